@@ -1,0 +1,1 @@
+"""What a factory is: its definitions, drafts, versions and secrets."""

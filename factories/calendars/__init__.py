@@ -1,0 +1,1 @@
+"""Arithmetic on a given time. Nothing here reads a clock."""

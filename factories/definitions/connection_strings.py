@@ -1,0 +1,52 @@
+"""ADO.NET connection strings: `Key=value;Other Key="a;b"`."""
+
+import re
+from dataclasses import dataclass
+
+MASK = "**********"
+
+_PAIR = re.compile(
+    r"""[\s;]*(?P<key>[^=;]+?)\s*=[ \t]*
+        (?P<value>"(?:[^"]|"")*" | '(?:[^']|'')*' | \{(?:[^}]|\}\})*\} | (?!["'])[^;]*?)
+        \s*(?:;|\Z)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Pair:
+    key: str
+    """In lower case, without spaces: `User ID` is `userid`."""
+    written: str
+    """The value as it stands in the string, quotes included."""
+    span: tuple[int, int]
+
+    @property
+    def value(self) -> str:
+        # Braces quote in ODBC only: ADO.NET takes them as part of the value.
+        quote = self.written[:1]
+        if quote in ('"', "'"):
+            return self.written[1:-1].replace(quote * 2, quote)
+        return self.written
+
+
+def split_pairs(text: str) -> list[Pair]:
+    pairs = []
+    position = 0
+    while text[position:].strip("; \t\r\n"):
+        match = _PAIR.match(text, position)
+        if not match:
+            # The text is not quoted, because it may hold a password.
+            raise ValueError(
+                f"The connection string cannot be read from character {position + 1}. "
+                "Write it as Key=value;Key=value, and put a value that holds ; in quotes."
+            )
+        key = "".join(match["key"].split()).lower()
+        pairs.append(Pair(key, match["value"], match.span("value")))
+        position = match.end()
+    return pairs
+
+
+def parse_connection_string(text: str) -> dict[str, str]:
+    """The values by key (see `Pair.key`). The last of a repeated key wins, as in ADO.NET."""
+    return {pair.key: pair.value for pair in split_pairs(text)}

@@ -1,0 +1,98 @@
+"""Resources, and the set of them that makes a factory."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from factories.definitions.errors import Place, did_you_mean
+from factories.definitions.node import JsonObject, Node
+
+AdfVersion = Literal[1, 2]
+
+
+class Kind(StrEnum):
+    """The values are the folder names of ADF's git layout."""
+
+    PIPELINE = "pipeline"
+    DATASET = "dataset"
+    LINKED_SERVICE = "linkedService"
+    TRIGGER = "trigger"
+    DATA_FLOW = "dataflow"
+    INTEGRATION_RUNTIME = "integrationRuntime"
+    CREDENTIAL = "credential"
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+def resource_key(kind: Kind, name: str) -> str:
+    """What identifies a resource in its factory. Names ignore case."""
+    return f"{kind}/{name.casefold()}"
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A resource is its ADF JSON, with unknown keys and key order kept."""
+
+    kind: Kind
+    name: str
+    document: JsonObject
+
+    @property
+    def key(self) -> str:
+        return resource_key(self.kind, self.name)
+
+    @property
+    def root(self) -> Node:
+        return Node(self.document, Place(f"{self.kind}/{self.name}"))
+
+    @property
+    def properties(self) -> Node:
+        return self.root.get("properties")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A pointer to another resource: a bare name, `{name}` or `{referenceName}`."""
+
+    kind: Kind
+    node: Node
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.node.value, dict):
+            return self.node.get("referenceName", "name").text()
+        return self.node.text()
+
+
+class Definitions:
+    """All the resources of a version, a draft or a folder."""
+
+    def __init__(self, adf_version: AdfVersion, resources: Iterable[Resource]) -> None:
+        self.adf_version: AdfVersion = adf_version
+        self._by_key = {resource.key: resource for resource in resources}
+
+    def __iter__(self) -> Iterator[Resource]:
+        return iter(self._by_key.values())
+
+    def of_kind(self, kind: Kind) -> list[Resource]:
+        found = (resource for resource in self if resource.kind is kind)
+        return sorted(found, key=lambda resource: resource.key)
+
+    def find(self, kind: Kind, name: str) -> Resource | None:
+        return self._by_key.get(resource_key(kind, name))
+
+    def follow(self, reference: Reference) -> Resource:
+        resource = self.find(reference.kind, reference.name)
+        if resource is None:
+            raise reference.node.error(self.explain_absence(reference.kind, reference.name))
+        return resource
+
+    def explain_absence(self, kind: Kind, name: str) -> str:
+        known = [resource.name for resource in self.of_kind(kind)]
+        return f"There is no {kind.label} named '{name}'.{did_you_mean(name, known)}"
+
+    def including(self, resource: Resource) -> "Definitions":
+        return Definitions(self.adf_version, [*self, resource])

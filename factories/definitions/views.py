@@ -1,0 +1,118 @@
+"""What every linked service, dataset, pipeline and activity has, whatever its type."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from factories.definitions.node import Node
+from factories.definitions.resources import Kind, Reference, Resource
+
+_INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
+_CONDITIONS = ("Succeeded", "Failed", "Completed", "Skipped")
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Something with a `type` and `typeProperties`."""
+
+    name: str
+    node: Node
+
+    @property
+    def type_name(self) -> str:
+        return self.node.get("type").text()
+
+    @property
+    def type_properties(self) -> Node:
+        return self.node.get("typeProperties")
+
+
+class LinkedService(Typed):
+    @classmethod
+    def of(cls, resource: Resource) -> "LinkedService":
+        return cls(resource.name, resource.properties)
+
+
+class Dataset(Typed):
+    @classmethod
+    def of(cls, resource: Resource) -> "Dataset":
+        return cls(resource.name, resource.properties)
+
+    @property
+    def linked_service(self) -> Reference:
+        return Reference(Kind.LINKED_SERVICE, self.node.get("linkedServiceName"))
+
+
+@dataclass(frozen=True)
+class Dependency:
+    activity: str
+    conditions: frozenset[str]
+    node: Node
+
+
+class Activity(Typed):
+    @classmethod
+    def at(cls, node: Node) -> "Activity":
+        return cls(node.get("name").text(), node)
+
+    @property
+    def inputs(self) -> list[Reference]:
+        return [Reference(Kind.DATASET, item) for item in self.node.get("inputs").items()]
+
+    @property
+    def outputs(self) -> list[Reference]:
+        return [Reference(Kind.DATASET, item) for item in self.node.get("outputs").items()]
+
+    @property
+    def depends_on(self) -> list[Dependency]:
+        return [_dependency(item) for item in self.node.get("dependsOn").items()]
+
+    @property
+    def inactive_mark(self) -> str | None:
+        """The status that an inactive activity shows to those after it. None if it is active."""
+        state, mark = self.node.get("state"), self.node.get("onInactiveMarkAs")
+        if not state.present or state.choice(("Active", "Inactive")) == "Active":
+            return None
+        return mark.choice(("Succeeded", "Failed", "Skipped")) if mark.present else "Succeeded"
+
+    @property
+    def inner_scopes(self) -> list[list["Activity"]]:
+        """The activity lists that a container holds."""
+        settings = self.type_properties
+        lists = [settings.get(name) for name in _INNER_LISTS]
+        lists += [case.get("activities") for case in settings.get("cases").items()]
+        return [[Activity.at(item) for item in inner.items()] for inner in lists if inner.present]
+
+
+def _dependency(node: Node) -> Dependency:
+    listed = node.get("dependencyConditions").items()
+    conditions = frozenset(item.choice(_CONDITIONS) for item in listed) or {"Succeeded"}
+    return Dependency(node.get("activity").text(), frozenset(conditions), node)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    node: Node
+
+    @classmethod
+    def of(cls, resource: Resource) -> "Pipeline":
+        return cls(resource.name, resource.properties)
+
+    @property
+    def activities(self) -> list[Activity]:
+        return [Activity.at(item) for item in self.node.get("activities").items()]
+
+    def scopes(self) -> Iterator[list[Activity]]:
+        """Every activity list, the top one first."""
+        pending = [self.activities]
+        while pending:
+            scope = pending.pop(0)
+            yield scope
+            pending += [inner for activity in scope for inner in activity.inner_scopes]
+
+    def activity(self, name: str) -> Activity:
+        for scope in self.scopes():
+            for activity in scope:
+                if activity.name.casefold() == name.casefold():
+                    return activity
+        raise self.node.get("activities").error(f"There is no activity named '{name}'.")

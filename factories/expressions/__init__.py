@@ -1,0 +1,1 @@
+"""ADF's expression languages and the .NET formats that they use."""

@@ -1,0 +1,1 @@
+"""Rules: documents and a catalog in, findings out."""

@@ -1,0 +1,1 @@
+"""What runs a factory: stores, activities, the engine and the scheduler."""

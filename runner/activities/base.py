@@ -1,0 +1,98 @@
+"""The two kinds of activity: those that the engine does itself, and those sent to a worker."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TypeVar
+
+from factories.calendars.windows import Window
+from factories.catalog import Catalog, Declaration
+from factories.definitions.fields import Settings
+from factories.definitions.node import JsonObject
+from factories.definitions.resources import AdfVersion, Reference
+from factories.definitions.views import Activity, Dataset
+from runner.cancel import CancelToken
+from runner.stores.base import Store
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How an attempt ended. It succeeded unless it has an error."""
+
+    output: JsonObject = field(default_factory=dict)
+    error: JsonObject | None = None
+    """In ADF's shape: see `adf_error`."""
+    may_retry: bool = True
+
+
+def adf_error(code: str, message: str, target: str, failure_type: str = "UserError") -> JsonObject:
+    return {
+        "errorCode": code,
+        "message": message,
+        "failureType": failure_type,
+        "target": target,
+        "details": [],
+    }
+
+
+class WorkContext(ABC):
+    """What an attempt on a worker may ask of the engine."""
+
+    attempt_id: str
+    """The activity run's id. It stays the same when a lost attempt starts again."""
+    adf_version: AdfVersion
+    catalog: Catalog
+    cancel: CancelToken
+    window: Window | None
+    """The output slice, in version 1."""
+    culture: str | None
+    """The factory's culture, from `headrace.toml`."""
+    unsettled_commit: JsonObject | None
+    """What this attempt gave to `about_to_commit` before its worker was lost. Settle it first."""
+
+    @abstractmethod
+    def datasets(self, reference: Reference) -> list[Dataset]:
+        """The dataset, evaluated. A version 1 input gives one for each distinct slice it needs."""
+
+    @abstractmethod
+    def open_store(self, reference: Reference) -> Store:
+        """A new store for that linked service, or its stand-in. The caller closes it."""
+
+    @abstractmethod
+    def report(self, progress: JsonObject) -> None:
+        """Show the output so far, such as `rowsRead`. It is cheap, and safe from any thread."""
+
+    @abstractmethod
+    def warn(self, message: str) -> None:
+        """Add to the output's `warnings`."""
+
+    @abstractmethod
+    def about_to_stage(self, linked_service: Reference, path: str) -> str:
+        """Record a file before it is staged, so that it can be swept. Returns its staging id."""
+
+    @abstractmethod
+    def about_to_commit(self, intent: JsonObject) -> None:
+        """Record that a change follows. Raises Cancelled if it must not be made."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerActivityType(Declaration[S]):
+    """An activity that touches a store or the network."""
+
+    describes = Activity
+
+    run: Callable[[Activity, WorkContext], Outcome]
+    """Takes the evaluated activity. It may also raise Failure, DefinitionError or Cancelled."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlActivityType(Declaration[S]):
+    """An activity that runs inside the engine's step."""
+
+    describes = Activity
+
+    run: Callable[[Activity, S], Outcome | timedelta]
+    """Gives its outcome, or how long to wait before it succeeds."""

@@ -1,0 +1,7 @@
+"""The activity types, in the order in which the studio offers them."""
+
+from typing import Any
+
+from factories.catalog import Declaration
+
+ACTIVITY_TYPES: list[Declaration[Any]] = []

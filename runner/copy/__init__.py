@@ -1,0 +1,1 @@
+"""Copy: source, map, convert, sink."""

@@ -1,0 +1,1 @@
+"""What runs next, and the claims, leases and timers that make it happen once."""

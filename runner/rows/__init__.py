@@ -1,0 +1,1 @@
+"""Rows in motion: Arrow batches that carry ADF's logical types."""

@@ -1,0 +1,1 @@
+"""Turns due slices into runs."""

@@ -1,0 +1,1 @@
+"""One module for each store, on a few small interfaces."""

@@ -1,0 +1,93 @@
+"""What all stores share: how one is declared, opened and tested."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from factories.catalog import Declaration
+from factories.definitions.fields import Settings
+from factories.definitions.views import LinkedService
+from runner.cancel import CancelToken
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class LocalFolders:
+    """Where local mode keeps its stand-ins."""
+
+    fixtures: Path
+    """`FACTORY/local`. Runs never change it."""
+    work: Path
+    """`FACTORY/.headrace`: the working copy, in the same layout."""
+
+    @classmethod
+    def under(cls, factory_folder: Path) -> "LocalFolders":
+        return cls(factory_folder / "local", factory_folder / ".headrace")
+
+
+@dataclass(frozen=True)
+class FileAccess:
+    """Which of this machine's files a store may touch."""
+
+    roots: tuple[Path, ...] | None = ()
+    """None leaves it to the operating system, as for a person who types `headrace run`."""
+    forbidden: tuple[Path, ...] = ()
+    """Out of reach even under a root."""
+
+
+@dataclass(frozen=True)
+class StoreContext:
+    name: str
+    """The linked service's name, for messages."""
+    cancel: CancelToken
+    file_access: FileAccess = FileAccess()
+    warn: Callable[[str], None] = lambda message: None
+    """Tells the person something that does not stop the work."""
+
+
+class Store(ABC):
+    """An open linked service, used by one attempt and then closed.
+
+    Every call obeys the context's cancel token, every network call has a timeout, and every
+    fault that is not our own bug is raised as a `Failure`. It connects on first use.
+    """
+
+    stand_in: str | None = None
+    """In local mode, its path under `local/`, such as `sql/hr`."""
+
+    @abstractmethod
+    def test(self) -> None:
+        """Connect and sign in, or raise a Failure that says why not."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections and locks."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreType(Declaration[S]):
+    """A linked service type that holds data."""
+
+    describes = LinkedService
+
+    interface: type[Store]
+    """FileStore or TableStore."""
+    connect: Callable[[S, StoreContext], Store]
+    """Opens the real store, from verified settings."""
+    stand_in: Callable[[S, StoreContext, LocalFolders], Store]
+    """Opens its stand-in. The settings are not verified: how to sign in does not matter here."""
+
+    def open(
+        self, service: LinkedService, context: StoreContext, local: LocalFolders | None
+    ) -> Store:
+        if local:
+            return self.stand_in(self.settings(service.type_properties), context, local)
+        return self.connect(self.read(service), context)

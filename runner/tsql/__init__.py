@@ -1,0 +1,1 @@
+"""T-SQL on DuckDB, for the SQL stand-in."""

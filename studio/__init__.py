@@ -1,0 +1,1 @@
+"""What people and programs touch: the pages and the command line."""
