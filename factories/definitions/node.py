@@ -129,6 +129,8 @@ class Node:
         if self.value is None:
             return self.error(f"{subject} is missing. It must be {expected}.")
         # Containers are not quoted, because they may hold a secret.
-        found = {dict: "an object", list: "a list"}.get(type(self.value))
-        found = found or json.dumps(self.value, ensure_ascii=False)[:80]
+        if isinstance(self.value, dict | list):
+            found = "an object" if isinstance(self.value, dict) else "a list"
+        else:
+            found = json.dumps(self.value, ensure_ascii=False)[:80]
         return self.error(f"{subject} must be {expected}, not {found}.")
