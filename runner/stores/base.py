@@ -78,7 +78,7 @@ class StoreType(Declaration[S]):
 
     describes = LinkedService
 
-    interface: type[Store]
+    interface: type
     """FileStore or TableStore."""
     connect: Callable[[S, StoreContext], Store]
     """Opens the real store, from verified settings."""

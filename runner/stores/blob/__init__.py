@@ -1,0 +1,36 @@
+"""Azure Blob Storage."""
+
+from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.blob.settings import BlobSettings
+from runner.stores.files import FileStore
+from runner.stores.sign_in import ServerStoreType
+
+
+def _connect(settings: BlobSettings, context: StoreContext) -> Store:
+    target = settings.target()
+    from runner.stores.blob.store import BlobStore
+
+    return BlobStore(target, context)
+
+
+def _stand_in(settings: BlobSettings, context: StoreContext, local: LocalFolders) -> Store:
+    from runner.stores.local.files import open_storage
+
+    return open_storage(settings.stand_in_name(context.name), context, local)
+
+
+_EXAMPLE = "DefaultEndpointsProtocol=https;AccountName=myaccount;AccountKey="
+
+BLOB_STORAGE = ServerStoreType(
+    names=("AzureBlobStorage", "AzureStorage", "AzureStorageSas"),
+    label="Azure Blob Storage",
+    help="Files in the containers of a storage account.",
+    settings=BlobSettings,
+    templates={
+        1: {"type": "AzureStorage", "typeProperties": {"connectionString": _EXAMPLE}},
+        2: {"type": "AzureBlobStorage", "typeProperties": {"connectionString": _EXAMPLE}},
+    },
+    interface=FileStore,
+    connect=_connect,
+    stand_in=_stand_in,
+)

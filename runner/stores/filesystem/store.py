@@ -1,0 +1,187 @@
+"""A file store on a folder."""
+
+import io
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any, BinaryIO
+
+from runner.cancel import CancelToken
+from runner.errors import Failure
+from runner.stores.base import StoreContext
+from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.filesystem.confinement import is_permitted
+from runner.stores.filesystem.staging import StagedOnDisk, is_staged, staged_name
+from runner.stores.near_names import differing_in_case
+
+_FAILED = "UserErrorFailedFileOperation"
+# Windows would read these as a drive, a hidden stream or another file's name.
+_UNSAFE_ON_WINDOWS = re.compile(r'[:<>"|?*]|[. ]\Z')
+
+
+class FolderStore(FileStore):
+    def __init__(self, root: Path, context: StoreContext) -> None:
+        self._root = root
+        self._context = context
+
+    def test(self) -> None:
+        with self._reporting("list", ""):
+            os.scandir(self._locate("")).close()
+
+    def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
+        with self._reporting("list", folder):
+            if self._locate(folder).is_dir():
+                yield from self._walk("/".join(_parts(folder)), recursive, ancestors=())
+
+    def stat(self, path: str) -> Entry | None:
+        with self._reporting("read", path):
+            return _entry(path, self._locate(path))
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO]:
+        entry = self.stat(path)
+        if entry is None or entry.is_folder:
+            raise self.missing(path)
+        reporting = partial(self._reporting, "read", path)
+        with reporting():
+            file = _CheckedFile(self._locate(path), self._context.cancel, reporting)
+        with io.BufferedReader(file) as stream:
+            yield stream
+
+    def stage(self, path: str, staging_id: str) -> StagedFile:
+        reporting = partial(self._reporting, "write", path)
+        self._context.cancel.check()
+        with reporting():
+            target = self._locate(path)
+            if target.is_dir():
+                raise self._failure(f"cannot write '{path}': a folder has that name.")
+            # Missing folders are made only by the commit, so a discarded file leaves none.
+            folder = next(each for each in self._folders_above(path) if each.exists())
+        staged = folder / staged_name(path, staging_id)
+        return StagedOnDisk(staged, target, self._context.cancel, reporting)
+
+    def discard_staged(self, path: str, staging_id: str) -> None:
+        with self._reporting("remove what was staged for", path):
+            for folder in self._folders_above(path):
+                if folder.is_dir():
+                    (folder / staged_name(path, staging_id)).unlink(missing_ok=True)
+
+    def delete(self, path: str) -> None:
+        entry = self.stat(path)
+        self._context.cancel.check()
+        if entry and not entry.is_folder:
+            with self._reporting("delete", path):
+                self._locate(path).unlink(missing_ok=True)
+
+    def missing(self, path: str) -> Failure:
+        return Failure(
+            "UserErrorFileNotFound",
+            f"Linked service '{self._context.name}': there is no file or folder '{path}' in "
+            f"{self._root}.{differing_in_case(self, path)}",
+        )
+
+    def _walk(self, folder: str, recursive: bool, ancestors: tuple[Path, ...]) -> Iterator[Entry]:
+        self._context.cancel.check()
+        place = self._locate(folder)
+        if place.resolve() in ancestors:
+            raise self._failure(f"'{folder}' is a link to a folder that holds it.")
+        entries = []
+        for child in place.iterdir():
+            path = f"{folder}/{child.name}".lstrip("/")
+            if not is_staged(child.name):
+                self._permit(child)
+                entries.append(_entry(path, child))
+        # A folder's files follow its name and a slash, so that is where it sorts.
+        slash = "/" if recursive else ""
+        for entry in sorted(filter(None, entries), key=lambda e: e.path + slash * e.is_folder):
+            if recursive and entry.is_folder:
+                yield from self._walk(entry.path, recursive, (*ancestors, place.resolve()))
+            else:
+                yield entry
+
+    def _folders_above(self, path: str) -> Iterator[Path]:
+        """The nearest first, up to the root."""
+        parts = _parts(path)
+        for depth in reversed(range(len(parts))):
+            yield self._locate("/".join(parts[:depth]))
+
+    def _locate(self, path: str) -> Path:
+        parts = _parts(path)
+        if ".." in parts:
+            raise self._failure(f"the path '{path}' holds '..', which could leave {self._root}.")
+        for part in parts:
+            if "\0" in part or is_staged(part) or (os.name == "nt" and _unsafe_on_windows(part)):
+                raise self._failure(f"{part!r} cannot be the name of a file or folder.")
+        place = self._root.joinpath(*parts)
+        for each in (self._root, place.parent if parts else place, place):
+            self._permit(each)
+        if not self._root.is_dir():
+            # Otherwise a share that is not mounted would pass for an empty one.
+            raise self._failure(f"the folder {self._root} is not there.")
+        return place
+
+    def _permit(self, place: Path) -> None:
+        if not is_permitted(place, self._context.file_access):
+            raise self._failure(
+                f"{place} is, or leads, outside the folders that this server may use. The "
+                "administrator lists them in HEADRACE_FILE_ROOTS. Headrace's home folder is "
+                "never among them."
+            )
+
+    @contextmanager
+    def _reporting(self, verb: str, path: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = error.strerror or error
+            raise self._failure(f"cannot {verb} '{path}' in {self._root}: {cause}.") from error
+
+    def _failure(self, message: str) -> Failure:
+        return Failure(_FAILED, f"Linked service '{self._context.name}': {message}")
+
+
+class _CheckedFile(io.FileIO):
+    """A file whose reads obey the cancel token and report their faults."""
+
+    def __init__(
+        self, path: Path, cancel: CancelToken, reporting: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        super().__init__(path)
+        self._cancel = cancel
+        self._reporting = reporting
+
+    def readinto(self, buffer: Any) -> int:
+        self._cancel.check()
+        with self._reporting():
+            return super().readinto(buffer)
+
+    def readall(self) -> bytes:
+        self._cancel.check()
+        with self._reporting():
+            return super().readall()
+
+
+def _parts(path: str) -> list[str]:
+    # Definitions are written for Windows, where either slash separates folders.
+    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+
+
+def _unsafe_on_windows(name: str) -> bool:
+    return bool(_UNSAFE_ON_WINDOWS.search(name)) or PureWindowsPath(name).is_reserved()
+
+
+def _entry(path: str, place: Path) -> Entry | None:
+    """None for what is neither a file nor a folder, such as a pipe or a broken link."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        status = place.stat()
+        modified = datetime.fromtimestamp(status.st_mtime, UTC)
+        if stat.S_ISDIR(status.st_mode):
+            return Entry(path, is_folder=True, modified=modified)
+        if stat.S_ISREG(status.st_mode):
+            return Entry(path, size=status.st_size, modified=modified)
+    return None
