@@ -1,1 +1,106 @@
-SECRET_KEY = "test"
+"""Django's settings. What an administrator can set comes from HEADRACE_* variables."""
+
+import os
+from pathlib import Path
+
+from studio import config
+
+HEADRACE_HOME = config.home_folder()
+HEADRACE_LOCAL = config.flag("HEADRACE_LOCAL")
+HEADRACE_SERVED_FOLDER = os.environ.get("HEADRACE_SERVED_FOLDER", "")
+HEADRACE_BROKER_URL = os.environ.get("HEADRACE_BROKER_URL", "")
+HEADRACE_WORKER_THREADS = config.worker_threads()
+HEADRACE_SECRETS_KEY = config.key("HEADRACE_SECRETS_KEY", HEADRACE_HOME / "secrets.key")
+HEADRACE_FILE_ROOTS = tuple(
+    Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)
+)
+
+DEBUG = False
+SECRET_KEY = config.key("HEADRACE_SESSION_KEY", HEADRACE_HOME / "session.key")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config.listed("HEADRACE_ALLOWED_HOSTS")]
+DATABASES = {"default": config.database(HEADRACE_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    # It comes first, so that `runserver` serves static files the way `serve` does.
+    "whitenoise.runserver_nostatic",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "factories",
+    "runner",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "studio.access.middleware.content_security_policy",
+    "studio.access.middleware.SignInRequired",
+]
+ROOT_URLCONF = "studio.urls"
+WSGI_APPLICATION = "studio.wsgi.application"
+
+# A wheel holds these two folders inside the package. A checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "OPTIONS": {
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "studio.frame.tags",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "studio.frame.context.mode",
+            ],
+        },
+    }
+]
+# Served from where they are, so that there is no `collectstatic` step.
+STATIC_URL = "/static/"
+STATIC_ROOT = _ASSETS / "static"
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "sign-in"
+SESSION_COOKIE_NAME = "headrace_session"
+CSRF_COOKIE_NAME = "headrace_csrf"
+# It limits the life of the link that `serve` prints.
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}"}
+    for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        # Their messages quote URLs and statements, which can hold secrets.
+        "azure": {"level": "CRITICAL"},
+        "sqlglot": {"level": "CRITICAL"},
+    },
+}

@@ -1,1 +1,19 @@
-SECRET_KEY = "test"
+"""The real settings, over a temporary home folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("HEADRACE_")]:
+    if not name.startswith("HEADRACE_TEST_"):
+        del os.environ[name]
+os.environ["HEADRACE_HOME"] = tempfile.mkdtemp(prefix="headrace-tests-")
+atexit.register(shutil.rmtree, os.environ["HEADRACE_HOME"], ignore_errors=True)
+
+from studio.settings import *  # noqa: E402, F403
+from studio.settings import DATABASES, HEADRACE_HOME  # noqa: E402
+
+# A file, as in real use: threads cannot share SQLite's in-memory database safely.
+DATABASES["default"]["TEST"] = {"NAME": HEADRACE_HOME / "tests.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

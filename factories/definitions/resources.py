@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from factories.definitions.errors import Place, did_you_mean
+from factories.definitions.errors import DefinitionError, Place, did_you_mean
 from factories.definitions.node import JsonObject, Node
 
 AdfVersion = Literal[1, 2]
@@ -83,6 +83,12 @@ class Definitions:
 
     def find(self, kind: Kind, name: str) -> Resource | None:
         return self._by_key.get(resource_key(kind, name))
+
+    def require(self, kind: Kind, name: str) -> Resource:
+        resource = self.find(kind, name)
+        if resource is None:
+            raise DefinitionError(Place(f"{kind}/{name}"), self.explain_absence(kind, name))
+        return resource
 
     def follow(self, reference: Reference) -> Resource:
         resource = self.find(reference.kind, reference.name)

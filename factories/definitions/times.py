@@ -32,3 +32,8 @@ def parse_timespan(text: str) -> timedelta:
             days=int(days or 0), hours=int(hours), minutes=int(minutes), seconds=float(seconds or 0)
         )
     return -span if minus else span
+
+
+def format_timespan(span: timedelta) -> str:
+    minutes, seconds = divmod(span.seconds, 60)
+    return f"{span.days}.{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

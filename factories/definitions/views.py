@@ -1,9 +1,10 @@
 """What every linked service, dataset, pipeline and activity has, whatever its type."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from factories.definitions.node import Node
+from factories.definitions.node import Json, Node
 from factories.definitions.resources import Kind, Reference, Resource
 
 _INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
@@ -24,6 +25,11 @@ class Typed:
     @property
     def type_properties(self) -> Node:
         return self.node.get("typeProperties")
+
+    def with_type_properties(self, value: Json) -> Self:
+        members = {key: member.value for key, member in self.node.members().items()}
+        members[str(self.type_properties.place.path[-1])] = value
+        return replace(self, node=Node(members, self.node.place))
 
 
 class LinkedService(Typed):

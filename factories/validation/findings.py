@@ -1,9 +1,11 @@
 """What Validate reports."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from factories.definitions.errors import DefinitionError, Place, Unsupported
+from factories.definitions.errors import DefinitionError, Place, Unsupported, did_you_mean
+from factories.definitions.fields import Settings
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,22 @@ class Finding:
     @classmethod
     def warning(cls, place: Place, message: str) -> "Finding":
         return cls("warning", place, message)
+
+
+def collect(rule: Iterable[Finding]) -> list[Finding]:
+    """Run a rule. A fault that stops it is its last finding."""
+    found: list[Finding] = []
+    try:
+        for finding in rule:
+            found.append(finding)
+    except DefinitionError as error:
+        found.append(Finding.of(error))
+    return found
+
+
+def check_settings(settings: Settings) -> Iterator[Finding]:
+    yield from map(Finding.of, settings.problems())
+    for node, known in settings.unknown_keys():
+        key = str(node.place.path[-1])
+        message = f"'{key}' is not a setting here, so it has no effect.{did_you_mean(key, known)}"
+        yield Finding.warning(node.place, message)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from factories.calendars.windows import Window
 from factories.catalog import Catalog, Declaration
+from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion, Reference
@@ -96,3 +97,9 @@ class ControlActivityType(Declaration[S]):
 
     run: Callable[[Activity, S], Outcome | timedelta]
     """Gives its outcome, or how long to wait before it succeeds."""
+
+
+def definition_outcome(error: DefinitionError, target: str) -> Outcome:
+    """Trying again would meet the same definition."""
+    code = "UnsupportedFeature" if isinstance(error, Unsupported) else "InvalidTemplate"
+    return Outcome(error=adf_error(code, str(error), target), may_retry=False)

@@ -3,5 +3,8 @@
 from typing import Any
 
 from factories.catalog import Declaration
+from runner.activities.check_slice import CHECK_SLICE
+from runner.activities.fail import FAIL
+from runner.activities.wait import WAIT
 
-ACTIVITY_TYPES: list[Declaration[Any]] = []
+ACTIVITY_TYPES: list[Declaration[Any]] = [WAIT, FAIL, CHECK_SLICE]

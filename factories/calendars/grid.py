@@ -1,0 +1,102 @@
+"""The grid of a version 1 dataset's slices."""
+
+import calendar
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from factories.calendars.windows import Window
+
+EARLIEST = datetime.min.replace(tzinfo=UTC)
+LATEST = datetime.max.replace(tzinfo=UTC)
+
+_UNITS = {
+    "Minute": timedelta(minutes=1),
+    "Hour": timedelta(hours=1),
+    "Day": timedelta(days=1),
+    "Week": timedelta(weeks=1),
+}
+FREQUENCIES = (*_UNITS, "Month")
+
+
+def shifted(moment: datetime, span: timedelta) -> datetime:
+    """Addition that stops at the ends of the calendar, since periods run to the year 9999."""
+    try:
+        return moment + span
+    except OverflowError:
+        return LATEST if span > timedelta() else EARLIEST
+
+
+def add_months(moment: datetime, months: int) -> datetime:
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    last_day = calendar.monthrange(year, month + 1)[1]
+    return moment.replace(year=year, month=month + 1, day=min(moment.day, last_day))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Slice k starts at the trimmed anchor, plus k intervals, plus the offset."""
+
+    frequency: str
+    interval: int
+    anchor: datetime = EARLIEST
+    offset: timedelta = timedelta()
+    due_at_start: bool = False
+
+    def boundary(self, index: int) -> datetime:
+        try:
+            if self.frequency == "Month":
+                return add_months(self._origin, index * self.interval) + self.offset
+            return self._origin + (index * self._step + self.offset)
+        except (OverflowError, ValueError):
+            return LATEST if index > 0 else EARLIEST
+
+    def index_at(self, moment: datetime) -> int:
+        """The slice that holds that moment."""
+        if self.frequency != "Month":
+            return (moment - self._origin - self.offset) // self._step
+        moment = shifted(moment, -self.offset)
+        months = (moment.year - self.anchor.year) * 12 + moment.month - self.anchor.month
+        return months // self.interval
+
+    def slice(self, index: int) -> Window:
+        return Window(self.boundary(index), self.boundary(index + 1))
+
+    def overlapping(self, period: Window) -> range:
+        """Whole slices, never clipped. A period of no length gives the slice that holds it."""
+        last = max(period.start, shifted(period.end, -timedelta.resolution))
+        return range(self.index_at(period.start), self.index_at(last) + 1)
+
+    def within(self, period: Window) -> range:
+        """The slices that lie wholly inside the period."""
+        first = self.index_at(period.start)
+        first += self.boundary(first) < period.start
+        return range(first, max(first, self.index_at(period.end)))
+
+    def slices(self, indexes: Iterable[int]) -> Iterator[Window]:
+        return map(self.slice, indexes)
+
+    def span(self, indexes: range) -> Window:
+        return Window(self.boundary(indexes.start), self.boundary(max(indexes.start, indexes.stop)))
+
+    def due_time(self, window: Window, delay: timedelta) -> datetime:
+        return shifted(window.start if self.due_at_start else window.end, delay)
+
+    def due(self, indexes: range, now: datetime, delay: timedelta) -> range:
+        """Those of `indexes` whose due time has come."""
+        stop = self.index_at(shifted(now, -delay)) + self.due_at_start
+        return range(indexes.start, max(indexes.start, min(indexes.stop, stop)))
+
+    @property
+    def _step(self) -> timedelta:
+        return _UNITS[self.frequency] * self.interval
+
+    @property
+    def _origin(self) -> datetime:
+        origin = self.anchor.replace(second=0, microsecond=0)
+        if self.frequency == "Minute":
+            return origin
+        if self.frequency == "Hour":
+            return origin.replace(minute=0)
+        origin = origin.replace(hour=0, minute=0)
+        return origin.replace(day=1) if self.frequency == "Month" else origin

@@ -1,0 +1,28 @@
+"""ADF's rules for names."""
+
+import re
+
+from factories.definitions.errors import Place
+from factories.definitions.node import JsonObject, Node
+from factories.definitions.resources import Kind, Resource
+
+MAX_RESOURCE_NAME = 260
+FACTORY_NAME = re.compile(r"(?=.{3,63}\Z)[A-Za-z0-9]+(-[A-Za-z0-9]+)*\Z")
+FACTORY_NAME_RULE = "Use 3 to 63 letters and digits, with single hyphens between them."
+
+# ADF's rule also bans the dot, but real factories have it.
+_BANNED = re.compile(r"[<>*#%&:\\+?/\x00-\x1f]")
+
+
+def named_resource(kind: Kind, document: JsonObject, place: Place) -> Resource:
+    """The resource that a document is, under the name that it gives itself."""
+    node = Node(document, place).get("name")
+    name = node.text()
+    if not re.match(r"\w", name) or len(name) > MAX_RESOURCE_NAME:
+        raise node.error(
+            f"A name starts with a letter, a digit or _, and has at most {MAX_RESOURCE_NAME} "
+            "characters."
+        )
+    if banned := _BANNED.search(name):
+        raise node.error(f"A name cannot hold {banned[0]!r}.")
+    return Resource(kind, name, document)

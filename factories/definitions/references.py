@@ -1,0 +1,50 @@
+"""The pointers from one resource to others."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.node import Node
+from factories.definitions.resources import Definitions, Kind, Reference, Resource, resource_key
+
+_KIND_OF_TYPE = {f"{kind}reference".casefold(): kind for kind in Kind}
+
+
+def references(resource: Resource) -> Iterator[Reference]:
+    """Those that a run would follow: an inactive activity's are left out."""
+    return _search(resource.properties)
+
+
+def _search(node: Node) -> Iterator[Reference]:
+    steps = [str(step).casefold() for step in node.place.path]
+    name = steps[-1]
+    is_slice_dataset = steps[-4:-3] == ["activities"] and steps[-2] in ("inputs", "outputs")
+    if isinstance(node.value, str) and name == "linkedservicename":
+        yield Reference(Kind.LINKED_SERVICE, node)
+    elif isinstance(node.value, list):
+        for item in node.items():
+            yield from _search(item)
+    elif isinstance(node.value, dict):
+        kind = _KIND_OF_TYPE.get(str(node.get("type").value).casefold())
+        if kind and node.get("referenceName").present:
+            yield Reference(kind, node)
+        elif is_slice_dataset:
+            yield Reference(Kind.DATASET, node)
+        elif name == "linkedservicename" and node.get("referenceName").present:
+            yield Reference(Kind.LINKED_SERVICE, node)
+        elif str(node.get("state").value).casefold() != "inactive":
+            for member in node.members().values():
+                yield from _search(member)
+
+
+def users_of(target: Resource, definitions: Definitions) -> list[Resource]:
+    def points_to_target(reference: Reference) -> bool:
+        with suppress(DefinitionError):
+            return resource_key(reference.kind, reference.name) == target.key
+        return False
+
+    return [
+        resource
+        for resource in definitions
+        if resource.key != target.key and any(map(points_to_target, references(resource)))
+    ]

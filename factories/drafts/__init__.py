@@ -1,0 +1,1 @@
+"""Unpublished work: one person's changes, or the folder that is being served."""

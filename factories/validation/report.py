@@ -1,0 +1,78 @@
+"""Validate: every finding in a factory, and which pipelines can run."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from factories.catalog import Catalog
+from factories.definitions.errors import DefinitionError
+from factories.definitions.references import references
+from factories.definitions.resources import Definitions, Kind, Resource
+from factories.validation.findings import Finding
+from factories.validation.rules import check_resource
+
+
+@dataclass(frozen=True)
+class Readiness:
+    name: str
+    runnable: bool
+    unsupported: list[str]
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list[Finding]
+    pipelines: list[Readiness]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def validate(
+    definitions: Definitions, catalog: Catalog, unreadable: Iterable[DefinitionError] = ()
+) -> Report:
+    by_resource = _findings_by_resource(definitions, catalog)
+    pipelines = []
+    for pipeline in definitions.of_kind(Kind.PIPELINE):
+        reached = _findings_in_reach(pipeline, definitions, by_resource)
+        unsupported = sorted({finding.unsupported for finding in reached} - {""})
+        runnable = not unsupported and all(finding.severity != "error" for finding in reached)
+        pipelines.append(Readiness(pipeline.name, runnable, unsupported))
+    everything = [*map(Finding.of, unreadable), *(f for fs in by_resource.values() for f in fs)]
+    findings = sorted(dict.fromkeys(everything), key=lambda finding: finding.severity)
+    return Report(findings, pipelines)
+
+
+def validate_pipeline(pipeline: Resource, definitions: Definitions, catalog: Catalog) -> Report:
+    """Only what a run of that pipeline would reach. A fault elsewhere does not stop it."""
+    found = (
+        finding
+        for resource in reach(pipeline, definitions)
+        for finding in check_resource(resource, definitions, catalog)
+    )
+    return Report(sorted(dict.fromkeys(found), key=lambda finding: finding.severity), [])
+
+
+def reach(start: Resource, definitions: Definitions) -> Iterator[Resource]:
+    """The resource, and all that it refers to at any remove."""
+    seen, pending = {start.key}, [start]
+    while pending:
+        resource = pending.pop()
+        yield resource
+        for reference in references(resource):
+            with suppress(DefinitionError):
+                target = definitions.follow(reference)
+                if target.key not in seen:
+                    seen.add(target.key)
+                    pending.append(target)
+
+
+def _findings_by_resource(definitions: Definitions, catalog: Catalog) -> dict[str, list[Finding]]:
+    return {each.key: check_resource(each, definitions, catalog) for each in definitions}
+
+
+def _findings_in_reach(
+    pipeline: Resource, definitions: Definitions, by_resource: dict[str, list[Finding]]
+) -> list[Finding]:
+    return [found for each in reach(pipeline, definitions) for found in by_resource[each.key]]

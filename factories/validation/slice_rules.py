@@ -1,0 +1,85 @@
+"""The rules of version 1's scheduling."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from factories.calendars.windows import Window
+from factories.definitions.production import Producer, Production, grid_of
+from factories.definitions.resources import Definitions
+from factories.definitions.slicing import Availability, ScheduledPipeline, SlicedDataset
+from factories.definitions.views import Activity, Dataset, Pipeline
+from factories.validation.findings import Finding, check_settings, collect
+
+# Expressions are tried on this slice, to find their faults before a run does.
+SAMPLE_SLICE = Window(datetime(2024, 3, 5, tzinfo=UTC), datetime(2024, 3, 6, tzinfo=UTC))
+
+
+def check_dataset(dataset: Dataset) -> Iterator[Finding]:
+    sliced = SlicedDataset(dataset.node)
+    if not sliced.availability.node.present:
+        raise sliced.availability.node.error(
+            "A version 1 dataset needs 'availability', such as "
+            '{"frequency": "Day", "interval": 1}.'
+        )
+    yield from check_settings(sliced.availability)
+    yield from check_settings(sliced.policy)
+    yield from map(Finding.of, sliced.problems())
+
+
+def check_pipeline(pipeline: Pipeline, definitions: Definitions) -> Iterator[Finding]:
+    schedule = ScheduledPipeline(pipeline.node).verified()
+    if schedule.period is None:
+        message = "With no 'start' and 'end', the pipeline has no slices and nothing runs."
+        yield Finding.warning(pipeline.node.get("start").place, message)
+    for activity in pipeline.activities:
+        yield from collect(_check_activity(pipeline, activity, definitions))
+
+
+def _check_activity(
+    pipeline: Pipeline, activity: Activity, definitions: Definitions
+) -> Iterator[Finding]:
+    producer = Producer.of(pipeline, activity, definitions)
+    production = Production.of(definitions)
+    yield from _check_scheduler(producer)
+    for reference, dataset in zip(activity.inputs, producer.inputs, strict=True):
+        if not production.is_external(dataset) and not production.of_dataset(dataset):
+            yield Finding.warning(
+                reference.node.place,
+                f"No activity produces '{dataset.name}' and it is not external, so this activity "
+                'would wait for ever. Add "external": true to the dataset.',
+            )
+    for reference, dataset in zip(activity.outputs, producer.outputs, strict=True):
+        if SlicedDataset(dataset.properties).external:
+            yield Finding.warning(
+                dataset.properties.get("external").place,
+                f"The dataset is marked external, but '{activity.name}' in '{pipeline.name}' "
+                "writes it. It is produced anyway.",
+            )
+        if grid_of(dataset) != producer.grid:
+            message = "All outputs of an activity must have the same availability."
+            yield Finding.of(reference.node.error(message))
+        for other in production.of_dataset(dataset):
+            if other.activity.node.place != activity.node.place and _overlap(producer, other):
+                message = (
+                    f"'{other.activity.name}' in '{other.pipeline}' also writes '{dataset.name}' "
+                    "in this period. A slice can have one producer."
+                )
+                yield Finding.of(reference.node.error(message))
+
+
+def _check_scheduler(producer: Producer) -> Iterator[Finding]:
+    node = producer.activity.node.get("scheduler")
+    if not node.present:
+        return
+    stated, actual = Availability(node).verified().grid, producer.grid
+    message = (
+        f"'scheduler' must match the availability of the output, '{producer.outputs[0].name}'."
+    )
+    if (stated.frequency, stated.interval) != (actual.frequency, actual.interval):
+        yield Finding.of(node.error(message))
+    elif stated != actual:
+        yield Finding.warning(node.place, f"{message} The output decides.")
+
+
+def _overlap(first: Producer, second: Producer) -> bool:
+    return bool(first.period and second.period and first.period.clip(second.period))

@@ -1,0 +1,65 @@
+"""Storing resources as revisions and versions, and reading them back."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from uuid import UUID
+
+from factories.catalog import Catalog
+from factories.database import writing
+from factories.definitions.masking import mask
+from factories.definitions.resources import Definitions, Resource
+from factories.models import Factory, Revision, Version
+from factories.sealing import seal
+
+
+def same_document(first: Resource, second: Resource) -> bool:
+    """Stricter than ==, for which true is 1 and key order is nothing."""
+    return json.dumps(first.document) == json.dumps(second.document)
+
+
+def store_revision(factory: Factory, resource: Resource, catalog: Catalog) -> Revision:
+    """The revision that holds exactly this resource, made if there is none."""
+    masked = mask(resource, catalog).document
+    digest = hashlib.sha256(json.dumps([resource.kind, resource.name, masked]).encode()).hexdigest()
+    for revision in Revision.objects.filter(factory=factory, digest=digest):
+        if same_document(revision.reveal(), resource):
+            return revision
+    return Revision.objects.create(
+        factory=factory,
+        kind=resource.kind,
+        name=resource.name,
+        masked_document=masked,
+        sealed_document="" if masked == resource.document else seal(resource.document),
+        digest=digest,
+    )
+
+
+def store_version(
+    factory: Factory,
+    resources: Iterable[Resource],
+    catalog: Catalog,
+    *,
+    author: str,
+    number: int | None = None,
+) -> Version:
+    with writing():
+        ids = {each.key: store_revision(factory, each, catalog).pk for each in resources}
+        return Version.objects.create(
+            factory=factory, number=number, revision_ids=ids, author=author
+        )
+
+
+@lru_cache(maxsize=32)
+def definitions_of(version_id: UUID) -> Definitions:
+    """With their secrets. Pass a resource through `mask` before anyone sees it."""
+    version = Version.objects.select_related("factory").get(pk=version_id)
+    revisions = Revision.objects.in_bulk(version.revision_ids.values()).values()
+    return Definitions(version.factory.version_of_adf, (each.reveal() for each in revisions))
+
+
+def published_definitions(factory: Factory) -> Definitions:
+    if factory.published_id is None:
+        return Definitions(factory.version_of_adf, [])
+    return definitions_of(factory.published_id)

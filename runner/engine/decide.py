@@ -1,0 +1,84 @@
+"""What runs next in one list of activities, and how that list ends. It is pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from graphlib import TopologicalSorter
+
+from factories.definitions.views import Activity
+
+
+class Status(StrEnum):
+    QUEUED = "Queued"
+    IN_PROGRESS = "InProgress"
+    CANCELING = "Canceling"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    TIMED_OUT = "TimedOut"
+    CANCELLED = "Cancelled"
+    INACTIVE = "Inactive"
+    SKIPPED = "Skipped"
+
+
+UNFINISHED = (Status.QUEUED, Status.IN_PROGRESS, Status.CANCELING)
+
+_CONDITIONS_MET_BY: dict[str, set[str]] = {
+    Status.SUCCEEDED: {"Succeeded", "Completed"},
+    Status.FAILED: {"Failed", "Completed"},
+    Status.TIMED_OUT: {"Failed", "Completed"},
+    Status.SKIPPED: {"Skipped"},
+    Status.CANCELLED: set(),
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    start: list[Activity]
+    is_finished: bool = False
+    failed_by: Activity | None = None
+    """The activity that makes a finished list count as failed."""
+
+
+class Graph:
+    """Activities that Validate has passed: names are unique, and dependencies have no cycle."""
+
+    def __init__(self, activities: list[Activity]) -> None:
+        self._activities = {activity.name.casefold(): activity for activity in activities}
+        self._needs = {
+            key: [(each.activity.casefold(), each.conditions) for each in activity.depends_on]
+            for key, activity in self._activities.items()
+        }
+        self._parents = {key: [name for name, _ in needs] for key, needs in self._needs.items()}
+        self._order = list(TopologicalSorter(self._parents).static_order())
+
+    def activity(self, name: str) -> Activity:
+        return self._activities[name.casefold()]
+
+    def decide(self, statuses: Mapping[str, str]) -> Decision:
+        """`statuses` has the latest attempt of each activity that has begun, by its name."""
+        start = []
+        ended: dict[str, str] = {}
+        for key in self._order:
+            activity, needs = self._activities[key], self._needs[key]
+            status = statuses.get(activity.name)
+            if status is None and all(parent in ended for parent, _ in needs):
+                if all(wanted & _CONDITIONS_MET_BY[ended[parent]] for parent, wanted in needs):
+                    start.append(activity)
+                else:
+                    ended[key] = Status.SKIPPED
+            elif status is not None and status not in UNFINISHED:
+                ended[key] = activity.inactive_mark or status
+        if len(ended) < len(self._order):
+            return Decision(start)
+        return Decision([], is_finished=True, failed_by=self._first_failed_leaf(ended))
+
+    def _first_failed_leaf(self, ended: Mapping[str, str]) -> Activity | None:
+        """ADF's rule: judge the leaves, and a skipped one by its parents."""
+        judged = set(self._order).difference(*self._parents.values())
+        for key in reversed(self._order):
+            if key in judged and ended[key] == Status.SKIPPED:
+                judged.update(self._parents[key])
+        for key in self._order:
+            if key in judged and ended[key] not in (Status.SUCCEEDED, Status.SKIPPED):
+                return self._activities[key]
+        return None

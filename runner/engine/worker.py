@@ -1,0 +1,124 @@
+"""The jobs that a worker does, on an embedded thread or in a Celery task."""
+
+import logging
+import os
+import socket
+import threading
+import traceback
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.db import close_old_connections
+
+from factories.database import writing
+from factories.definitions.errors import DefinitionError
+from factories.definitions.resources import Kind
+from factories.sealing import WrongKey, unseal
+from factories.versions import definitions_of
+from runner.activities.base import Outcome, WorkerActivityType, adf_error, definition_outcome
+from runner.catalog import CATALOG
+from runner.engine.context import LeasedContext
+from runner.engine.heartbeat import heartbeat
+from runner.engine.leases import Lease
+from runner.engine.nudges import Job
+from runner.engine.plan import graph_of
+from runner.environments import connector_for
+from runner.errors import Cancelled, Failure, OutcomeUnknown
+from runner.models import PipelineRun, StagedPath
+from runner.stores.files import FileStore
+
+logger = logging.getLogger(__name__)
+
+
+def do_job(job: Job, row_id: str, shutdown: threading.Event) -> None:
+    """Once `shutdown` is set, work in hand is stopped and goes back to the queue."""
+    close_old_connections()
+    try:
+        if job is Job.SWEEP:
+            sweep(UUID(row_id))
+        else:
+            run_attempt(UUID(row_id), shutdown)
+    except PipelineRun.DoesNotExist:
+        logger.info("The run of %s %s was deleted meanwhile.", job, row_id)
+    except WrongKey as error:
+        logger.error("This worker left %s %s for another. %s", job, row_id, error)
+    except Exception:
+        # The lease will expire, and the timers will hand the job out again.
+        logger.exception("The worker could not record %s %s.", job, row_id)
+
+
+def run_attempt(attempt_id: UUID, shutdown: threading.Event) -> None:
+    # A worker with the wrong key must find that out before it claims anything.
+    for version_id in PipelineRun.objects.filter(attempts=attempt_id).values_list("version"):
+        definitions_of(*version_id)
+    if lease := Lease.claim(attempt_id, f"{socket.gethostname()}:{os.getpid()}"):
+        lease.finish(perform(lease, shutdown))
+
+
+def perform(lease: Lease, shutdown: threading.Event) -> Outcome | None:
+    """Do the claimed work. None if it was stopped."""
+    context = LeasedContext(lease)
+    try:
+        with heartbeat(lease, context, shutdown):
+            outcome = _run_activity(lease, context)
+    except Cancelled:
+        return None
+    output, error = dict(outcome.output), outcome.error
+    if context.connector.warnings:
+        output["warnings"] = list(context.connector.warnings)
+    if error:
+        # A failure may be told in the output too. Other output is data, and is never altered.
+        output, error = _struck(output, context), _struck(error, context)
+    return replace(outcome, output=output, error=error)
+
+
+def _run_activity(lease: Lease, context: LeasedContext) -> Outcome:
+    attempt = lease.attempt
+    recorded = unseal(attempt.sealed_input) if attempt.sealed_input else attempt.input
+    activity = graph_of(attempt.run).activity(attempt.name).with_type_properties(recorded)
+    try:
+        return CATALOG.require(activity, WorkerActivityType).run(activity, context)
+    except Cancelled:
+        raise
+    except DefinitionError as error:
+        return definition_outcome(error, attempt.name)
+    except Failure as failure:
+        refusal = adf_error(failure.code, failure.message, attempt.name)
+        return Outcome(context.progress or {}, refusal, not isinstance(failure, OutcomeUnknown))
+    except Exception as error:
+        trace = context.connector.without_secrets(traceback.format_exc())
+        logger.error("Activity run %s met a fault in Headrace.\n%s", attempt.pk, trace)
+        message = f"A fault in Headrace itself: {error!r}. The worker's log has the details."
+        may_have_committed = context.has_begun_commit or context.unsettled_commit is not None
+        if may_have_committed:
+            message += " It may have committed: look at the sink before you run it again."
+        bug = adf_error("InternalError", message, attempt.name, "SystemError")
+        return Outcome(context.progress or {}, bug, may_retry=not may_have_committed)
+
+
+def _struck(value: Any, context: LeasedContext) -> Any:
+    if isinstance(value, dict):
+        return {key: _struck(member, context) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_struck(item, context) for item in value]
+    return context.connector.without_secrets(value) if isinstance(value, str) else value
+
+
+def sweep(attempt_id: UUID) -> None:
+    """Remove what a lost or failed attempt staged. Doing it twice is harmless."""
+    left = StagedPath.objects.filter(attempt_id=attempt_id, sweep_at__isnull=False)
+    for staged in left.select_related("attempt__run__factory"):
+        run = staged.attempt.run
+        connector = connector_for(run.factory, run.environment)
+        service = definitions_of(run.version_id).require(Kind.LINKED_SERVICE, staged.linked_service)
+        try:
+            with connector.open(service) as store:
+                if isinstance(store, FileStore):
+                    store.discard_staged(staged.path, staged.lease.hex)
+        except Failure as failure:
+            reason = connector.without_secrets(failure.message)
+            logger.info("%s is not swept yet: %s", staged.path, reason)
+            return
+        with writing():
+            left.filter(pk=staged.pk).delete()

@@ -1,0 +1,82 @@
+"""Version 1 slices. They are computed from the grid: only what has happened to them is stored."""
+
+from django.db import models
+
+from factories.calendars.windows import Window
+from factories.definitions.names import MAX_RESOURCE_NAME
+from factories.models import RESOURCE_KEY_LENGTH, Factory, Version
+from runner.models.runs import PipelineRun
+
+
+class SliceSpan(models.Model):
+    factory = models.ForeignKey(Factory, models.CASCADE)
+    environment = models.CharField(max_length=64)
+    dataset_key = models.CharField(max_length=RESOURCE_KEY_LENGTH)
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.dataset_key} from {self.start} to {self.end}"
+
+    @property
+    def window(self) -> Window:
+        return Window(self.start, self.end)
+
+
+class SliceRange(SliceSpan):
+    """Neighbouring slices with the same mark. It outlives the history of their runs."""
+
+    mark = models.CharField(max_length=24)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["factory", "environment", "dataset_key", "mark", "start"], name="one_range"
+            ),
+        )
+
+
+class SliceRun(SliceSpan):
+    """Ties a run to the slice that it produces."""
+
+    number = models.PositiveIntegerField()
+    """1 for the first run, and one more for each rerun."""
+    dataset_name = models.CharField(max_length=MAX_RESOURCE_NAME)
+    run = models.OneToOneField(PipelineRun, models.CASCADE, related_name="slice")
+    is_active = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["factory", "environment", "dataset_key", "start", "number"],
+                name="one_run_for_a_slice",
+            ),
+        )
+        indexes = (
+            models.Index(
+                fields=["factory", "environment", "dataset_key", "is_active"], name="active_slices"
+            ),
+        )
+
+
+class SliceCheck(SliceSpan):
+    """Slices whose data is being looked for. It is kept after a failure, for its message."""
+
+    is_external = models.BooleanField()
+    checks_made = models.PositiveIntegerField(default=0)
+    message = models.TextField(blank=True)
+    version = models.ForeignKey(Version, models.DO_NOTHING, null=True)
+    """What the last check read the dataset from."""
+    run = models.OneToOneField(PipelineRun, models.SET_NULL, null=True, related_name="+")
+    due_at = models.DateTimeField(null=True)
+    """None while a check runs, and after the last one."""
+
+    class Meta:
+        indexes = (
+            models.Index(
+                fields=["factory", "environment", "dataset_key", "due_at"], name="due_checks"
+            ),
+        )

@@ -1,0 +1,55 @@
+"""Driving runs to their end in this process, as `headrace run` does."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from factories.definitions.production import Producer
+from runner.engine.decide import UNFINISHED
+from runner.engine.runs import cancel_run
+from runner.engine.timers import fire_due_timers
+from runner.models import PipelineRun, SliceRun
+from runner.scheduling.loop import wait_for_work
+from runner.scheduling.passes import start_due_work
+from runner.scheduling.schedule import Schedule
+from runner.scheduling.states import DatasetSlices, SliceState
+
+
+def until_settled(environment: str, schedule: Schedule | None = None) -> Iterator[None]:
+    """Yields after each pass, and ends when nothing runs and nothing more can start now."""
+    while True:
+        # Read first: a run that ends after this still earns the slices behind it another pass.
+        was_busy = _unfinished(environment).exists()
+        next_timer = fire_due_timers(environment)
+        started = schedule is not None and start_due_work(schedule)
+        yield
+        if not was_busy and not started:
+            return
+        if _unfinished(environment).exists():
+            wait_for_work(next_timer)
+
+
+def cancel_everything(environment: str) -> None:
+    for run_id in list(_unfinished(environment).values_list("pk", flat=True)):
+        cancel_run(run_id)
+
+
+def chosen_producers(schedule: Schedule) -> list[Producer]:
+    return list(filter(schedule.is_running, schedule.production.producers))
+
+
+def slice_outcomes(schedule: Schedule, due: list[tuple[Producer, range]]) -> list[SliceState]:
+    """In the order in which they ran. Those that never ran come last."""
+    states = [
+        state
+        for producer, indexes in due
+        for state in DatasetSlices(schedule, producer.outputs[0]).states(indexes)
+    ]
+    ran = SliceRun.objects.filter(factory=schedule.factory, environment=schedule.environment)
+    turns = {(row.dataset_key, row.start): row.pk for row in ran}
+    never = max(turns.values(), default=0) + 1
+    return sorted(states, key=lambda each: turns.get((each.dataset.key, each.window.start), never))
+
+
+def _unfinished(environment: str) -> QuerySet[PipelineRun]:
+    return PipelineRun.objects.filter(environment=environment, status__in=UNFINISHED)

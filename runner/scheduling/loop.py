@@ -1,0 +1,96 @@
+"""The scheduler: a thread that fires timers and starts due slices, beside the web server."""
+
+import logging
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+
+from django.conf import settings
+from django.db import DatabaseError, close_old_connections, connection
+
+from factories import clock
+from factories.models import Factory, Release
+from runner.engine.embedded import embedded_workers
+from runner.engine.nudges import scheduler_wakeup, sent_through
+from runner.engine.timers import fire_due_timers, remind_of_queue
+from runner.environments import current_environment
+from runner.scheduling.passes import start_due_work
+from runner.scheduling.schedule import Schedule
+
+SECONDS_BETWEEN_PASSES = 0.25
+SECONDS_AFTER_A_FAULT = 5
+
+logger = logging.getLogger(__name__)
+
+
+def released_schedules(environment: str) -> list[Schedule]:
+    releases = Release.objects.filter(
+        environment=environment, factory__in=Factory.objects.served().filter(adf_version=1)
+    )
+    return [Schedule.of(release) for release in releases.select_related("factory")]
+
+
+def wait_for_work(next_timer: datetime | None) -> None:
+    seconds = SECONDS_BETWEEN_PASSES
+    if next_timer:
+        seconds = min(seconds, max(0, (next_timer - clock.now()).total_seconds()))
+    scheduler_wakeup.wait(seconds)
+    scheduler_wakeup.clear()
+
+
+@contextmanager
+def background_work() -> Iterator[None]:
+    """Run the scheduler and, unless there is a broker, the workers."""
+    stop = threading.Event()
+    thread = threading.Thread(target=_keep_scheduling, args=[stop], name="scheduler", daemon=True)
+    with _workers():
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            scheduler_wakeup.set()
+            thread.join()
+
+
+def _workers() -> AbstractContextManager[None]:
+    if settings.HEADRACE_BROKER_URL:
+        from runner.engine.tasks import send_to_broker
+
+        return sent_through(send_to_broker)
+    return embedded_workers(settings.HEADRACE_WORKER_THREADS)
+
+
+def _keep_scheduling(stop: threading.Event) -> None:
+    environment = current_environment()
+    has_just_started = True
+    while not stop.is_set():
+        try:
+            close_old_connections()
+            if has_just_started:
+                remind_of_queue(environment)
+                has_just_started = False
+            next_timer = fire_due_timers(environment)
+            _start_each(released_schedules(environment))
+        except DatabaseError as error:
+            logger.warning("The scheduler cannot use its database: %s", error)
+            stop.wait(SECONDS_AFTER_A_FAULT)
+        except Exception:
+            logger.exception("A pass of the scheduler failed.")
+            stop.wait(SECONDS_AFTER_A_FAULT)
+        else:
+            wait_for_work(next_timer)
+    connection.close()
+
+
+def _start_each(schedules: Iterable[Schedule]) -> None:
+    """A fault in one factory is raised only after the others have had their turn."""
+    faults = []
+    for schedule in schedules:
+        try:
+            start_due_work(schedule)
+        except Exception as fault:
+            faults.append(fault)
+    if faults:
+        raise faults[0]

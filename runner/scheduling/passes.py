@@ -1,0 +1,56 @@
+"""One pass of the scheduler over one factory: start whatever is due and can start."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from factories import clock
+from factories.database import writing
+from factories.definitions.resources import Resource
+from runner.models import PipelineRun, Purpose
+from runner.scheduling import checks, slice_runs
+from runner.scheduling.schedule import Schedule
+
+
+def start_due_work(schedule: Schedule) -> bool:
+    """Returns whether anything was started. Any number of schedulers may call it at once."""
+    # Most passes find nothing, and those take no lock.
+    if next(_due_work(schedule), None) is None:
+        return False
+    with writing():
+        schedule.factory.lock()
+        for start in _due_work(schedule):
+            start()
+    return True
+
+
+def _due_work(schedule: Schedule) -> Iterator[Callable[[], None]]:
+    production = schedule.production
+    checked: dict[str, Resource] = {}
+    for producer in production.producers:
+        # Running slices finish while paused, and that includes their validation.
+        checked.update((dataset.key, dataset) for dataset in producer.outputs)
+        if not schedule.is_running(producer):
+            continue
+        backlog = schedule.backlog(producer, clock.now())
+        for window in slice_runs.next_slices(schedule, producer, backlog):
+            yield partial(slice_runs.start_slice, schedule, producer, window)
+        newest_first = producer.policy.order == "NewestFirst"
+        for dataset in filter(production.is_external, producer.inputs if backlog else []):
+            checked[dataset.key] = dataset
+            for window in checks.first_checks(
+                schedule, dataset, backlog, newest_first=newest_first
+            ):
+                yield partial(checks.start_first_check, schedule, dataset, window)
+    for dataset in checked.values():
+        for check in checks.due_checks(schedule, dataset):
+            yield partial(checks.start_check, schedule, dataset, check)
+
+
+def record_ending(run: PipelineRun, **signal: object) -> None:
+    """Hears of every run that ends, in the transaction that ends it."""
+    if run.purpose == Purpose.SLICE:
+        run.factory.lock()
+        slice_runs.end_slice(run)
+    elif run.purpose == Purpose.CHECK:
+        run.factory.lock()
+        checks.end_check(run)

@@ -1,0 +1,72 @@
+"""Starting the run of a due slice, and marking the slice when that run ends."""
+
+from itertools import chain, islice
+
+from django.db.models import Max
+
+from factories import clock
+from factories.calendars.windows import Window
+from factories.definitions.production import Producer
+from factories.definitions.resources import Kind
+from factories.definitions.slicing import SlicedDataset
+from factories.versions import definitions_of
+from runner.engine.decide import Status
+from runner.engine.plan import graph_of
+from runner.engine.steps import advance
+from runner.models import PipelineRun, Purpose, SliceCheck, SliceRun
+from runner.scheduling.ledger import Ledger, Mark
+from runner.scheduling.schedule import Schedule
+
+
+def free_slots(schedule: Schedule, producer: Producer) -> int:
+    active = schedule.ledger(producer.outputs[0]).rows(SliceRun).filter(is_active=True)
+    return max(0, max(1, producer.policy.concurrency) - active.count())
+
+
+def next_slices(schedule: Schedule, producer: Producer, backlog: list[Window]) -> list[Window]:
+    slots = free_slots(schedule, producer) if backlog else 0
+    runnable = schedule.runnable(producer, backlog) if slots else []
+    if producer.policy.order == "NewestFirst":
+        runnable = [stretch[::-1] for stretch in reversed(runnable)]
+    return [producer.grid.slice(index) for index in islice(chain(*runnable), slots)]
+
+
+def start_slice(schedule: Schedule, producer: Producer, window: Window) -> None:
+    for output in producer.outputs:
+        schedule.ledger(output).add(Mark.TAKEN, window)
+    run = PipelineRun.objects.create(
+        factory=schedule.factory,
+        version_id=schedule.version_id,
+        environment=schedule.environment,
+        pipeline_name=producer.pipeline,
+        purpose=Purpose.SLICE,
+        only_activity=producer.activity.name,
+        window_start=window.start,
+        window_end=window.end,
+    )
+    dataset = producer.outputs[0]
+    ledger = schedule.ledger(dataset)
+    last = ledger.rows(SliceRun).filter(start=window.start).aggregate(last=Max("number"))["last"]
+    ledger.create(SliceRun, window, number=(last or 0) + 1, dataset_name=dataset.name, run=run)
+    advance(run)
+
+
+def end_slice(run: PipelineRun) -> None:
+    SliceRun.objects.filter(run=run).update(is_active=False)
+    window, mark = run.slice.window, _ending(run)
+    for reference in graph_of(run).activity(run.only_activity).outputs:
+        dataset = definitions_of(run.version_id).require(Kind.DATASET, reference.name)
+        ledger = Ledger(run.factory_id, run.environment, dataset.key)
+        if mark is Mark.READY and SlicedDataset(dataset.properties).policy.validation.applies:
+            ledger.create(SliceCheck, window, is_external=False, due_at=clock.now())
+        else:
+            ledger.end(mark, window)
+
+
+def _ending(run: PipelineRun) -> Mark:
+    if run.status == Status.SUCCEEDED:
+        return Mark.READY
+    if run.status == Status.CANCELLED:
+        return Mark.CANCELED
+    timed_out = run.attempts.filter(was_retried=False, status=Status.TIMED_OUT).exists()
+    return Mark.TIMED_OUT if timed_out else Mark.FAILED

@@ -1,0 +1,20 @@
+"""`headrace local`."""
+
+from argparse import Namespace
+
+from runner.stores.local.workspace import reset
+
+from runner.errors import Failure
+from runner.stores.base import LocalFolders
+from studio.cli.folders import open_factory
+from studio.cli.output import FAILED, SUCCESS, CommandError, say
+
+
+def main(arguments: Namespace) -> int:
+    local = LocalFolders.under(open_factory(arguments.factory).path)
+    try:
+        reset(local)
+    except Failure as failure:
+        raise CommandError(failure.message, FAILED) from None
+    say(f"The stand-ins are back to the fixtures in {local.fixtures}.")
+    return SUCCESS

@@ -1,0 +1,34 @@
+"""`headrace run`: checks its arguments, then starts the engine over a temporary database."""
+
+from argparse import Namespace
+
+from factories.definitions.resources import Kind
+from studio.cli.folders import find_resource, open_factory
+from studio.cli.output import CommandError, note
+from studio.cli.scratch import scratch_database
+
+
+def main(arguments: Namespace) -> int:
+    folder = open_factory(arguments.factory)
+    pipeline = find_resource(folder, Kind.PIPELINE, arguments.pipeline)
+    is_sliced = folder.definitions.adf_version == 1
+    if is_sliced and arguments.parameters:
+        raise CommandError("A version 1 pipeline has no parameters.")
+    if not is_sliced and (arguments.start or arguments.end):
+        raise CommandError(
+            "--from and --to choose version 1 slices, and this factory is version 2."
+        )
+    if bool(arguments.start) != bool(arguments.end):
+        raise CommandError("--from and --to come as a pair.")
+    if arguments.start and arguments.start > arguments.end:
+        raise CommandError("--to is before --from.")
+    for file in folder.broken:
+        note(f"{file.path}: {file.error.message}")
+
+    with scratch_database(local=arguments.local):
+        # These use the models, which exist only from here on.
+        if is_sliced:
+            from studio.cli.run_slices import run
+        else:
+            from studio.cli.run_pipeline import run
+        return run(folder, pipeline, arguments)

@@ -1,0 +1,100 @@
+"""`headrace run` for a version 1 pipeline."""
+
+from argparse import Namespace
+from collections import Counter
+
+from runner.copy.messages import plain_message
+
+from factories import clock
+from factories.calendars.windows import Window
+from factories.definitions.folder import FactoryFolder
+from factories.definitions.production import Producer
+from factories.definitions.resources import Resource
+from factories.definitions.times import format_time
+from factories.definitions.views import Pipeline
+from factories.validation.report import validate_pipeline
+from runner.catalog import CATALOG
+from runner.environments import current_environment
+from runner.scheduling.foreground import chosen_producers, slice_outcomes
+from runner.scheduling.schedule import Schedule, Selection
+from runner.scheduling.states import SliceState
+from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
+from studio.cli.validate import describe
+from studio.cli.watching import engine, load_version, watch
+from studio.wording import counted
+
+MOST_SLICES_UNASKED = 1000
+MOST_REASONS = 5
+
+
+def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
+    version = load_version(folder)
+    window = Window(arguments.start, arguments.end) if arguments.start else None
+    selection = Selection(pipeline.name, window)
+    schedule = Schedule(version.factory, current_environment(), version.pk, selection)
+    producers = chosen_producers(schedule)
+
+    report = validate_pipeline(pipeline, folder.definitions, CATALOG)
+    if report.errors or len(producers) < len(Pipeline.of(pipeline).activities):
+        faults = report.errors or [finding for finding in report.findings if finding.unsupported]
+        message = "\n".join(describe(finding, folder) for finding in faults)
+        note(message)
+        if arguments.json:
+            print_json({"status": "Failed", "slices": [], "message": message})
+        return FAILED
+
+    _check_extent(schedule, producers, window)
+    with engine():
+        was_interrupted = watch(schedule)
+    due = [(producer, schedule.due_slices(producer, clock.now())) for producer in producers]
+    if not any(indexes for _, indexes in due):
+        # Nothing is due yet. The first slices say when they will be.
+        due = [(producer, schedule.slices_of(producer)[:1]) for producer in producers]
+    return _conclude(pipeline, slice_outcomes(schedule, due), was_interrupted, arguments.json)
+
+
+def _check_extent(schedule: Schedule, producers: list[Producer], window: Window | None) -> None:
+    period = next((producer.period for producer in producers), None)
+    if period is None:
+        raise CommandError(
+            "The pipeline has no slices: it needs an activity, 'start' and 'end'.", FAILED
+        )
+    extent = f"The active period is from {format_time(period.start)} to {format_time(period.end)}."
+    if not any(map(schedule.slices_of, producers)):
+        raise CommandError(f"No slice lies between --from and --to. {extent}")
+    due = sum(len(schedule.due_slices(producer, clock.now())) for producer in producers)
+    if window is None and due > MOST_SLICES_UNASKED:
+        raise CommandError(f"{due:,} slices are due. Choose some with --from and --to. {extent}")
+
+
+def _conclude(
+    pipeline: Resource, slices: list[SliceState], interrupted: bool, as_json: bool
+) -> int:
+    counts = Counter(each.state for each in slices)
+    status = "Cancelled" if interrupted else "Failed" if counts["Failed"] else "Waiting"
+    if counts["Ready"] == len(slices):
+        status = "Succeeded"
+    # A failed run has been told of already, as it ended.
+    unexplained = [s for s in slices if s.state == "Waiting" or s.substate == "Validation"]
+    for each in [] if interrupted else unexplained[:MOST_REASONS]:
+        start = format_time(each.window.start)
+        note(f"{each.state:<10} {start}  {each.dataset.name}: {plain_message(each.reason)}")
+    if not interrupted and len(unexplained) > MOST_REASONS:
+        note(f"           and {len(unexplained) - MOST_REASONS:,} more")
+    if as_json:
+        print_json({"status": status, "slices": [_as_json(each) for each in slices]})
+    else:
+        tally = ", ".join(f"{number:,} {state}" for state, number in counts.most_common())
+        say(f"{pipeline.name}: {status}. {counted(len(slices), 'slice')}: {tally}.")
+    return SUCCESS if status == "Succeeded" else FAILED
+
+
+def _as_json(each: SliceState) -> dict[str, str | None]:
+    return {
+        "dataset": each.dataset.name,
+        "start": format_time(each.window.start),
+        "end": format_time(each.window.end),
+        "state": each.state,
+        "substate": each.substate or None,
+        "message": each.reason,
+    }

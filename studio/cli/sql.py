@@ -1,0 +1,49 @@
+"""`headrace sql`."""
+
+from argparse import Namespace
+from typing import Any
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.resources import Kind
+from runner.catalog import CATALOG
+from runner.errors import Failure
+from runner.rows.canonical import json_rows
+from runner.stores.base import FileAccess, LocalFolders
+from runner.stores.opening import Connector
+from runner.stores.tables import TableStore
+from studio.cli.folders import find_resource, open_factory
+from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
+from studio.wording import counted
+
+
+def main(arguments: Namespace) -> int:
+    folder = open_factory(arguments.factory)
+    service = find_resource(folder, Kind.LINKED_SERVICE, arguments.linked_service)
+    local = LocalFolders.under(folder.path) if arguments.local else None
+    connector = Connector(CATALOG, folder.definitions.adf_version, local, FileAccess(roots=None))
+    try:
+        with connector.open(service) as store:
+            if not isinstance(store, TableStore):
+                raise CommandError(f"'{service.name}' holds files, so it takes no SQL.")
+            result = store.execute(arguments.query)
+            rows = json_rows(result) if result else []
+    except (Failure, DefinitionError) as error:
+        raise CommandError(connector.without_secrets(str(error)), FAILED) from None
+    finally:
+        for warning in connector.warnings:
+            note(f"warning: {warning}")
+    if arguments.json:
+        print_json(rows)
+    elif result:
+        _print_table(list(rows[0]) if rows else [column.name for column in result.columns], rows)
+    else:
+        note("Done.")
+    return SUCCESS
+
+
+def _print_table(names: list[str], rows: list[dict[str, Any]]) -> None:
+    cells = [["NULL" if value is None else str(value) for value in row.values()] for row in rows]
+    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+    for line in (names, ["-" * width for width in widths], *cells):
+        say("  ".join(map(str.ljust, line, widths)).rstrip())
+    note(f"({counted(len(rows), 'row')})")

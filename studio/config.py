@@ -1,0 +1,103 @@
+"""Reading the server's configuration from the environment, and its keys from the home folder."""
+
+import base64
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
+_ENGINES = ("django.db.backends.postgresql", "mssql")
+
+
+def home_folder() -> Path:
+    home = Path(os.environ.get("HEADRACE_HOME") or Path.home() / ".headrace").expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"The home folder {home} cannot be made: {error.strerror}. HEADRACE_HOME moves it."
+        ) from None
+    return home
+
+
+def new_key() -> str:
+    """32 random bytes, in the form that Fernet takes."""
+    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
+
+
+def key(variable: str, file: Path) -> str:
+    """From the variable, or else from the file, which is made on first use."""
+    if not os.environ.get(variable) and not file.exists():
+        from filelock import FileLock
+
+        with FileLock(file.with_name("keys.lock")):
+            if not file.exists():
+                partial = file.with_suffix(".partial")
+                partial.touch(mode=0o600)
+                with partial.open("w") as stream:
+                    stream.write(new_key())
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                partial.replace(file)
+    value = (os.environ.get(variable) or file.read_text()).strip()
+    if not re.fullmatch(r"[\w-]{43}=", value, re.ASCII):
+        source = variable if os.environ.get(variable) else file
+        raise ImproperlyConfigured(f"{source} must hold 32 bytes in URL-safe base64.")
+    return value
+
+
+def sqlite_database(file: Path, *, durable: bool = True) -> dict[str, Any]:
+    synchronous = "FULL" if durable else "OFF"
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": file,
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "init_command": f"PRAGMA journal_mode=WAL; PRAGMA synchronous={synchronous}",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+
+
+def database(home: Path) -> dict[str, Any]:
+    url = os.environ.get("HEADRACE_DATABASE_URL")
+    if not url:
+        return sqlite_database(home / "headrace.sqlite3")
+    import environ
+
+    config: dict[str, Any] = environ.Env.db_url_config(url)
+    if config.get("ENGINE") not in _ENGINES:
+        raise ImproperlyConfigured(
+            "HEADRACE_DATABASE_URL must start with postgresql:// or mssql://. "
+            "Leave it unset for SQLite in the home folder."
+        )
+    is_mssql = config["ENGINE"] == "mssql"
+    options = {"python_driver": "mssql_python"} if is_mssql else {"connect_timeout": 10}
+    config["OPTIONS"] = {**options, **config.get("OPTIONS", {})}
+    return {**config, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
+
+
+def flag(variable: str) -> bool:
+    value = os.environ.get(variable, "").strip().lower()
+    if value not in ("", "0", "false", "1", "true"):
+        raise ImproperlyConfigured(f"{variable} must be true or false, not '{value}'.")
+    return value in ("1", "true")
+
+
+def count(variable: str, default: int) -> int:
+    value = os.environ.get(variable, "").strip() or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"{variable} must be a whole number from 1, not '{value}'.")
+    return int(value)
+
+
+def listed(variable: str, separator: str = ",") -> list[str]:
+    return [item.strip() for item in os.environ.get(variable, "").split(separator) if item.strip()]
+
+
+def worker_threads() -> int:
+    return count("HEADRACE_WORKER_THREADS", 8)
