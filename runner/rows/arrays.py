@@ -90,3 +90,17 @@ def first_refused(work: Callable[[pa.Array], object], values: pa.Array) -> tuple
     except ValueError as error:
         return start, error
     raise AssertionError("The batch was refused, but none of its values is.")
+
+
+def each_where(texts: pa.Array, mask: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Change the rare values that no kernel handles, one by one."""
+    if not anywhere(mask):
+        return texts
+    mask = mask.fill_null(False)
+    changed = [change(text) for text in texts.filter(mask).to_pylist()]
+    return pc.replace_with_mask(texts, mask, pa.array(changed, pa.string()))
+
+
+def longest(values: pa.Array) -> int:
+    """In bytes."""
+    return int(pc.max(pc.binary_length(values)).as_py() or 0)

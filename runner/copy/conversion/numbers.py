@@ -1,0 +1,152 @@
+"""Numbers to and from text. Exact numbers never pass through a float.
+
+Arrow's casts are trusted only with short, plain digits: they read `0x10` as 16 and `1e-50` as a
+decimal zero, and wrap a decimal of 39 digits around.
+"""
+
+import re
+from contextlib import suppress
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.copy.conversion.cultures import Culture
+from runner.copy.conversion.rules import Truncation
+from runner.rows.arrays import anywhere, concat, each_where, groups, joined_bytes, longest
+from runner.rows.canonical import arrow_type, to_text
+from runner.rows.columns import Column, LogicalType
+
+FLOATS = (LogicalType.SINGLE, LogicalType.DOUBLE)
+INTEGERS = (LogicalType.BYTE, LogicalType.INT16, LogicalType.INT32, LogicalType.INT64)
+NUMBERS = (*INTEGERS, *FLOATS, LogicalType.DECIMAL)
+
+_DECIMAL_DIGITS = 38
+_SURE_DIGITS = {LogicalType.SINGLE: 6, LogicalType.DOUBLE: 15}
+_EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
+_NOT_FINITE = r"(?i:[-+]?inf(?:inity)?|nan)"
+_SET_CULTURE = (
+    'Set \'culture\' (such as "en-US" or "de-DE") in the mapping or structure, or once for the '
+    "factory in headrace.toml"
+)
+
+
+def _matches(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$")
+
+
+def _is_plain(texts: pa.Array) -> bool:
+    return not joined_bytes(texts).translate(None, b"0123456789.-")
+
+
+def read_numbers(
+    texts: pa.Array, target: Column, culture: Culture | None, truncation: Truncation
+) -> pa.Array:
+    point_is_dot = culture is None or culture.decimal_point == "."
+    if point_is_dot and _is_plain(texts) and _casts_safely(texts, target):
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(arrow_type(target))
+    texts = _invariant(pc.utf8_trim_whitespace(texts), culture)
+    if target.type in FLOATS:
+        return _floats(texts, target, truncation)
+    return _exact(texts, target, truncation)
+
+
+def _casts_safely(texts: pa.Array, target: Column) -> bool:
+    if target.type in FLOATS:
+        return longest(texts) <= _SURE_DIGITS[target.type]
+    if pa.types.is_decimal(arrow_type(target)):
+        return longest(texts) + (target.scale or 0) <= _DECIMAL_DIGITS
+    return target.type in INTEGERS
+
+
+def _invariant(texts: pa.Array, culture: Culture | None) -> pa.Array:
+    """Check each number's form, and respell it with a point and no groups."""
+    point, separators = (culture.decimal_point, culture.group_separators) if culture else ".,"
+    group, dot = f"[{separators}]", re.escape(point)
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if culture and culture.name == "en-IN" else ""
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{lakhs})"
+    valid = _matches(texts, rf"[-+]?(?:{whole}(?:{dot}\d*)?|{dot}\d+){_EXPONENT}|{_NOT_FINITE}")
+    if not culture and anywhere(_matches(texts, r"[-+]?[1-9]\d{0,2},\d{3}")):
+        raise ValueError(f"its comma could mark thousands or decimals. {_SET_CULTURE}")
+    if anywhere(pc.invert(valid)):
+        if not anywhere(_matches(texts, "[-+]?[.,]?\\d[\\d.,'’ \u00a0\u202f]*" + _EXPONENT)):
+            raise ValueError("it is not a number")
+        if culture:
+            raise ValueError(f"it is not a number in the 'culture' {culture.name}")
+        raise ValueError(f"it is not a number in en-US. {_SET_CULTURE}")
+    return pc.replace_substring(pc.replace_substring_regex(texts, group, ""), point, ".")
+
+
+def _floats(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array:
+    values = texts.cast(arrow_type(target))
+    is_spelled_out = _matches(texts, _NOT_FINITE)
+    if anywhere(pc.and_not(pc.is_inf(values), is_spelled_out)):
+        raise ValueError("it is too large")
+    long = pc.greater(pc.binary_length(texts), _SURE_DIGITS[target.type])
+    doubtful = pc.and_(
+        pc.and_not(pc.or_(long, pc.match_substring_regex(texts, "[eE]")), is_spelled_out),
+        pc.not_equal(values.cast(pa.string()), texts),
+    ).fill_null(False)
+    pairs = zip(
+        texts.filter(doubtful).to_pylist(), values.filter(doubtful).to_pylist(), strict=True
+    )
+    lost = pa.array([not _keeps_digits(text, value) for text, value in pairs], pa.bool_())
+    truncation.drop(pc.replace_with_mask(doubtful, doubtful, lost), "digits")
+    return values
+
+
+def _keeps_digits(text: str, value: float) -> bool:
+    """Whether the float, shown to as many digits as were written, is the same number."""
+    written = Decimal(text)
+    digits = "".join(map(str, written.as_tuple().digits)).rstrip("0")
+    return Decimal(f"{value:.{max(len(digits) - 1, 0)}e}") == written
+
+
+def _exact(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array:
+    if anywhere(_matches(texts, _NOT_FINITE)):
+        raise ValueError("it is not a finite number")
+    texts = each_where(
+        texts, pc.match_substring_regex(texts, "[eE]"), lambda text: f"{Decimal(text):f}"
+    )
+    parts = groups(texts, r"\+?(?P<sign>-?)0*(?P<whole>\d*)\.?(?P<fraction>\d*)")
+    whole, fraction = parts["whole"], parts["fraction"]
+    is_integer = target.type in INTEGERS
+    if is_integer or target.precision:
+        scale = 0 if is_integer else target.scale or 0
+        if (
+            longest(whole)
+            > (target.precision if not is_integer and target.precision else 19) - scale
+        ):
+            raise ValueError("it is out of range")
+        extra = pc.greater(pc.binary_length(pc.ascii_rtrim(fraction, "0")), max(scale, 0))
+        truncation.drop(extra, "its fraction" if scale <= 0 else f"digits after the first {scale}")
+        fraction = pc.utf8_slice_codeunits(fraction, 0, max(scale, 0))
+    number = concat(parts["sign"], pc.ascii_lpad(whole, 1, "0"), ".", fraction)
+    try:
+        return pc.ascii_rtrim(number, ".").cast(arrow_type(target))
+    except pa.ArrowInvalid:
+        raise ValueError("it is out of range") from None
+
+
+def write_numbers(values: pa.Array, source: Column, culture: Culture | None) -> pa.Array:
+    texts = to_text(source, values)
+    if source.type in FLOATS:
+        size = pc.abs(values)
+        small = pc.and_(pc.less(size, 1e-4), pc.not_equal(size, 0))
+        unusual = pc.or_(pc.or_(small, pc.greater_equal(size, 1e7)), pc.is_nan(values))
+        limit = 7 if source.type is LogicalType.SINGLE else 15
+        texts = each_where(texts, unusual, lambda text: _general_form(Decimal(text), limit))
+    if culture and culture.decimal_point != ".":
+        return pc.replace_substring(texts, ".", culture.decimal_point)
+    return texts
+
+
+def _general_form(number: Decimal, limit: int) -> str:
+    """As .NET writes a float: `1.5`, `1E-05`, `1E+15`."""
+    if not number.is_finite():
+        return str(number)
+    exponent = number.adjusted()
+    if -5 < exponent < limit:
+        return f"{number:f}"
+    return f"{number.scaleb(-exponent).normalize():f}E{exponent:+03}"

@@ -1,0 +1,1 @@
+"""The dataset types, and what Copy makes of them in either version."""

@@ -1,0 +1,50 @@
+"""Datasets that are tables. They differ only in name: the linked service decides the rest."""
+
+from factories.definitions.fields import Settings, text
+from factories.definitions.node import JsonObject
+from factories.definitions.resources import AdfVersion
+from factories.definitions.views import Dataset
+from runner.copy.datasets.base import DatasetType, Table
+from runner.stores.tables import TableStore
+
+
+class TableSettings(Settings):
+    schema = text("schema", "If left out, the connection's default schema.").optional()
+    table = text("table", "The table or view. A source with a query needs none.").optional()
+    qualified = text("tableName", "The older way to name both, such as [dbo].[Orders].").optional()
+
+    def locate(self, dataset: Dataset) -> Table:
+        return Table(dataset, self.schema, self.table, self.qualified)
+
+
+def _table_type(
+    label: str, *names: str, versions: tuple[AdfVersion, ...], schema: str = "dbo"
+) -> DatasetType[TableSettings]:
+    examples: dict[AdfVersion, JsonObject] = {
+        1: {"tableName": f"{schema}.orders"},
+        2: {"schema": schema, "table": "orders"},
+    }
+    return DatasetType(
+        names=names,
+        label=label,
+        help="A table or view, or the result of a query.",
+        settings=TableSettings,
+        interface=TableStore,
+        locate=TableSettings.locate,
+        templates={each: {"type": names[0], "typeProperties": examples[each]} for each in versions},
+    )
+
+
+TABLE_TYPES = [
+    _table_type("Azure SQL table", "AzureSqlTable", versions=(1, 2)),
+    _table_type("SQL Server table", "SqlServerTable", versions=(1, 2)),
+    _table_type("Synapse table", "AzureSqlDWTable", versions=(1, 2)),
+    _table_type("SQL Managed Instance table", "AzureSqlMITable", versions=(2,)),
+    _table_type(
+        "PostgreSQL table",
+        *("AzurePostgreSqlTable", "PostgreSqlTable", "PostgreSqlV2Table"),
+        versions=(2,),
+        schema="public",
+    ),
+    _table_type("Relational table", "RelationalTable", versions=(1,), schema="public"),
+]

@@ -1,0 +1,65 @@
+"""Writing parts as one delimited file."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from runner.copy.datasets.base import Files
+from runner.copy.job import Job
+from runner.copy.mapping import Pair, listing
+from runner.copy.sources import Part, Parts
+from runner.copy.transform import pair_part, route, transform
+from runner.errors import Failure
+from runner.formats.delimited.writer import DelimitedWriter
+
+
+def text_blocks(job: Job, sink: Files, parts: Parts) -> Generator[bytes, None, None]:
+    """The file's columns are those of its structure or, failing that, of the first part."""
+    writer = DelimitedWriter(job.plan.write_dialect(sink))
+    names = [column.name for column in sink.structure] or None
+    is_started = False
+    with closing(parts):
+        for part in parts:
+            pairs = _pairs(job, sink, part, names)
+            names = [pair.sink for pair in pairs]
+            if not is_started:
+                yield _header(sink, writer, names)
+                is_started = True
+            routes = [route(job, part, pair, None) for pair in pairs]
+            routes = [
+                replace(each, steps=[*each.steps, partial(writer.fields, is_text=each.is_text)])
+                for each in routes
+            ]
+            for fields in transform(job, part, routes):
+                yield writer.rows(fields)
+                job.progress.add(rowsCopied=len(fields[0]))
+    if not is_started:
+        yield _header(sink, writer, names or [])
+    yield writer.end()
+
+
+def _header(sink: Files, writer: DelimitedWriter, names: list[str]) -> bytes:
+    try:
+        return writer.start(names)
+    except ValueError as error:
+        raise Failure(
+            "DelimitedTextInvalidColumnName",
+            f"{sink.label}: one of {listing(names)} cannot go into the header, because {error}.",
+        ) from None
+
+
+def _pairs(job: Job, sink: Files, part: Part, names: list[str] | None) -> list[Pair]:
+    if not sink.structure and (names == part.names or job.plan.settings.translator.pairs):
+        return pair_part(job, part, None, [])
+    pairs = pair_part(job, part, names, [names] if names and sink.structure else [])
+    if names is None:
+        return pairs
+    by_name = {pair.sink: pair for pair in pairs}
+    if missing := [name for name in names if name not in by_name]:
+        raise Failure(
+            "UserErrorInvalidColumnMapping",
+            f"{part.label}: it has {listing(part.names)}, which leaves nothing for the sink's "
+            f"{listing(missing)}.",
+        )
+    return [by_name[name] for name in names]

@@ -1,0 +1,33 @@
+"""A copy that reads rows: from text or a table, to text or a table."""
+
+from contextlib import closing
+
+from runner.copy.datasets.base import Files, Table
+from runner.copy.file_sink import text_blocks
+from runner.copy.job import Job
+from runner.copy.naming import sink_paths, table_path
+from runner.copy.sources import file_parts, table_parts
+from runner.copy.staging import Staging
+from runner.copy.table_sink import load_table, shares_database
+
+
+def copy_rows(job: Job) -> None:
+    source, sink = job.plan.source, job.plan.sink
+    if isinstance(sink, Table):
+        if isinstance(source, Files):
+            parts = file_parts(job, source, job.source_files())
+        else:
+            parts = table_parts(job, spool=shares_database(job))
+        load_table(job, sink, parts)
+        return
+
+    if isinstance(source, Files):
+        paths = sink_paths(job, sink, job.source_files())
+        outputs = {path: file_parts(job, source, merged) for path, merged in paths.items()}
+    else:
+        outputs = {table_path(job, sink, source): table_parts(job)}
+    with Staging(job, sink) as staging:
+        for path, parts in outputs.items():
+            with closing(text_blocks(job, sink, parts)) as blocks:
+                staging.write(path, blocks)
+        staging.commit()

@@ -1,0 +1,233 @@
+"""The keys of the Copy activity. The datasets decide what is read and written, not these types."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from factories.definitions.errors import DefinitionError, Unsupported, did_you_mean
+from factories.definitions.fields import (
+    Field,
+    Settings,
+    choice,
+    flag,
+    integer,
+    no_effect,
+    refused,
+    section,
+    text,
+    timespan,
+)
+from factories.definitions.node import Node
+from runner.copy.translator import Translator, date_format
+
+_SPEED = "A hint about speed."
+_RETRY = "The activity's policy decides on retries."
+_SQL_FAMILY = ("Sql", "AzureSql", "SqlServer", "SqlMI", "SqlDW", "AzurePostgreSql")
+_FILE_FAMILY = ("DelimitedText", "Binary", "Blob", "FileSystem")
+
+_RECURSIVE = flag("recursive", "Whether to read the folders below too.").optional()
+_COPY_BEHAVIOR = choice(
+    "copyBehavior",
+    "Keep each file's path, give it a made-up name in one folder, or make one file of all.",
+    *("PreserveHierarchy", "FlattenHierarchy", "MergeFiles"),
+).optional()
+
+
+def _script(name: str, help: str) -> Field[str | None]:
+    return Field(name, help, "text", lambda node: node.text().strip() or None).optional()
+
+
+class _Connection(Settings):
+    connections = no_effect("maxConcurrentConnections", _SPEED)
+    metrics = no_effect("disableMetricsCollection", "Headrace sends no metrics anywhere.")
+
+
+class ReadSettings(_Connection):
+    recursive = _RECURSIVE
+    wildcard_folder = text("wildcardFolderPath", "Replaces the dataset's folder.").default("")
+    wildcard_name = text(
+        "wildcardFileName", "* is any text, ? is one character or none, and ^ escapes."
+    ).default("")
+    prefix = refused("prefix")
+    file_list = refused("fileListPath")
+    file_filter = refused("fileFilter", "'wildcardFileName' does the same.")
+    modified_from = refused("modifiedDatetimeStart")
+    modified_to = refused("modifiedDatetimeEnd")
+    partition_discovery = refused("enablePartitionDiscovery", unless=(False,))
+    partition_root = no_effect("partitionRootPath", "It applies only to partition discovery.")
+    delete_files = refused("deleteFilesAfterCompletion", unless=(False,))
+
+
+class WriteSettings(_Connection):
+    copy_behavior = _COPY_BEHAVIOR
+    block_size = no_effect("blockSizeInMB", _SPEED)
+    metadata = refused("metadata")
+
+
+class FormatReadSettings(Settings):
+    skip_lines = integer("skipLineCount", "Lines with text to pass over in each file.").default(0)
+    compression = no_effect("compressionProperties", "It applies only to archives.")
+
+
+class FormatWriteSettings(Settings):
+    quote_all_text = flag("quoteAllText", "If false, only what needs quotes gets them.").default(
+        True
+    )
+    extension = text("fileExtension", "For names that are made up, with its dot.").default(".txt")
+    rows_per_file = refused("maxRowsPerFile")
+    name_prefix = no_effect("fileNamePrefix", "It applies only with 'maxRowsPerFile'.")
+
+
+class _PolyBaseSettings(Settings):
+    reject_value = refused("rejectValue", "No row is skipped.", unless=(0, 0.0))
+    reject_type = no_effect("rejectType", "It applies only with 'rejectValue'.")
+    reject_sample = no_effect("rejectSampleValue", "It applies only with 'rejectValue'.")
+    type_default = refused("useTypeDefault", "Nulls stay null.", unless=(False,))
+
+
+class _SkipErrorFile(Settings):
+    missing = refused("fileMissing", unless=(False,))
+    forbidden = refused("fileForbidden", unless=(False,))
+    inconsistent = refused("dataInconsistency", unless=(False,))
+    invalid_name = refused("invalidFileName", unless=(False,))
+
+
+class _LogSettings(Settings):
+    enabled = refused("enableCopyActivityLog", unless=(False,))
+    level = no_effect("copyActivityLogSettings", "They apply only with the log on.")
+    location = no_effect("logLocationSettings", "They apply only with the log on.")
+
+
+class Side(_Connection):
+    """A source or a sink."""
+
+    role: ClassVar[str]
+    file_types: ClassVar[tuple[str, ...]]
+    table_types: ClassVar[tuple[str, ...]]
+    file_keys: ClassVar[tuple[Field[Any], ...]]
+    table_keys: ClassVar[tuple[Field[Any], ...]]
+    """The keys that would be ignored if the dataset were of the other kind."""
+
+    @property
+    def is_for_files(self) -> bool:
+        return any(map(self.node.is_a, self.file_types))
+
+    @property
+    def is_for_tables(self) -> bool:
+        return any(map(self.node.is_a, self.table_types))
+
+    def problems(self) -> Iterator[DefinitionError]:
+        kind = self.node.get("type")
+        if self.is_for_files or self.is_for_tables or not kind.present:
+            yield from super().problems()
+        else:
+            advice = did_you_mean(str(kind.value), (*self.file_types, *self.table_types))
+            yield Unsupported(kind.place, f"the {self.role} type '{kind.value}'", advice.strip())
+
+    def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
+        return super().unknown_keys() if self.is_for_files or self.is_for_tables else iter(())
+
+    def misplaced(self, *, has_files: bool) -> Iterator[DefinitionError]:
+        for field in self.table_keys if has_files else self.file_keys:
+            if (node := field.find(self.node)).value:
+                kind = "files" if has_files else "a table"
+                yield node.error(f"'{field.name}' does not apply: the {self.role} is {kind}.")
+
+
+class Source(Side):
+    role = "source"
+    file_types = tuple(f"{stem}Source" for stem in _FILE_FAMILY)
+    table_types = tuple(
+        f"{stem}Source" for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational")
+    )
+    kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
+
+    store = section("storeSettings", "Which files to read.", ReadSettings)
+    format = section("formatSettings", "How to read them.", FormatReadSettings)
+    recursive = _RECURSIVE
+    skip_lines = integer("skipHeaderLineCount", "The older 'skipLineCount'.").default(0)
+    empty_is_null = flag("treatEmptyAsNull", "Overrides that of the dataset's format.").optional()
+    delimiter = text("blobColumnSeparators", "The oldest 'columnDelimiter'.").default("")
+    nulls = text("nullValues", "The oldest 'nullValue': a list, with commas.").optional()
+
+    query = _script("sqlReaderQuery", "Read in place of the table.").also("query")
+    query_timeout = timespan("queryTimeout", "Two hours if left out.").optional()
+    isolation = refused("isolationLevel", unless=("ReadCommitted",))
+    procedure = refused("sqlReaderStoredProcedureName")
+    parameters = no_effect("storedProcedureParameters", "They apply only to a procedure.")
+    partition_option = refused("partitionOption", unless=("None",))
+    partition_settings = no_effect("partitionSettings", "They apply only to a partitioned read.")
+    additional_types = refused("produceAdditionalTypes")
+
+    additional_columns = refused("additionalColumns")
+    retry_count = no_effect("sourceRetryCount", _RETRY)
+    retry_wait = no_effect("sourceRetryWait", _RETRY)
+
+    file_keys = (skip_lines, delimiter, nulls)
+    table_keys = (query,)
+
+
+class Sink(Side):
+    role = "sink"
+    file_types = tuple(f"{stem}Sink" for stem in _FILE_FAMILY)
+    table_types = tuple(f"{stem}Sink" for stem in _SQL_FAMILY)
+    kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
+
+    store = section("storeSettings", "How to name the files.", WriteSettings)
+    format = section("formatSettings", "How to write them.", FormatWriteSettings)
+    copy_behavior = _COPY_BEHAVIOR
+    add_header = flag("blobWriterAddHeader", "The older 'firstRowAsHeader'.").default(False)
+    date_time_format = date_format("blobWriterDateTimeFormat", "The older 'dateTimeFormat'.")
+    overwrite = refused("blobWriterOverwriteFiles", unless=(True,))
+    metadata = refused("metadata")
+
+    pre_copy_script = _script("preCopyScript", "Runs first, in one transaction with the rows.")
+    cleanup_script = _script("sqlWriterCleanupScript", "Version 1's name for 'preCopyScript'.")
+    slice_column = _script(
+        "sliceIdentifierColumnName",
+        "A binary(32) column that marks each slice's rows, so that a rerun replaces them.",
+    )
+    write_behavior = refused("writeBehavior", "It can insert.", unless=("insert",))
+    write_method = refused("writeMethod", "It can insert.", unless=("BulkInsert", "CopyCommand"))
+    upsert = no_effect("upsertSettings", "They apply only to an upsert.")
+    table_option = refused("tableOption", "Create the table first.", unless=("none",))
+    procedure = refused("sqlWriterStoredProcedureName")
+    table_type = no_effect("sqlWriterTableType", "It applies only to a procedure.")
+    table_parameter = no_effect("storedProcedureTableTypeParameterName", "As 'sqlWriterTableType'.")
+    parameters = no_effect("storedProcedureParameters", "They apply only to a procedure.")
+    table_lock = no_effect("sqlWriterUseTableLock", _SPEED)
+    poly_base = no_effect("allowPolyBase", _SPEED)
+    poly_base_settings = section("polyBaseSettings", "Synapse only.", _PolyBaseSettings)
+    copy_command = no_effect("allowCopyCommand", _SPEED)
+    copy_command_settings = refused("copyCommandSettings")
+
+    batch_size = no_effect("writeBatchSize", "All rows are written in one transaction.")
+    batch_timeout = no_effect("writeBatchTimeout", "The activity's timeout applies.")
+    retry_count = no_effect("sinkRetryCount", _RETRY)
+    retry_wait = no_effect("sinkRetryWait", _RETRY)
+
+    file_keys = ()
+    table_keys = (pre_copy_script, cleanup_script, slice_column)
+
+    @property
+    def script(self) -> str | None:
+        return "\n;\n".join(filter(None, (self.cleanup_script, self.pre_copy_script))) or None
+
+
+class CopySettings(Settings):
+    source = section("source", "How to read the first input.", Source)
+    sink = section("sink", "How to write the output.", Sink)
+    translator = section("translator", "How columns pair and convert.", Translator)
+
+    skip_rows = refused("enableSkipIncompatibleRow", unless=(False,))
+    redirect = no_effect("redirectIncompatibleRowSettings", "They apply only to skipped rows.")
+    skip_files = section("skipErrorFile", "Faults that skip a file.", _SkipErrorFile)
+    log = section("logSettings", "The session log.", _LogSettings)
+    log_storage = refused("logStorageSettings")
+    consistency = refused("validateDataConsistency", unless=(False,))
+    preserve = refused("preserve")
+    preserve_rules = refused("preserveRules")
+
+    parallel_copies = no_effect("parallelCopies", _SPEED)
+    units = no_effect("dataIntegrationUnits", _SPEED).also("cloudDataMovementUnits")
+    staging = no_effect("enableStaging", "Rows go straight to the sink.")
+    staging_settings = no_effect("stagingSettings", "Rows go straight to the sink.")

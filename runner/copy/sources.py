@@ -1,0 +1,197 @@
+"""Sources as parts: a file or a result set, each with columns of its own."""
+
+import tempfile
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
+from typing import BinaryIO, TypeVar, cast
+
+import pyarrow as pa
+
+from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
+from runner.copy.job import Job
+from runner.copy.mapping import MappingFault, find_column, fold, listing
+from runner.copy.selection import SourceFile
+from runner.copy.translator import StructureColumn
+from runner.errors import Failure
+from runner.formats.base import BadFile, Chunk
+from runner.formats.delimited.reader import DelimitedReader
+from runner.rows.canonical import arrow_schema
+from runner.rows.columns import Column, Rows
+
+T = TypeVar("T")
+
+_QUERY_TIMEOUT = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str
+    columns: tuple[Column, ...]
+    chunks: Iterator[Chunk]
+    text: DelimitedReader | None = None
+    """For a file: its values have no types of their own, and it can advise on its settings."""
+    structure: Sequence[StructureColumn] = ()
+    """For a file: what its dataset says of each column."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+Parts = Generator[Part, None, None]
+"""Each part must be read to its end before the next is asked for."""
+
+
+class _CountedStream:
+    def __init__(self, stream: BinaryIO, job: Job) -> None:
+        self._stream, self._job = stream, job
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self._job.context.cancel.check()
+        self._job.progress.add(dataRead=len(data))
+        return data
+
+
+def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
+    """An empty file has no columns, and gives no part."""
+    store, dialect = as_file_store(job.source_store, files), job.plan.read_dialect(files)
+    for each in chosen:
+        label = f"{files.label}, file '{each.entry.path}'"
+        with store.open(each.entry.path) as stream:
+            counted = cast(BinaryIO, _CountedStream(stream, job))
+            reader = DelimitedReader(counted, dialect, label, job.context.warn)
+            job.progress.add(filesRead=1)
+            if reader.names:
+                structure = _bound_structure(job, files, reader, label)
+                names = [column.name for column in structure] or reader.names
+                chunks = _counted(job, reader.chunks())
+                yield Part(label, tuple(map(Column, names)), chunks, reader, structure)
+
+
+def _bound_structure(
+    job: Job, files: Files, reader: DelimitedReader, label: str
+) -> list[StructureColumn]:
+    """A structure names a file's columns by position, even over a header."""
+    structure, declared = files.structure, files.declared_names
+    found, width = [fold(name) for name in reader.first_row], len(reader.names)
+    if structure and len(structure) != width:
+        raise BadFile(
+            f"UserErrorSourceDataContains{'More' if width > len(structure) else 'Fewer'}"
+            "ColumnsThanDefined",
+            f"{label}: the first row has {width} column{'s' * (width != 1)}, and the dataset's "
+            f"structure has {len(structure)}: {listing(declared)}.{reader.advice(declared)}",
+        )
+    expected = [fold(name) for name in declared]
+    if not job.plan.read_dialect(files).header:
+        if found == expected:
+            job.context.warn(f"{label}: the first row looks like a header, and is copied as data.")
+    elif structure and found != expected:
+        if sorted(found) == sorted(expected):
+            job.context.warn(f"{label}: the header's order is not the structure's. Names decide.")
+            return [structure[find_column(name, declared, "source")] for name in reader.names]
+        if moved := [
+            name for at, name in enumerate(found) if name in expected[:at] + expected[at + 1 :]
+        ]:
+            raise BadFile(
+                "UserErrorInvalidColumnMapping",
+                f"{label}: the header has {listing(reader.names)}, so '{moved[0]}' is not where "
+                f"the dataset's structure has it: {listing(declared)}.",
+            )
+    return structure
+
+
+def _counted(job: Job, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    for chunk in chunks:
+        job.context.cancel.check()
+        job.progress.add(rowsRead=len(chunk.batch))
+        yield chunk
+    job.context.cancel.check()
+
+
+def table_parts(job: Job, *, spool: bool = False) -> Parts:
+    """With `spool`, everything is read to temporary files before the first part is handed on."""
+    reads = _table_reads(job)
+    if spool:
+        with ExitStack() as spools:
+            yield from [
+                _table_part(job, label, spools.enter_context(_spooled(job, read)))
+                for label, read in reads.items()
+            ]
+        return
+    for label, read in reads.items():
+        with read() as rows:
+            yield _table_part(job, label, rows)
+
+
+def _table_reads(job: Job) -> dict[str, Callable[[], AbstractContextManager[Rows]]]:
+    source, store = job.plan.settings.source, as_table_store(job.source_store, job.plan.source)
+    if source.query:
+        timeout = (source.query_timeout or _QUERY_TIMEOUT).total_seconds()
+        label = f"{job.plan.source.label}, the source's query"
+        return {label: partial(store.query, source.query, timeout=timeout)}
+    reads: dict[str, Callable[[], AbstractContextManager[Rows]]] = {}
+    for table in cast(list[Table], job.plan.sources):
+        name = table.name(store)
+        label = f"{table.label}, table '{name}'"
+        present = [column.name for column in store.describe(name)] if table.structure else []
+        try:
+            wanted = [
+                present[find_column(each.name, present, "source")] for each in table.structure
+            ]
+        except MappingFault as fault:
+            raise Failure(fault.code, f"{label}: {fault.message} Check 'structure'.") from None
+        reads[label] = partial(store.read, name, wanted)
+    return reads
+
+
+def _table_part(job: Job, label: str, rows: Rows) -> Part:
+    def chunks() -> Iterator[Chunk]:
+        before = 0
+        for batch in rows.batches:
+            job.progress.add(dataRead=batch.nbytes)
+            if len(batch):
+                yield Chunk(batch, partial(_row_place, label, before))
+            before += len(batch)
+
+    return Part(label, rows.columns, _counted(job, chunks()))
+
+
+def _row_place(label: str, rows_before: int, index: int) -> str:
+    return f"{label}, row {rows_before + index + 1}"
+
+
+@contextmanager
+def _spooled(job: Job, read: Callable[[], AbstractContextManager[Rows]]) -> Iterator[Rows]:
+    with tempfile.TemporaryFile(prefix="headrace-") as file:
+        with read() as rows:
+            schema = arrow_schema(rows.columns)
+            try:
+                with pa.ipc.new_stream(file, schema) as writer:
+                    for batch in rows.batches:
+                        job.context.cancel.check()
+                        writer.write_batch(pa.record_batch(batch.columns, schema=schema))
+            except OSError as error:
+                raise Failure(
+                    "UserErrorFailedFileOperation",
+                    f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
+                ) from None
+        file.seek(0)
+        with closing(pa.ipc.open_stream(file)) as reader:
+            yield replace(rows, batches=iter(reader))
+
+
+def read_ahead(items: Iterator[T], depth: int = 2) -> Generator[T, None, None]:
+    """Make the next items on another thread, while this one waits for the sink."""
+    pool = ThreadPoolExecutor(1, thread_name_prefix="copy-source")
+    try:
+        pending = [pool.submit(next, items, None) for _ in range(depth)]
+        while (item := pending.pop(0).result()) is not None:
+            pending.append(pool.submit(next, items, None))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,191 @@
+"""Turning a part's batches into the sink's columns, and saying where that fails."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import pyarrow as pa
+
+from runner.copy.conversion.convert import MOMENTS, DoesNotFit, can_convert, check_fits, convert
+from runner.copy.conversion.cultures import CULTURES, Culture
+from runner.copy.conversion.numbers import NUMBERS
+from runner.copy.conversion.rules import Notation, Truncation
+from runner.copy.datasets.base import Files
+from runner.copy.job import Job
+from runner.copy.mapping import MappingFault, Pair, fitting, fold, pair_columns
+from runner.copy.sources import Part
+from runner.copy.translator import ColumnHints
+from runner.errors import Failure
+from runner.formats.base import Chunk
+from runner.rows.arrays import first_refused
+from runner.rows.canonical import to_text
+from runner.rows.columns import Column, LogicalType
+
+Step = Callable[[pa.Array], pa.Array]
+
+_LONGEST_VALUE_SHOWN = 80
+
+
+@dataclass(frozen=True)
+class Route:
+    """One column's way to the sink. Each step raises ValueError for a value that it refuses."""
+
+    index: int
+    target: Column
+    steps: list[Step]
+    truncation: Truncation
+    is_text: bool
+    """Whether the value was a string before it was written as one."""
+
+    def run(self, values: pa.Array) -> pa.Array:
+        for step in self.steps:
+            values = step(values)
+        return values
+
+
+def pair_part(
+    job: Job, part: Part, sink: Sequence[str] | None, positions: Sequence[Sequence[str]]
+) -> list[Pair]:
+    mappings, declared = job.plan.settings.translator.pairs, job.plan.source.declared_names
+    has_one_column = (
+        len(declared) == 1
+        or (len(mappings) == 1 and not declared)
+        or (len(sink or ()) == 1 and not declared)
+    )
+    if part.text and not has_one_column:
+        part.text.refuse_one_wide_column()
+    try:
+        return pair_columns(part.names, sink, mappings, positions=positions)
+    except MappingFault as fault:
+        expected = [each.source.name for each in mappings if each.source.name] or declared
+        advice = _advice(part, expected or sink or ())
+        raise Failure(fault.code, f"{part.label}: {fault.message}{advice}") from None
+
+
+def _advice(part: Part, expected: Sequence[str]) -> str:
+    if not part.text:
+        return ""
+    if part.names[0] != "Prop_0":
+        return part.text.advice(expected)
+    if any(fitting(value, expected) for value in part.text.first_row):
+        return " The first row looks like a header: set 'firstRowAsHeader' to true."
+    return part.text.advice(expected) or " With no header, map the columns by 'ordinal'."
+
+
+def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Route:
+    """With no `table_column`, the sink is text."""
+    source = part.columns[pair.source]
+    target = table_column or Column(pair.sink)
+    reading: list[ColumnHints] = [pair.mapping.source] if pair.mapping else []
+    reading += part.structure[pair.source : pair.source + 1]
+    writing: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
+    writing += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
+
+    # A table knows its own types. Declared ones count only for text.
+    declared = [
+        _declared(reading) if part.text else None,
+        None if table_column else _declared(writing),
+    ]
+    stops = [source]
+    for kind in declared:
+        # A detour within one family could only lose digits, as a decimal would by way of Double.
+        is_detour = any(kind in each and target.type in each for each in (NUMBERS, MOMENTS))
+        if kind and kind not in (stops[-1].type, LogicalType.STRING) and not is_detour:
+            stops.append(Column(source.name, kind))
+    is_text = stops[-1].type is LogicalType.STRING
+    # With one conversion, a format on either side can only mean that one.
+    both_ways = len(stops) > 1 and source.type is target.type is LogicalType.STRING
+
+    truncation = Truncation(job.plan.settings.translator.conversion.allow_truncation)
+    steps: list[Step] = []
+    for start, end in pairwise([*stops, target]):
+        if not can_convert(start.type, end.type):
+            raise Failure(
+                "TypeConversionNotSupported",
+                f"{part.label}: the column '{source.name}' is {start.type}, which cannot become "
+                f"{_type_name(end)} for the sink's column '{target.name}'.",
+            )
+        if start.type is LogicalType.STRING:
+            shared = not both_ways or not _declared(reading)
+            notation = _reading(job, reading + (writing if shared else []), end.type)
+        else:
+            notation = _writing(job, writing + ([] if both_ways else reading), start.type)
+        steps.append(
+            partial(convert, source=start, target=end, notation=notation, truncation=truncation)
+        )
+    steps.append(partial(check_fits, column=target))
+    return Route(pair.source, target, steps, truncation, is_text)
+
+
+def _declared(hints: list[ColumnHints]) -> LogicalType | None:
+    return next((each.type for each in hints if each.type), None)
+
+
+def _stated(
+    job: Job, hints: list[ColumnHints], kind: LogicalType
+) -> tuple[str | None, Culture | None]:
+    conversion = job.plan.settings.translator.conversion
+    return (
+        next((each.format for each in hints if each.format), conversion.format_of(kind)),
+        next((each.culture for each in hints if each.culture), conversion.culture),
+    )
+
+
+def _reading(job: Job, hints: list[ColumnHints], kind: LogicalType) -> Notation:
+    pattern, culture = _stated(job, hints, kind)
+    if not culture and (name := job.context.culture):
+        if name.casefold() not in CULTURES:
+            known = ", ".join(sorted(each.name for each in CULTURES.values()))
+            raise Failure(
+                "UserErrorInvalidCulture",
+                f"The 'culture' in headrace.toml is '{name}', which is not one of {known}.",
+            )
+        culture = CULTURES[name.casefold()]
+    source = job.plan.source
+    nulls = job.plan.read_dialect(source).nulls if isinstance(source, Files) else ()
+    return Notation(pattern, culture, nulls=nulls)
+
+
+def _writing(job: Job, hints: list[ColumnHints], kind: LogicalType) -> Notation:
+    pattern, culture = _stated(job, hints, kind)
+    if not pattern and kind in (LogicalType.DATE, LogicalType.DATE_TIME):
+        pattern = job.plan.settings.sink.date_time_format
+    return Notation(pattern, culture, job.plan.settings.translator.conversion.booleans_as_numbers)
+
+
+def transform(job: Job, part: Part, routes: Sequence[Route]) -> Iterator[list[pa.Array]]:
+    for chunk in part.chunks:
+        arrays = []
+        for each in routes:
+            try:
+                arrays.append(each.run(chunk.batch.column(each.index)))
+            except ValueError:
+                raise _refusal(part, chunk, each) from None
+            if count := each.truncation.take_count():
+                job.progress.truncated[each.target.name] += count
+        yield arrays
+
+
+def _refusal(part: Part, chunk: Chunk, failed: Route) -> Failure:
+    source, target, values = part.columns[failed.index], failed.target, chunk.batch[failed.index]
+    index, error = first_refused(failed.run, values)
+    text = to_text(source, values[index : index + 1])[0].as_py()
+    shown = "null"
+    if text is not None:
+        shown = f"'{text[:_LONGEST_VALUE_SHOWN]}{'…' * (len(text) > _LONGEST_VALUE_SHOWN)}'"
+    advice = ""
+    if text and part.text and text in part.text.first_row and fold(text) == fold(target.name):
+        advice = " If this row is a header, set 'firstRowAsHeader' to true and keep it first."
+    elif text is not None and part.text and fold(text) in ("", "null", "\\n", "na", "n/a"):
+        advice = " If that means null, set the source dataset's 'nullValue' to it."
+    sink = f"'{target.name}' ({_type_name(target)})" if target.native_type else f"'{target.name}'"
+    return Failure(
+        error.code if isinstance(error, DoesNotFit) else "TypeConversionFailure",
+        f"{chunk.locate(index)}, column '{source.name}': {shown} cannot go into the sink's column "
+        f"{sink}, because {error}.{advice}",
+    )
+
+
+def _type_name(column: Column) -> str:
+    return column.native_type or column.type

@@ -1,0 +1,160 @@
+"""The keys that name, type and pair columns: a dataset's `structure` and Copy's `translator`."""
+
+from collections.abc import Iterator
+
+from factories.definitions.errors import DefinitionError, Unsupported, did_you_mean
+from factories.definitions.fields import (
+    Field,
+    Settings,
+    flag,
+    integer,
+    no_effect,
+    refused,
+    section,
+    sections,
+    text,
+)
+from factories.definitions.node import Node
+from factories.expressions.dotnet_dates import tokenize
+from runner.copy.conversion.cultures import CULTURES, Culture
+from runner.rows.columns import LogicalType
+
+_TYPES = {kind.casefold(): kind for kind in LogicalType} | {
+    "int": LogicalType.INT32,
+    "bool": LogicalType.BOOLEAN,
+    "sbyte": LogicalType.INT16,
+    "uint16": LogicalType.INT32,
+    "uint32": LogicalType.INT64,
+    "uint64": LogicalType.DECIMAL,
+}
+
+
+def _logical_type(node: Node) -> LogicalType | None:
+    name = node.text().strip()
+    if name.casefold() in ("", "object"):
+        return None
+    if name.casefold() not in _TYPES:
+        advice = did_you_mean(name, LogicalType) or f"The types are {', '.join(LogicalType)}."
+        raise Unsupported(node.place, f"the column type '{name}'", advice.strip())
+    return _TYPES[name.casefold()]
+
+
+def _culture(node: Node) -> Culture | None:
+    name = node.text().strip()
+    if name and name.casefold() not in CULTURES:
+        known = ", ".join(sorted(culture.name for culture in CULTURES.values()))
+        raise Unsupported(node.place, f"the culture '{name}'", f"It knows {known}.")
+    return CULTURES.get(name.casefold())
+
+
+def date_format(name: str, help: str) -> Field[str | None]:
+    def convert(node: Node) -> str | None:
+        try:
+            # `c` is the usual form of a time span, and no date format.
+            return node.text() if node.text() not in ("", "c") and tokenize(node.text()) else None
+        except ValueError as error:
+            raise node.error(str(error)) from None
+
+    return Field(name, help, "text", convert).optional()
+
+
+_CULTURE = Field(
+    "culture", "How text spells numbers and dates, such as en-GB or de-DE.", "text", _culture
+).optional()
+
+
+class ColumnHints(Settings):
+    type = Field(
+        "type",
+        "The type of a text file's column.",
+        "choice",
+        _logical_type,
+        choices=tuple(LogicalType),
+    ).optional()
+    format = date_format("format", "A .NET date pattern, such as dd/MM/yyyy.")
+    culture = _CULTURE
+    physical_type = no_effect("physicalType", "The store says what a column is.")
+    precision = no_effect("precision", "The store says what a column holds.")
+    scale = no_effect("scale", "The store says what a column holds.")
+
+
+class StructureColumn(ColumnHints):
+    name = text("name", "The column's name.")
+    description = no_effect("description", "A note for people.")
+    position = no_effect("position", "The order of the list counts.")
+
+
+class Structure(Settings):
+    """A view of a dataset's `properties`."""
+
+    columns = sections("structure", "The columns, in order.", StructureColumn)
+
+
+class MappedColumn(ColumnHints):
+    name = text("name", "The column's name.").optional()
+    ordinal = integer("ordinal", "Its position, from 1.", least=1).optional()
+    path = refused("path")
+
+    def problems(self) -> Iterator[DefinitionError]:
+        yield from super().problems()
+        if not any(self.node.get(key).present for key in ("name", "ordinal", "path")):
+            yield self.node.error("Each side of a mapping needs a 'name' or an 'ordinal'.")
+
+
+class Mapping(Settings):
+    source = section("source", "The column to read.", MappedColumn)
+    sink = section("sink", "The column to write.", MappedColumn)
+
+
+class ConversionSettings(Settings):
+    allow_truncation = flag(
+        "allowDataTruncation", "Lets a conversion drop a fraction, a time or an offset."
+    ).default(False)
+    booleans_as_numbers = flag("treatBooleanAsNumber", "Writes 1 and 0.").default(False)
+    date_time_format = date_format("dateTimeFormat", "The .NET pattern of DateTime text.")
+    offset_format = date_format("dateTimeOffsetFormat", "The .NET pattern of DateTimeOffset text.")
+    day_format = date_format("dateFormat", "The .NET pattern of Date text.")
+    time_format = date_format("timeFormat", "The .NET pattern of Time text.")
+    time_span_format = refused("timeSpanFormat", unless=("c",))
+    culture = _CULTURE
+
+    def format_of(self, kind: LogicalType) -> str | None:
+        return {
+            LogicalType.DATE: self.day_format or self.date_time_format,
+            LogicalType.DATE_TIME: self.date_time_format,
+            LogicalType.DATE_TIME_OFFSET: self.offset_format,
+            LogicalType.TIME: self.time_format,
+        }.get(kind)
+
+
+def _column_mappings(node: Node) -> list[Mapping]:
+    if isinstance(node.value, dict):
+        pairs = [[source, sink.text()] for source, sink in node.members().items()]
+    else:
+        pairs = [pair.split(":") for pair in node.text().split(",") if pair.strip()]
+    for pair in pairs:
+        if len(pair) != 2 or not all(name.strip() for name in pair):
+            raise node.error(
+                f"'{':'.join(pair).strip()}' is not a pair. Write \"source: sink, source: sink\"."
+            )
+    return [
+        Mapping(Node({"source": {"name": a.strip()}, "sink": {"name": b.strip()}}, node.place))
+        for a, b in pairs
+    ]
+
+
+class Translator(Settings):
+    mappings = sections("mappings", "Only these columns are copied, in this order.", Mapping)
+    column_mappings = Field(
+        "columnMappings", 'The older mapping by name: "a: x, b: y".', "any", _column_mappings
+    ).default([])
+    conversion = section("typeConversionSettings", "How values change type.", ConversionSettings)
+    type_conversion = no_effect("typeConversion", "Values are converted either way.")
+    schema_mapping = refused("schemaMapping")
+    collection_reference = refused("collectionReference")
+    complex_values = no_effect("mapComplexValuesToString", "Text and tables have no such values.")
+    flatten = no_effect("columnFlattenSettings", "Text and tables have nothing to flatten.")
+
+    @property
+    def pairs(self) -> list[Mapping]:
+        return self.mappings or self.column_mappings

@@ -1,0 +1,250 @@
+"""Reading one delimited file as batches of text, in bounded memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from runner.formats.base import BadFile, Chunk
+from runner.formats.delimited import advice
+from runner.formats.delimited.dialect import Dialect
+from runner.formats.delimited.quick import QuickParser
+from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
+from runner.formats.encodings import WrongEncoding, utf8_blocks
+
+BLOCK_SIZE = 1 << 20
+LONGEST_ROW = 64 << 20
+_SAMPLE_SIZE = 1 << 16
+
+
+def _line_ends(data: bytes, end: int) -> int:
+    count = data.count(b"\n", 0, end)
+    if b"\r" in data:
+        count += data.count(b"\r", 0, end) - data.count(b"\r\n", 0, end)
+    return count
+
+
+class DelimitedReader:
+    """Making one reads the header. `label` names the file in messages."""
+
+    def __init__(
+        self,
+        stream: BinaryIO,
+        dialect: Dialect,
+        label: str,
+        warn: Callable[[str], None] = lambda message: None,
+        block_size: int = BLOCK_SIZE,
+    ) -> None:
+        self._dialect, self._label, self._warn = dialect, label, warn
+        self._blocks = utf8_blocks(stream, dialect.encoding, block_size)
+        self._tokenizer = Tokenizer(dialect)
+        self._separators = f"{dialect.delimiter}{dialect.row_delimiter or ''}\r\n".encode()
+        self._pending = b""
+        self._ended = False
+        self._line = 1
+        """The line on which the pending data starts."""
+        self._rows_read = 0
+        self._sample = b""
+
+        self._skip_lines()
+        self.first_row: list[str] = []
+        self.names = self._read_names()
+        """The columns. An empty file has none."""
+
+    def advice(self, expected: Sequence[str] = ()) -> str:
+        """Which setting might fit the file better, as a sentence to append to a message."""
+        return advice.advise(self._sample, self._dialect, expected)
+
+    def refuse_one_wide_column(self) -> None:
+        """For callers that do not expect a single column. An odd delimiter is taken as meant."""
+        if len(self.names) == 1 and self._dialect.delimiter in advice.COMMON_DELIMITERS:
+            better = advice.other_delimiter(self._sample, self._dialect)
+            if better:
+                raise BadFile(
+                    "DelimitedTextColumnDelimiterNotFound",
+                    f"{self._label}: each row would be read as one wide column.{better} "
+                    "If one column is meant, say so in the dataset's schema or structure.",
+                )
+
+    def chunks(self) -> Iterator[Chunk]:
+        if not self.names:
+            return
+        quick = QuickParser(self._dialect, len(self.names), self._tokenizer.inside_quotes)
+        while True:
+            data = self._settled()
+            batch, size = quick.parse(data) or self._parse(data, final=False)
+            yield from self._take(batch, size)
+            if self._ended:
+                break
+            self._read_more()
+        yield from self._take(*self._parse(self._pending, final=True))
+
+    def _settled(self) -> bytes:
+        """The pending data without its last separators, whose meaning depends on what follows."""
+        return self._pending.rstrip(self._separators)
+
+    def _read_more(self) -> None:
+        if len(self._pending) > LONGEST_ROW:
+            raise self._fault(
+                "DelimitedTextRowTooLong",
+                0,
+                f"the row is longer than {LONGEST_ROW >> 20} MB. Look for a quote that is not "
+                f"closed, and check 'rowDelimiter'.{self.advice()}",
+            )
+        # Doubling keeps a long row from being scanned again for each block.
+        wanted = min(2 * len(self._pending), LONGEST_ROW)
+        while not self._ended and len(self._pending) <= wanted:
+            try:
+                block = next(self._blocks, None)
+            except WrongEncoding as error:
+                code = "DelimitedTextInvalidEncoding"
+                raise self._fault(code, len(self._pending), str(error)) from None
+            self._ended = block is None
+            self._pending += block or b""
+
+    def _advance(self, size: int) -> None:
+        self._line += _line_ends(self._pending, size)
+        self._pending = self._pending[size:]
+
+    def _skip_lines(self) -> None:
+        remaining = self._dialect.skip_lines
+        while remaining and (self._pending or not self._ended):
+            found = self._tokenizer.row_end.search(self._pending)
+            if not self._ended and (not found or found.end() == len(self._pending)):
+                self._read_more()
+                continue
+            end = found.end() if found else len(self._pending)
+            if not found and (wrong := advice.other_row_delimiter(self._pending, self._dialect)):
+                raise self._fault("DelimitedTextIncorrectRowDelimiter", 0, f"no row ends.{wrong}")
+            remaining -= bool(self._pending[: found.start() if found else end].strip())
+            self._advance(end)
+
+    def _first_record(self) -> Record | None:
+        while True:
+            sample = self._pending[:_SAMPLE_SIZE]
+            whole = self._ended and len(sample) == len(self._pending)
+            self._sample = sample if whole else sample[: max(map(sample.rfind, b"\r\n")) + 1]
+            if b"\0" in sample[:4] and b"\0" not in self._separators:
+                raise self._fault(
+                    "DelimitedTextInvalidEncoding",
+                    0,
+                    f"this is not {self._dialect.encoding.name} text. If it is text, set "
+                    '\'encodingName\', most likely to "UTF-16" or "UTF-16BE".',
+                )
+            data = self._pending if self._ended else self._settled()
+            records = self._records(data, final=self._ended)
+            first = next((record for record in records if not record.is_blank), None)
+            if first or self._ended:
+                return first
+            self._read_more()
+
+    def _read_names(self) -> list[str]:
+        first = self._first_record()
+        if first is None:
+            return []
+        if wrong := advice.other_row_delimiter(self._pending[: first.end], self._dialect):
+            raise self._fault("DelimitedTextIncorrectRowDelimiter", 0, f"no row ends.{wrong}")
+        self.first_row = first.values
+        if not self._dialect.header:
+            return [f"Prop_{index}" for index in range(len(first.values))]
+        names = [name.strip() for name in first.values]
+        for number, name in enumerate(names, 1):
+            if not name:
+                raise self._fault(
+                    "DelimitedTextColumnNameNotAllowNull",
+                    first.start,
+                    f"column {number} of the header has no name."
+                    + (
+                        self.advice()
+                        or " Name it, or check 'firstRowAsHeader' and 'skipLineCount'."
+                    ),
+                )
+            if name in names[: number - 1]:
+                raise self._fault(
+                    "DelimitedTextDuplicateColumnName",
+                    first.start,
+                    f"the header has two columns named '{name}'."
+                    + (self.advice() or " Rename one, or check 'firstRowAsHeader'."),
+                )
+        self._advance(first.end)
+        return names
+
+    def _records(self, data: bytes, *, final: bool) -> Iterator[Record]:
+        try:
+            yield from self._tokenizer.records(data, final=final)
+        except BadQuote as fault:
+            problem = "has text after its closing quote" if fault.is_closed else "is never closed"
+            start = data[fault.offset : fault.offset + 40].decode(errors="ignore").splitlines()[0]
+            escape, quote = self._dialect.distinct_escape, self._dialect.quote
+            if escape and (escape + quote).encode() in data[fault.offset :][:_SAMPLE_SIZE]:
+                fix = f" If {escape} is an ordinary character here, set 'escapeChar' to '{quote}'."
+            else:
+                fix = " Mend the row or, if quotes are plain text here, set 'quoteChar' to \"\"."
+            raise self._fault(
+                "DelimitedTextBadDataDetected",
+                fault.offset,
+                f"the quoted value that starts {start} {problem}.{self.advice() or fix}",
+            ) from None
+
+    def _rows(self, data: bytes, *, final: bool) -> Iterator[Record]:
+        """In a file of one column, an empty line is how a null is written."""
+        records = self._records(data, final=final)
+        return (each for each in records if len(self.names) == 1 or not each.is_blank)
+
+    def _parse(self, data: bytes, *, final: bool) -> tuple[pa.RecordBatch, int]:
+        records: list[Record] = []
+        for record in self._rows(data, final=final):
+            if len(record.values) != len(self.names):
+                raise self._ragged(record, self._rows_read + len(records) + 1)
+            records.append(record)
+        size = records[-1].end if records else 0
+        if final:
+            self._review_last_rows(records)
+        columns = [
+            pa.array([None if row.nulls[at] else row.values[at] for row in records], pa.string())
+            for at in range(len(self.names))
+        ]
+        return pa.record_batch(columns, names=self.names), size
+
+    def _review_last_rows(self, records: list[Record]) -> None:
+        count = 0
+        for record in reversed(records):
+            if any(record.values) or any(record.quoted):
+                break
+            count += 1
+        if count and len(self.names) == 1:
+            del records[-count:]
+            self._warn(f"{self._label}: blank lines at the end were not read as rows ({count}).")
+        elif count:
+            self._warn(
+                f"{self._label}: rows at the end hold only delimiters ({count}). They count."
+            )
+
+    def _take(self, batch: pa.RecordBatch, size: int) -> Iterator[Chunk]:
+        locate = partial(self._locate, self._pending, self._line, self._rows_read)
+        self._advance(size)
+        self._rows_read += len(batch)
+        if len(batch):
+            yield Chunk(batch, locate)
+
+    def _locate(self, data: bytes, line: int, rows_before: int, index: int) -> str:
+        record = next(islice(self._rows(data, final=True), index, None))
+        line += _line_ends(data, record.start)
+        return f"{self._label}, row {rows_before + index + 1} (line {line})"
+
+    def _ragged(self, record: Record, row: int) -> BadFile:
+        found, expected = len(record.values), len(self.names)
+        line = self._line + _line_ends(self._pending, record.start)
+        first = "header" if self._dialect.header else "first row"
+        fix = " Mend the row, or check 'columnDelimiter', 'quoteChar' and 'skipLineCount'."
+        return BadFile(
+            f"DelimitedText{'More' if found > expected else 'Fewer'}ColumnsThanDefined",
+            f"{self._label}, row {row} (line {line}): it has {found} "
+            f"column{'s' * (found != 1)}, but the {first} has {expected}.{self.advice() or fix}",
+        )
+
+    def _fault(self, code: str, offset: int, problem: str) -> BadFile:
+        line = self._line + _line_ends(self._pending, offset)
+        return BadFile(code, f"{self._label}, line {line}: {problem}")

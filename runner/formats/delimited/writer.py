@@ -1,0 +1,86 @@
+"""Writing delimited text with Arrow's kernels: its own writer has no escape or quote setting."""
+
+import codecs
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.formats.delimited.dialect import Dialect
+from runner.rows.arrays import anywhere, concat, joined_bytes
+
+
+class DelimitedWriter:
+    """Makes the bytes of one file: `start`, then `rows` of `fields`, then `end`."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._row_end = dialect.row_delimiter or "\r\n"
+        self._encoder = codecs.getincrementalencoder(dialect.encoding.codec)()
+        self._is_utf8 = dialect.encoding.codec == "utf-8"
+
+    def start(self, names: Sequence[str]) -> bytes:
+        """The byte order mark and the header, if the dialect has them."""
+        mark = self._encoder.encode("\ufeff") if self._dialect.encoding.writes_mark else b""
+        if not (names and self._dialect.header):
+            return mark
+        return mark + self.rows([self.fields(pa.array([name]), is_text=False) for name in names])
+
+    def fields(self, texts: pa.Array, *, is_text: bool) -> pa.Array:
+        """One column as it stands in the file. ValueError if a value would not read back."""
+        dialect, data = self._dialect, joined_bytes(texts)
+        if not self._is_utf8:
+            try:
+                data.decode().encode(dialect.encoding.codec)
+            except UnicodeEncodeError as error:
+                raise ValueError(
+                    f"{dialect.encoding.name} has no '{error.object[error.start]}'. "
+                    "Set the sink's 'encodingName' to \"UTF-8\""
+                ) from None
+        if dialect.quote:
+            texts = self._quoted(texts, data, always=is_text and dialect.quote_all_text)
+        elif dialect.escape:
+            texts = self._escaped(texts, data, dialect.separator_starts)
+        elif anywhere(self._holds_separator(texts, data)):
+            raise ValueError(
+                "it holds a delimiter or a line break, which would split the row. "
+                "Set the sink's 'quoteChar' or 'escapeChar'"
+            )
+        return texts.fill_null(dialect.nulls[0])
+
+    def rows(self, columns: Sequence[pa.Array]) -> bytes:
+        ended = [*columns[:-1], concat(columns[-1], self._row_end)]
+        data = joined_bytes(pc.binary_join_element_wise(*ended, self._dialect.delimiter))
+        return data if self._is_utf8 else self._encoder.encode(data.decode())
+
+    def end(self) -> bytes:
+        return self._encoder.encode("", final=True)
+
+    def _escaped(self, texts: pa.Array, data: bytes, marks: Sequence[str]) -> pa.Array:
+        escape = self._dialect.distinct_escape or self._dialect.quote
+        for mark in dict.fromkeys([escape, *marks]):
+            if mark.encode() in data:
+                texts = pc.replace_substring(texts, mark, escape + mark)
+        return texts
+
+    def _quoted(self, texts: pa.Array, data: bytes, *, always: bool) -> pa.Array:
+        quote = self._dialect.quote
+        if always:
+            return concat(quote, self._escaped(texts, data, [quote]), quote)
+        looks_null = pc.is_in(texts, pa.array(["", *self._dialect.nulls]))
+        needed = pc.or_(self._holds_separator(texts, data), looks_null)
+        if quote.encode() in data:
+            needed = pc.or_(needed, pc.match_substring(texts, quote))
+        if not anywhere(needed):
+            return texts
+        return pc.if_else(needed, self._quoted(texts, data, always=True), texts)
+
+    def _holds_separator(self, texts: pa.Array, data: bytes) -> pa.Array:
+        found = pa.repeat(False, len(texts))
+        breaks = ["\r", "\n"] if self._row_end in "\r\n" else []
+        for separator in (self._dialect.delimiter, self._row_end, *breaks):
+            if separator[0].encode() in data:
+                # With all but its last character added: `a|` before `||` would end early too.
+                followed = concat(texts, separator[:-1])
+                found = pc.or_(found, pc.match_substring(followed, separator))
+        return found
