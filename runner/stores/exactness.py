@@ -1,0 +1,56 @@
+"""Refusing the values that a database would round or cut without a word."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.errors import Failure
+from runner.rows import ticks
+from runner.rows.arrays import anywhere, divide
+from runner.rows.canonical import to_text
+from runner.rows.columns import Column, LogicalType
+
+_TIMES = (LogicalType.TIME, LogicalType.DATE_TIME, LogicalType.DATE_TIME_OFFSET)
+
+
+class Unfit(Exception):
+    """A value that its column cannot hold."""
+
+    def __init__(self, column: Column, values: pa.Array, mask: pa.Array, reason: str) -> None:
+        self.column = column
+        self.index: int = pc.index(mask, True).as_py()
+        self.value: str = to_text(column, values.slice(self.index, 1))[0].as_py()
+        self.reason = reason
+
+    def failure(self, place: str, rows_before: int) -> Failure:
+        shown = self.value if len(self.value) <= 80 else self.value[:80] + "…"
+        return Failure(
+            "SqlOperationFailed",
+            f"{place}, row {rows_before + self.index + 1:,}: column '{self.column.name}' "
+            f"({self.column.native_type}) cannot hold '{shown}', because {self.reason}.",
+        )
+
+
+def refuse(column: Column, values: pa.Array, mask: pa.Array, reason: str) -> None:
+    if anywhere(mask):
+        raise Unfit(column, values, mask, reason)
+
+
+def check_fit(column: Column, values: pa.Array) -> None:
+    """Raise Unfit for a value that is too long or has too many fraction digits."""
+    if column.max_length is not None:
+        # Databases do refuse long text, but not if all that is over is spaces.
+        length = pc.utf8_length if column.type is LogicalType.STRING else pc.binary_length
+        reason = f"it is too long: the most is {column.max_length:,}"
+        refuse(column, values, pc.greater(length(values), column.max_length), reason)
+    if column.scale is None:
+        return
+    if column.type in _TIMES and column.scale < ticks.FRACTION_DIGITS:
+        counted = values.flatten()[0] if pa.types.is_struct(values.type) else values
+        spare = divide(counted, 10 ** (ticks.FRACTION_DIGITS - column.scale))[1]
+        refuse(column, values, pc.not_equal(spare, 0), "it would be rounded")
+    elif column.type is LogicalType.DECIMAL and not pa.types.is_decimal(values.type):
+        # A negative scale rounds to tens, hundreds and so on.
+        lost = rf"\.\d{{{max(column.scale, 0)}}}\d*[1-9]"
+        if column.scale < 0:
+            lost += rf"|[1-9]\d{{0,{-column.scale - 1}}}(\.|$)"
+        refuse(column, values, pc.match_substring_regex(values, lost), "it would be rounded")

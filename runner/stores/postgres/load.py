@@ -1,0 +1,139 @@
+"""One transaction that holds the pre-copy script and the rows."""
+
+import selectors
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import psycopg
+import pyarrow as pa
+import pyarrow.csv
+from psycopg import sql
+from psycopg.pq import TransactionStatus
+
+from runner.errors import OutcomeUnknown
+from runner.rows.arrays import concat
+from runner.rows.canonical import to_text
+from runner.rows.columns import Column, LogicalType, Rows
+from runner.stores.exactness import Unfit, check_fit
+from runner.stores.postgres import receipts
+from runner.stores.postgres.columns import describe_table, qualified
+from runner.stores.postgres.session import Session, explain, quoted
+from runner.stores.tables import Load, TableName
+
+_SEND_BYTES = 128 * 1024
+_PLAIN_MONEY = "SELECT '-1234.56'::money::numeric = -1234.56"
+
+
+class PostgresLoad(Load):
+    def __init__(self, session: Session, table: TableName, pre_copy_script: str | None) -> None:
+        self._session = session
+        self._table = table
+        self._writing = f"writing to the table '{table}'"
+        with session.doing(self._writing) as connection:
+            connection.execute("BEGIN")
+        if pre_copy_script:
+            self._run_script(pre_copy_script)
+        self.columns = describe_table(session, table)
+
+    def _run_script(self, script: str) -> None:
+        # Under EXECUTE the server itself refuses COMMIT and ROLLBACK, however they are reached.
+        # It also refuses SELECT INTO as the last statement, hence the one that is added.
+        body = sql.SQL("BEGIN EXECUTE {}; END").format(script + "\n;SELECT")
+        with self._session.doing("the pre-copy script") as connection:
+            try:
+                connection.execute(sql.SQL("DO {}").format(body.as_string(connection)))
+            except psycopg.errors.FeatureNotSupported as error:
+                if error.diag.source_function != "exec_stmt_dynexecute":
+                    raise
+                raise self._session.failure(
+                    "the pre-copy script shares one transaction with the rows, so it cannot use "
+                    f"BEGIN, COMMIT or ROLLBACK. Nothing was changed. ({explain(error)})"
+                ) from error
+
+    def delete_marked(self, column: str, mark: bytes) -> None:
+        statement = f"DELETE FROM {qualified(self._table)} WHERE {quoted(column)} = "
+        with self._session.doing(self._writing) as connection:
+            connection.execute(f"{statement} decode('{mark.hex()}', 'hex')")
+
+    def write(self, rows: Rows) -> int:
+        names = ", ".join(quoted(column.name) for column in rows.columns)
+        # One COPY for all rows, so that triggers and foreign keys see them as one statement.
+        command = f"COPY {qualified(self._table)} ({names}) FROM STDIN (FORMAT csv, ENCODING UTF8)"
+        with self._session.doing(self._writing) as connection:
+            self._check_money(rows.columns)
+            cursor = connection.cursor()
+            # A second thread feeds the server while this one makes the next batch.
+            with cursor.copy(command) as copy, ThreadPoolExecutor(1) as sender:
+                sending: Future[None] | None = None
+                for text in self._encoded(rows):
+                    if sending:
+                        sending.result()
+                    sending = sender.submit(self._send, copy, text)
+                if sending:
+                    sending.result()
+            return cursor.rowcount
+
+    def _check_money(self, columns: tuple[Column, ...]) -> None:
+        for column in columns:
+            money = column.native_type == "money"
+            if money and self._session.connection.execute(_PLAIN_MONEY).fetchone() != (True,):
+                raise self._session.failure(
+                    f"the money column '{column.name}' cannot be written, because the server's "
+                    "lc_monetary does not read 1234.56 as that amount."
+                )
+
+    def _encoded(self, rows: Rows) -> Iterator[pa.Buffer]:
+        options = pyarrow.csv.WriteOptions(include_header=False, batch_size=4096)
+        count = 0
+        for batch in rows.batches:
+            self._session.context.cancel.check()
+            try:
+                arrays = list(map(_for_copy, rows.columns, batch.columns))
+            except Unfit as unfit:
+                place = f"Linked service '{self._session.context.name}', table '{self._table}'"
+                raise unfit.failure(place, count) from None
+            count += batch.num_rows
+            text = pa.BufferOutputStream()
+            pyarrow.csv.write_csv(pa.record_batch(arrays, batch.schema.names), text, options)
+            yield text.getvalue()
+
+    def _send(self, copy: psycopg.Copy, text: pa.Buffer) -> None:
+        raw = self._session.connection.pgconn
+        with selectors.DefaultSelector() as selector:
+            selector.register(raw.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
+            for start in range(0, len(text), _SEND_BYTES):
+                copy.write(memoryview(text)[start : start + _SEND_BYTES])
+                # Otherwise libpq would keep in memory all that a slow server has not yet taken.
+                while raw.flush():
+                    selector.select(timeout=1)
+                    raw.consume_input()
+
+    def receipt(self) -> str:
+        return receipts.issue(self._session)
+
+    def commit(self) -> None:
+        connection = self._session.connection
+        self._session.context.cancel.check()
+        # After an error, COMMIT would roll back and still report success.
+        if connection.info.transaction_status is not TransactionStatus.INTRANS:
+            raise self._session.failure(f"{self._writing} failed, so nothing was committed.")
+        try:
+            connection.execute("COMMIT")
+        except psycopg.Error as error:
+            if connection.broken:
+                raise OutcomeUnknown(
+                    f"Linked service '{self._session.context.name}': the connection was lost while "
+                    f"the rows for the table '{self._table}' were being committed."
+                ) from error
+            raise self._session.failure(f"{self._writing} failed: {explain(error)}") from error
+
+
+def _for_copy(column: Column, values: pa.Array) -> pa.Array:
+    """Arrow's CSV writer spells the other types in forms that PostgreSQL reads exactly."""
+    check_fit(column, values)
+    match column.type:
+        case LogicalType.BYTES:
+            return concat("\\x", to_text(column, values))
+        case LogicalType.TIME | LogicalType.DATE_TIME | LogicalType.DATE_TIME_OFFSET:
+            return to_text(column, values)
+    return values

@@ -1,0 +1,140 @@
+"""Results as Arrow batches."""
+
+from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.errors import Failure
+from runner.rows import ticks
+from runner.rows.canonical import arrow_schema, arrow_type, from_text
+from runner.rows.columns import Column, LogicalType, Rows
+from runner.stores.sqlserver import statements
+from runner.stores.sqlserver.columns import ServerColumn, server_column
+from runner.stores.sqlserver.session import Session
+from runner.stores.waiting import unless_cancelled
+
+_BATCH_BYTES = 4 * 2**20
+_FIRST_ROWS, _MOST_ROWS = 64, 16_384
+_BY_ARROW_TYPE = {
+    pa.bool_(): "bit",
+    pa.uint8(): "tinyint",
+    pa.int16(): "smallint",
+    pa.int32(): "int",
+    pa.int64(): "bigint",
+    pa.float32(): "real",
+    pa.float64(): "float",
+    pa.date32(): "date",
+    pa.time64("ns"): "time",
+    pa.timestamp("us"): "datetime2",
+    pa.timestamp("us", "+00:00"): "datetimeoffset",
+    pa.large_binary(): "varbinary",
+}
+
+
+def exact_form(
+    session: Session, query: str, *, one_result: bool
+) -> tuple[str, tuple[ServerColumn, ...]]:
+    """The query, recast if the driver would change its times, and then its columns too."""
+    columns = _planned_columns(session, query)
+    if any(column.read_as_text for column in columns):
+        derived = statements.as_derived_table(query, columns)
+        if derived and _planned_columns(session, derived):
+            return derived, columns
+        if one_result and not session.is_synapse:
+            return statements.with_result_types(query, columns), columns
+    return query, ()
+
+
+def _planned_columns(session: Session, query: str) -> tuple[ServerColumn, ...]:
+    try:
+        rows = session.fetch("describing the query", statements.DESCRIBE_QUERY, query)
+    except Failure:
+        # The server cannot foresee some results, as from temporary tables. If the query is
+        # simply wrong, running it gives the better message.
+        return ()
+    return tuple(
+        server_column(
+            row.name or "",
+            # Such as `nvarchar(50)` or `sales.sys.geography`.
+            (row.system_type_name or "varbinary").partition("(")[0].rpartition(".")[2],
+            *(row.max_length, row.precision, row.scale, row.is_nullable),
+        )
+        for row in rows
+    )
+
+
+class Result:
+    """The result set that the session's cursor is on."""
+
+    def __init__(self, session: Session, what: str, planned: Sequence[ServerColumn] = ()) -> None:
+        self._session = session
+        self._what = what
+        with session.doing(what):
+            description = session.cursor.description or []
+            schema = session.cursor.arrow_batch(0).schema
+        arriving = [
+            _arriving(field, python_type, size or 0, scale or 0)
+            for field, (_, python_type, _, size, _, scale, _) in zip(
+                schema, description, strict=True
+            )
+        ]
+        self.columns = tuple(each.column for each in planned or arriving)
+        self.inexact = [
+            column.name
+            for column, sent in zip(self.columns, arriving, strict=True)
+            if sent.read_as_text
+        ]
+        """The columns that the driver changes, because they could not be asked for as text."""
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        wanted = _FIRST_ROWS
+        while (batch := self._fetch(wanted)).num_rows:
+            arrays = list(map(_logical, self.columns, batch.columns))
+            yield pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(self.columns))
+            fitting = _BATCH_BYTES * batch.num_rows // max(batch.nbytes, 1)
+            wanted = max(1, min(fitting, wanted * 4, _MOST_ROWS))
+
+    def rows(self) -> Rows:
+        """The rows, which end in a Failure if a later statement of the batch fails."""
+
+        def to_the_end() -> Iterator[pa.RecordBatch]:
+            yield from self.batches()
+            with self._session.doing(self._what):
+                while self._session.cursor.nextset():
+                    if self._session.cursor.description:
+                        self._session.context.warn("Only the query's first result set was read.")
+
+        return Rows(self.columns, to_the_end())
+
+    def _fetch(self, rows: int) -> pa.RecordBatch:
+        session = self._session
+        # The driver cannot interrupt a fetch into Arrow.
+        with session.doing(self._what):
+            return unless_cancelled(
+                session.context.cancel, lambda: session.cursor.arrow_batch(rows)
+            )
+
+
+def _arriving(field: pa.Field, python_type: type, size: int, scale: int) -> ServerColumn:
+    base_type = _BY_ARROW_TYPE.get(field.type, "uniqueidentifier" if python_type is UUID else "")
+    if pa.types.is_decimal(field.type):
+        base_type = "decimal"
+    if not base_type:
+        column = Column(field.name, native_type="nvarchar", nullable=field.nullable)
+        return ServerColumn(column, "nvarchar")
+    return server_column(field.name, base_type, -1, size, scale, field.nullable)
+
+
+def _logical(column: Column, values: pa.Array) -> pa.Array:
+    if pa.types.is_large_string(values.type):
+        return from_text(column, values.cast(pa.string()))
+    match column.type:
+        case LogicalType.TIME:
+            return pc.divide(values.cast(pa.int64()), 100)
+        case LogicalType.DATE_TIME:
+            return ticks.from_timestamps(values)
+        case LogicalType.DATE_TIME_OFFSET:
+            return ticks.with_offsets(ticks.from_timestamps(values), pa.repeat(0, len(values)))
+    return values.cast(arrow_type(column))

@@ -1,0 +1,148 @@
+"""Every T-SQL statement that Headrace sends. Nothing here connects, so a parser can check them."""
+
+import re
+from collections.abc import Sequence
+
+from runner.rows.columns import Column, LogicalType
+from runner.stores.sqlserver.columns import ServerColumn
+from runner.stores.tables import TableName
+
+STAGING = TableName(None, "#headrace_rows")
+
+SERVER_NAME = "SELECT CAST(@@SERVERNAME AS nvarchar(128))"
+ENGINE_EDITION = "SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"
+TABLES = "SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES ORDER BY 1, 2"
+COLUMNS = """
+SELECT c.name, COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)),
+    c.max_length, c.precision, c.scale, c.is_nullable, c.collation_name, c.is_identity,
+    CASE WHEN c.is_computed = 1 OR c.default_object_id <> 0 THEN 1 ELSE 0 END
+FROM sys.columns AS c WHERE c.object_id = OBJECT_ID(?) ORDER BY c.column_id
+"""
+DESCRIBE_QUERY = "EXEC sp_describe_first_result_set ?"
+DEPTH = "SELECT @@TRANCOUNT"
+BEGIN = "BEGIN TRANSACTION"
+# Two deep, so that a COMMIT in the script commits nothing. After a ROLLBACK in it, implicit
+# transactions keep its later statements from committing by themselves.
+BEGIN_GUARDED = f"SET XACT_ABORT ON; {BEGIN}; {BEGIN}; SET IMPLICIT_TRANSACTIONS ON"
+COMMIT = "COMMIT TRANSACTION"
+# A script may have turned off the row counts, or the errors for text that is too long.
+RESTORE_SETTINGS = "SET NOCOUNT OFF; SET ANSI_WARNINGS ON"
+
+
+def quoted(name: str) -> str:
+    return "[" + name.replace("]", "]]") + "]"
+
+
+def qualified(table: TableName) -> str:
+    return ".".join(quoted(part) for part in (table.schema, table.table) if part)
+
+
+def count(table: TableName) -> str:
+    return f"SELECT COUNT_BIG(*) FROM {qualified(table)}"
+
+
+def select(table: TableName, columns: Sequence[ServerColumn], limit: int | None) -> str:
+    top = "" if limit is None else f"TOP ({limit:d}) "
+    values = ", ".join(_readable(quoted(each.column.name), each) for each in columns)
+    return f"SELECT {top}{values} FROM {qualified(table)}"
+
+
+def as_derived_table(query: str, columns: Sequence[ServerColumn]) -> str | None:
+    """The query with its times as text. None if that could lose its order."""
+    if re.search(r"(?i)\border\b", query):
+        return None
+    names = _numbered(columns)
+    values = ", ".join(map(_readable, names, columns))
+    inner = query.rstrip().removesuffix(";")
+    return f"SELECT {values} FROM ({inner}\n) AS result ({', '.join(names)})"
+
+
+def with_result_types(query: str, columns: Sequence[ServerColumn]) -> str:
+    """The same for any batch that gives one result set. Synapse lacks this form."""
+    types = ", ".join(
+        f"{name} {_result_type(each)}"
+        for name, each in zip(_numbered(columns), columns, strict=True)
+    )
+    literal = query.replace("'", "''")
+    return f"EXEC sp_executesql N'{literal}' WITH RESULT SETS (({types}))"
+
+
+def _readable(name: str, column: ServerColumn) -> str:
+    if column.read_as_text:
+        return f"CONVERT(varchar(40), {name}, 121)"
+    return f"CONVERT(varbinary(max), {name})" if column.is_clr else name
+
+
+def _result_type(column: ServerColumn) -> str:
+    return "varchar(40)" if column.read_as_text else _plain_type(column.column)
+
+
+def _plain_type(column: Column) -> str:
+    """A type that holds the column's values. Text is Unicode, so no code page can change it."""
+    size = column.max_length
+    if column.type is LogicalType.STRING:
+        return f"nvarchar({size if size and size <= 4000 else 'max'})"
+    if column.type is LogicalType.BYTES:
+        return f"varbinary({size or 'max'})"
+    return column.native_type
+
+
+def insert(table: TableName, columns: Sequence[Column], row_count: int) -> str:
+    """With one parameter for each value. Synapse has no VALUES list of several rows."""
+    names = _numbered(columns)
+    rows = " UNION ALL ".join([f"SELECT {', '.join('?' * len(columns))}"] * row_count)
+    values = ", ".join(map(_writable, names, columns))
+    return (
+        f"INSERT INTO {qualified(table)} ({_listed(columns)}) "
+        f"SELECT {values} FROM ({rows}) AS given ({', '.join(names)})"
+    )
+
+
+def _writable(name: str, column: Column) -> str:
+    # CAST would cut long text and bytes, where INSERT refuses them.
+    if column.type in (LogicalType.STRING, LogicalType.BYTES):
+        return name
+    return f"CAST({name} AS {column.native_type})"
+
+
+def identity_insert(table: TableName, *, on: bool) -> str:
+    return f"SET IDENTITY_INSERT {qualified(table)} {'ON' if on else 'OFF'}"
+
+
+def delete_marked(table: TableName, column: str, mark: bytes) -> str:
+    return f"DELETE FROM {qualified(table)} WHERE {quoted(column)} = 0x{mark.hex()}"
+
+
+def through_code_page(collation: str) -> str:
+    """Gives its parameter back as a varchar column of that collation would keep it."""
+    name = re.sub(r"\W", "", collation)
+    narrowed = f"CAST(CAST(? AS nvarchar(4000)) COLLATE {name} AS varchar(8000))"
+    return f"SELECT CAST({narrowed} AS nvarchar(4000))"
+
+
+def create_staging(columns: Sequence[Column], *, heap: bool) -> str:
+    """Synapse needs `heap`, because its default columnstore takes no long text."""
+    declared = ", ".join(f"{quoted(each.name)} {_plain_type(each)} NULL" for each in columns)
+    options = " WITH (DISTRIBUTION = ROUND_ROBIN, HEAP)" if heap else ""
+    return f"CREATE TABLE {qualified(STAGING)} ({declared}){options}"
+
+
+def move_staged(table: TableName, columns: Sequence[Column]) -> str:
+    names = _listed(columns)
+    return f"INSERT INTO {qualified(table)} ({names}) SELECT {names} FROM {qualified(STAGING)}"
+
+
+def only_changes_rows(script: str) -> bool:
+    """Whether Synapse surely lets the script run in a transaction. In doubt it says no."""
+    others = "alter|begin|commit|create|dbcc|drop|exec|execute|rename|rollback|statistics|truncate"
+    return bool(re.match(r"(?i)\s*(delete|update)\b", script)) and not re.search(
+        rf"(?i)\b({others}|into)\b", script
+    )
+
+
+def _numbered(columns: Sequence[object]) -> list[str]:
+    return [f"c{position}" for position in range(1, len(columns) + 1)]
+
+
+def _listed(columns: Sequence[Column]) -> str:
+    return ", ".join(quoted(column.name) for column in columns)

@@ -1,0 +1,115 @@
+"""A table store on SQL Server, Azure SQL or Synapse."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from runner.rows.columns import Column, Rows
+from runner.stores.base import StoreContext
+from runner.stores.near_names import choose_columns
+from runner.stores.sqlserver import statements
+from runner.stores.sqlserver.load import begin_load
+from runner.stores.sqlserver.reading import Result, exact_form
+from runner.stores.sqlserver.session import Session
+from runner.stores.sqlserver.settings import SqlServerTarget
+from runner.stores.table_names import parse_table_name
+from runner.stores.tables import Load, TableName, TableStore
+
+
+class SqlServerStore(TableStore):
+    """Each piece of work has its own session, so the user's SQL cannot affect the next one."""
+
+    def __init__(self, target: SqlServerTarget, context: StoreContext) -> None:
+        self._target = target
+        self._context = context
+
+    def test(self) -> None:
+        self.identity()
+
+    def parse_name(self, text: str) -> TableName:
+        return parse_table_name(text)
+
+    def identity(self) -> str:
+        # The whole server, because a query can read another of its databases.
+        with self._session() as session:
+            return f"sqlserver/{session.fetch('signing in', statements.SERVER_NAME)[0][0]}"
+
+    def tables(self) -> list[TableName]:
+        with self._session() as session:
+            return session.tables()
+
+    def describe(self, table: TableName) -> tuple[Column, ...]:
+        with self._session() as session:
+            return tuple(each.column for each in session.describe(table))
+
+    def count(self, table: TableName) -> int:
+        with self._session() as session:
+            session.describe(table)
+            return int(session.fetch(f"counting '{table}'", statements.count(table))[0][0])
+
+    @contextmanager
+    def read(
+        self, table: TableName, columns: Sequence[str] = (), *, limit: int | None = None
+    ) -> Iterator[Rows]:
+        what = f"reading '{table}'"
+        with self._session() as session:
+            described = {each.column: each for each in session.describe(table)}
+            chosen = choose_columns(tuple(described), columns, table, self._context)
+            planned = [described[column] for column in chosen]
+            with session.doing(what):
+                session.cursor.execute(statements.select(table, planned, limit))
+            yield Result(session, what, planned).rows()
+
+    @contextmanager
+    def query(self, sql: str, *, timeout: float | None = None) -> Iterator[Rows]:
+        with self._session(timeout or 0) as session:
+            statement, planned = exact_form(session, sql, one_result=True)
+            with session.doing("the query"):
+                session.cursor.execute(statement)
+                while not session.cursor.description:
+                    if not session.cursor.nextset():
+                        raise session.failure(
+                            "the query gave no result set.", "SqlInvalidDbQueryString"
+                        )
+            result = Result(session, "the query", planned)
+            if result.inexact:
+                raise session.failure(_inexact(result))
+            yield result.rows()
+
+    def execute(self, sql: str) -> Rows | None:
+        last = None
+        with self._session() as session:
+            statement, planned = exact_form(session, sql, one_result=False)
+            with session.doing("the script"):
+                session.cursor.execute(statement)
+                more: bool | None = True
+                while more:
+                    if session.cursor.description:
+                        result = Result(session, "the script", planned)
+                        last = result, list(result.batches())
+                    more = session.cursor.nextset()
+            for _ in range(session.depth()):
+                session.run("the script", statements.COMMIT)
+        if last is None:
+            return None
+        result, batches = last
+        # The script has committed, so it is too late to fail.
+        if result.inexact:
+            self._context.warn(f"Linked service '{self._context.name}': {_inexact(result)}")
+        return Rows(result.columns, iter(batches))
+
+    @contextmanager
+    def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
+        with self._session() as session:
+            yield begin_load(session, table, pre_copy_script)
+
+    def _session(self, timeout: float = 0) -> Session:
+        return Session(self._target, self._context, timeout)
+
+
+def _inexact(result: Result) -> str:
+    name = result.inexact[0]
+    return (
+        f"the driver drops the offset or seventh digit of the column '{name}', and this query "
+        f"could not be recast to avoid that. In its place, select "
+        f"CONVERT(varchar(40), {statements.quoted(name)}, 121)."
+    )

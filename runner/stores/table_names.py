@@ -1,0 +1,25 @@
+"""Reading a dataset's `tableName`, with the quoting of either T-SQL or PostgreSQL."""
+
+import re
+
+from runner.errors import Failure
+from runner.stores.tables import TableName
+
+_PART = r"""\s*(\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|[^.\["\s](?:[^.]*[^.\s])?)\s*"""
+_NAME = re.compile(rf"(?:{_PART}\.)?{_PART}")
+
+
+def parse_table_name(text: str) -> TableName:
+    match = _NAME.fullmatch(text)
+    if not match:
+        raise Failure(
+            "SqlOperationFailed",
+            f"'{text}' is not a table name. Write TABLE or SCHEMA.TABLE, and quote a part that "
+            "holds a dot. The linked service names the database.",
+        )
+    schema, table = match.groups()
+    return TableName(schema and _unquoted(schema), _unquoted(table))
+
+
+def _unquoted(part: str) -> str:
+    return part[1:-1].replace(part[-1] * 2, part[-1]) if part[0] in '["' else part
