@@ -40,7 +40,7 @@ class FolderStore(FileStore):
 
     def stat(self, path: str) -> Entry | None:
         with self._reporting("read", path):
-            return _entry(path, self._locate(path))
+            return entry_at(path, self._locate(path))
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
@@ -95,7 +95,7 @@ class FolderStore(FileStore):
             path = f"{folder}/{child.name}".lstrip("/")
             if not is_staged(child.name):
                 self._permit(child)
-                entries.append(_entry(path, child))
+                entries.append(entry_at(path, child))
         # A folder's files follow its name and a slash, so that is where it sorts.
         slash = "/" if recursive else ""
         for entry in sorted(filter(None, entries), key=lambda e: e.path + slash * e.is_folder):
@@ -175,7 +175,7 @@ def _unsafe_on_windows(name: str) -> bool:
     return bool(_UNSAFE_ON_WINDOWS.search(name)) or PureWindowsPath(name).is_reserved()
 
 
-def _entry(path: str, place: Path) -> Entry | None:
+def entry_at(path: str, place: Path) -> Entry | None:
     """None for what is neither a file nor a folder, such as a pipe or a broken link."""
     with suppress(FileNotFoundError, NotADirectoryError):
         status = place.stat()
