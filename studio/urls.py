@@ -1,1 +1,18 @@
-urlpatterns: list[object] = []
+from django.urls import include, path
+
+from studio.frame import views
+
+in_a_factory = [
+    path("", views.home, name="home"),
+    path("author/", include("studio.authoring.urls")),
+    path("monitor/", include("studio.monitoring.urls")),
+    path("storage/", include("studio.storage.urls")),
+    path("manage/", include("studio.manage.urls")),
+]
+
+urlpatterns = [
+    path("", views.start, name="start"),
+    path("", include("studio.access.urls")),
+    path("factories/", views.factories, name="factories"),
+    path("factories/<slug:factory_name>/", include(in_a_factory)),
+]

@@ -17,6 +17,14 @@ class Place:
         return Place(self.resource, (*self.path, step))
 
     @property
+    def kind(self) -> str:
+        return self.resource.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.resource.partition("/")[2]
+
+    @property
     def json_path(self) -> str:
         return "$" + "".join(_spell(step) for step in self.path)
 

@@ -52,6 +52,13 @@ class Resource:
     def properties(self) -> Node:
         return self.root.get("properties")
 
+    @property
+    def type_name(self) -> str:
+        """For lists, so it is empty rather than an error if the document has none."""
+        is_object = isinstance(self.properties.value, dict)
+        value = self.properties.get("type").value if is_object else None
+        return value if isinstance(value, str) else ""
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -99,6 +106,3 @@ class Definitions:
     def explain_absence(self, kind: Kind, name: str) -> str:
         known = [resource.name for resource in self.of_kind(kind)]
         return f"There is no {kind.label} named '{name}'.{did_you_mean(name, known)}"
-
-    def including(self, resource: Resource) -> "Definitions":
-        return Definitions(self.adf_version, [*self, resource])

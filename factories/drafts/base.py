@@ -23,6 +23,15 @@ class DraftError(Exception):
     """A change was refused, and nothing was changed."""
 
 
+class EditConflict(DraftError):
+    def __init__(self, name: str, current_tag: str) -> None:
+        super().__init__(
+            f"'{name}' was changed elsewhere after you opened it, so your text was not saved. "
+            "Open it in another tab to compare the two."
+        )
+        self.current_tag = current_tag
+
+
 @dataclass(frozen=True)
 class Change:
     resource: Resource
@@ -63,7 +72,7 @@ class Draft(ABC):
 
     def tag(self, resource: Resource) -> str:
         """Changes whenever `text` does."""
-        return hashlib.sha256(self.text(resource).encode()).hexdigest()[:32]
+        return _tag_of(self.text(resource))
 
     def read(self, kind: Kind, text: str, *, opened_as: str = "") -> Resource:
         """What saving that text would store, with the secrets that its masks stand for."""
@@ -80,11 +89,11 @@ class Draft(ABC):
             self.factory.lock()
             self.refresh()
             stored = self.definitions().find(kind, opened_as)
+            if stored and tag == _tag_of(text):
+                # Nothing was typed, so there is nothing to write over anyone's change.
+                return stored
             if stored and tag != self.tag(stored):
-                raise DraftError(
-                    f"'{stored.name}' was changed elsewhere after you opened it, so your text was "
-                    "not saved. Open it in another tab to compare the two."
-                )
+                raise EditConflict(stored.name, self.tag(stored))
             resource = self.read(kind, text, opened_as=opened_as)
             namesake = self.definitions().find(kind, resource.name)
             if namesake and namesake is not stored:
@@ -120,3 +129,7 @@ class Draft(ABC):
 
     def snapshot(self, author: str) -> Version:
         return store_version(self.factory, self.definitions(), self.catalog, author=author)
+
+
+def _tag_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

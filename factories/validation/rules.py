@@ -65,8 +65,7 @@ def _check_type(typed: Typed, definitions: Definitions, catalog: Catalog) -> Ite
 
 
 def _is_dynamic(place: Place, own: list[Place], definitions: Definitions) -> bool:
-    kind, _, name = place.resource.partition("/")
-    other = definitions.find(Kind(kind), name) if kind != Kind.PIPELINE else None
+    other = definitions.find(Kind(place.kind), place.name) if place.kind != Kind.PIPELINE else None
     if other:
         own = [node.place for node in dynamic_nodes(other.root, definitions.adf_version)]
     return any(place.path[: len(each.path)] == each.path for each in own)

@@ -51,6 +51,10 @@ class Graph:
         self._parents = {key: [name for name, _ in needs] for key, needs in self._needs.items()}
         self._order = list(TopologicalSorter(self._parents).static_order())
 
+    @property
+    def names(self) -> list[str]:
+        return [self._activities[key].name for key in self._order]
+
     def activity(self, name: str) -> Activity:
         return self._activities[name.casefold()]
 

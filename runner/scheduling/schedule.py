@@ -9,6 +9,7 @@ from factories.definitions.production import Producer, Production, grid_of
 from factories.definitions.resources import Resource
 from factories.definitions.slicing import SlicedDataset
 from factories.models import Factory, Release
+from factories.publishing import release_of
 from factories.versions import definitions_of
 from runner.scheduling.ledger import Ledger, Mark
 
@@ -31,6 +32,11 @@ class Schedule:
     @classmethod
     def of(cls, release: Release) -> "Schedule":
         return cls(release.factory, release.environment, release.version_id)
+
+    @classmethod
+    def released(cls, factory: Factory, environment: str) -> "Schedule | None":
+        release = release_of(factory, environment) if factory.adf_version == 1 else None
+        return cls(factory, environment, release.version_id) if release else None
 
     @property
     def production(self) -> Production:

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, groupby, islice
 
 from factories import clock
 from factories.calendars.windows import Window, gaps
 from factories.definitions.production import Producer, grid_of
-from factories.definitions.resources import Resource
+from factories.definitions.resources import Kind, Resource
 from factories.definitions.times import format_time
-from runner.models import ActivityRun, Phase, SliceCheck, SliceRange, SliceRun
+from runner.models import ActivityRun, Phase, PipelineRun, SliceCheck, SliceRange, SliceRun
 from runner.scheduling.ledger import ENDINGS, Mark
 from runner.scheduling.schedule import Schedule, external_delay
 
@@ -24,6 +25,11 @@ class SliceState:
     reason: str = ""
     blocker: "SliceState | None" = None
     """The input slice that it waits for."""
+    latest_run: PipelineRun | None = None
+
+    @property
+    def can_be_rerun(self) -> bool:
+        return self.state in ("Ready", "Failed") or self.substate == "ValidationRetry"
 
 
 class DatasetSlices:
@@ -32,13 +38,18 @@ class DatasetSlices:
         self.dataset = dataset
         self.grid = grid_of(dataset)
         self._ledger = schedule.ledger(dataset)
-        self._producers = schedule.production.of_dataset(dataset)
+        self.producers = schedule.production.of_dataset(dataset)
         self._depth = depth
+
+    @classmethod
+    def all_in(cls, schedule: Schedule) -> list["DatasetSlices"]:
+        datasets = schedule.production.definitions.of_kind(Kind.DATASET)
+        return [cls(schedule, dataset) for dataset in datasets]
 
     @property
     def indexes(self) -> range:
         """The slices that some pipeline's active period makes or needs."""
-        users = self._producers or self.schedule.production.consumers(self.dataset)
+        users = self.producers or self.schedule.production.consumers(self.dataset)
         spans = [user.grid.span(user.slices) for user in users if user.slices]
         if not spans:
             return range(0)
@@ -51,9 +62,23 @@ class DatasetSlices:
             counts[row.mark.partition("/")[0]] += len(self.grid.within(row.window))
         return counts
 
+    def newest(self, count: int, *, before: datetime | None, failed_only: bool) -> list[int]:
+        """A page of slices. With no `before`, it starts at the slice that holds the present."""
+        everything = self.indexes
+        stop = self.grid.index_at(before) if before else self.grid.index_at(clock.now()) + 1
+        if not failed_only:
+            stop = min(everything.stop, stop if before else max(stop, everything.start + 1))
+            return list(range(stop - 1, everything.start - 1, -1)[:count])
+        failed = self._ledger.rows(SliceRange).filter(
+            mark__startswith=Mark.FAILED, start__lt=self.grid.boundary(stop)
+        )
+        stretches = (self.grid.within(row.window) for row in failed.order_by("-start")[:count])
+        indexes = (range(min(each.stop, stop) - 1, each.start - 1, -1) for each in stretches)
+        return list(islice(chain(*indexes), count))
+
     def runs(self, window: Window) -> list[SliceRun]:
         """Those of the slices in the window, oldest first."""
-        ledgers = {self.schedule.ledger(p.outputs[0]) for p in self._producers} | {self._ledger}
+        ledgers = {self.schedule.ledger(p.outputs[0]) for p in self.producers} | {self._ledger}
         found = (
             row
             for ledger in ledgers
@@ -64,11 +89,16 @@ class DatasetSlices:
         return sorted(found, key=lambda row: row.number)
 
     def states(self, indexes: Iterable[int]) -> list[SliceState]:
-        """For one page of slices."""
-        windows = list(self.grid.slices(indexes))
-        if not windows:
-            return []
-        hull = Window(min(windows).start, max(windows).end)
+        """Neighbours are read together, and nothing is read for the slices in between."""
+        indexes = list(indexes)
+        found: dict[int, SliceState] = {}
+        for _, group in groupby(enumerate(sorted(indexes)), lambda pair: pair[1] - pair[0]):
+            stretch = [index for _, index in group]
+            found |= dict(zip(stretch, self._states(list(self.grid.slices(stretch))), strict=True))
+        return [found[index] for index in indexes]
+
+    def _states(self, windows: list[Window]) -> list[SliceState]:
+        hull = Window(windows[0].start, windows[-1].end)
         endings = list(self._ledger.rows(SliceRange, hull).filter(mark__in=ENDINGS))
         checks = list(self._ledger.rows(SliceCheck, hull))
         runs = {row.start: row for row in self.runs(hull)}
@@ -86,7 +116,10 @@ class DatasetSlices:
                 return SliceState(self.dataset, window, name, substate, reason)
             return self._being_checked(window, check) if check else self._waiting(window, now)
 
-        return [state(window) for window in windows]
+        return [
+            replace(state(each), latest_run=runs[each.start].run if each.start in runs else None)
+            for each in windows
+        ]
 
     def _running(self, window: Window, latest: SliceRun) -> SliceState:
         paused = ActivityRun.objects.filter(run=latest.run, phase=Phase.PAUSED).first()
@@ -106,7 +139,7 @@ class DatasetSlices:
             return SliceState(self.dataset, window, "Waiting", substate, reason, blocker)
 
         index = self.grid.index_at(window.start)
-        producer = next((each for each in self._producers if index in each.slices), None)
+        producer = next((each for each in self.producers if index in each.slices), None)
         if not producer and not self.schedule.production.is_external(self.dataset):
             reason = "No activity produces this slice, and the dataset is not external."
             return waiting("DatasetDependencies", reason)

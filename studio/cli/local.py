@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from runner.stores.local.workspace import reset
-
 from runner.errors import Failure
 from runner.stores.base import LocalFolders
+from runner.stores.local.workspace import reset
 from studio.cli.folders import open_factory
 from studio.cli.output import FAILED, SUCCESS, CommandError, say
 

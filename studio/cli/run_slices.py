@@ -3,8 +3,6 @@
 from argparse import Namespace
 from collections import Counter
 
-from runner.copy.messages import plain_message
-
 from factories import clock
 from factories.calendars.windows import Window
 from factories.definitions.folder import FactoryFolder
@@ -14,6 +12,7 @@ from factories.definitions.times import format_time
 from factories.definitions.views import Pipeline
 from factories.validation.report import validate_pipeline
 from runner.catalog import CATALOG
+from runner.copy.messages import plain_message
 from runner.environments import current_environment
 from runner.scheduling.foreground import chosen_producers, slice_outcomes
 from runner.scheduling.schedule import Schedule, Selection

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.json_text import decode, locate
+from factories.definitions.resources import Kind, resource_key
 from factories.validation.findings import Finding
 from factories.validation.report import validate
 from runner.catalog import CATALOG
@@ -58,5 +59,4 @@ def _file_of(finding: Finding, folder: FactoryFolder) -> Path:
     for broken in folder.broken:
         if Finding.of(broken.error) == finding:
             return broken.path
-    kind, _, name = finding.place.resource.partition("/")
-    return folder.files[f"{kind}/{name.casefold()}"]
+    return folder.files[resource_key(Kind(finding.place.kind), finding.place.name)]

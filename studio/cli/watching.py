@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from runner.copy.messages import plain_message
-
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.times import format_time
 from factories.drafts.folder import open_folder
 from factories.models import Version
 from factories.versions import store_version
 from runner.catalog import CATALOG
+from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
 from runner.environments import current_environment
 from runner.models import ActivityRun, Phase, Purpose

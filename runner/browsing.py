@@ -1,0 +1,72 @@
+"""A quick look into a linked service, for the studio."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.resources import Resource
+from runner.errors import Failure
+from runner.rows.columns import Column
+from runner.stores.base import Store
+from runner.stores.files import Entry, FileStore
+from runner.stores.opening import Connector
+from runner.stores.tables import TableName, TableStore
+
+MOST_ENTRIES = 1000
+MOST_BYTES = 64 * 1024
+MOST_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]
+    is_cut: bool
+
+
+@dataclass(frozen=True)
+class FilePreview:
+    entry: Entry
+    text: str
+    is_cut: bool
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    columns: tuple[Column, ...]
+    rows: list[list[Any]]
+    is_cut: bool
+
+
+@contextmanager
+def opened(connector: Connector, service: Resource) -> Iterator[Store]:
+    """Any fault comes out as a Failure that is safe to show."""
+    try:
+        with connector.open(service) as store:
+            yield store
+    except (Failure, DefinitionError) as error:
+        code = error.code if isinstance(error, Failure) else "InvalidTemplate"
+        raise Failure(code, connector.without_secrets(str(error))) from None
+
+
+def look_at_path(store: FileStore, path: str) -> Listing | FilePreview:
+    entry = store.stat(path) if path else Entry("", is_folder=True)
+    if entry is None:
+        raise store.missing(path)
+    if entry.is_folder:
+        entries = list(islice(store.list(path, recursive=False), MOST_ENTRIES + 1))
+        shown = sorted(entries[:MOST_ENTRIES], key=lambda each: not each.is_folder)
+        return Listing(shown, len(entries) > MOST_ENTRIES)
+    with store.open(path) as stream:
+        text = stream.read(MOST_BYTES).decode("utf-8-sig", errors="replace")
+    return FilePreview(entry, text, entry.size > MOST_BYTES)
+
+
+def look_at_table(store: TableStore, table: TableName) -> TablePreview:
+    from runner.rows.canonical import json_rows
+
+    with store.read(table, limit=MOST_ROWS + 1) as rows:
+        values = [list(row.values()) for row in json_rows(rows)]
+    return TablePreview(rows.columns, values[:MOST_ROWS], len(values) > MOST_ROWS)

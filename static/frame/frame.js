@@ -1,0 +1,56 @@
+// What every page does: report a request that failed, and close menus and dialogs.
+
+const trouble = document.getElementById("trouble");
+let troubleCameFromRefresh = false;
+
+const isRefresh = (event) => event.detail.ctx?.sourceElement.hasAttribute("data-refreshes");
+
+function report(event, message) {
+  trouble.textContent = message;
+  trouble.hidden = false;
+  troubleCameFromRefresh = isRefresh(event);
+}
+
+document.addEventListener("htmx:before:request", (event) => {
+  if (isRefresh(event) && document.hidden) event.preventDefault();
+});
+
+// An error page must never take the place of a page that may hold unsaved text.
+document.addEventListener("htmx:after:request", (event) => {
+  const { response, text } = event.detail.ctx;
+  if (response.status < 400 || response.status === 422) {
+    if (troubleCameFromRefresh || !isRefresh(event)) trouble.hidden = true;
+    return;
+  }
+  event.preventDefault();
+  if (response.status === 401) {
+    report(event, "You are signed out. Sign in again in another tab, then reload this one.");
+    return;
+  }
+  const page = new DOMParser().parseFromString(text, "text/html");
+  const explanation = page.querySelector("[data-explanation]")?.textContent;
+  report(event, explanation ?? `The server answered with status ${response.status}.`);
+});
+
+document.addEventListener("htmx:error", (event) => {
+  report(event, "Headrace is not answering. Nothing on this page is lost.");
+});
+
+document.addEventListener("htmx:after:swap", () => {
+  for (const dialog of document.querySelectorAll("dialog[data-modal]:not([open])")) {
+    dialog.addEventListener("close", () => dialog.remove());
+    dialog.showModal();
+  }
+});
+
+document.addEventListener("click", ({ target }) => {
+  target.closest("[data-closes]")?.closest("dialog").close();
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(target)) menu.open = false;
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape") return;
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+});

@@ -1,0 +1,1 @@
+"""Author: editing, validating, debugging and publishing a draft."""

@@ -1,0 +1,139 @@
+"""The buttons of the Author page."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.json_text import JsonSyntaxError
+from factories.definitions.resources import Kind
+from factories.drafts.base import Draft, DraftError, EditConflict
+from factories.drafts.personal import PersonalDraft
+from factories.models import Factory
+from factories.publishing import publish, release_of
+from runner.engine.runs import start_pipeline
+from runner.environments import current_environment
+from runner.history import detail_of
+from runner.models import Purpose
+from runner.scheduling.operations import backlogs
+from studio.authoring.workspace import Editor, workspace
+from studio.frame.requests import View, draft_of, in_factory
+from studio.manage.connections import try_connection
+
+Action = Callable[[HttpRequest, Draft, Editor | None], HttpResponse]
+
+
+def action(*, saves_first: bool) -> Callable[[Action], View]:
+    """A refusal is shown above the editor, which keeps its text."""
+
+    def decorate(act: Action) -> View:
+        @require_POST
+        @in_factory
+        @wraps(act)
+        def respond(request: HttpRequest, factory: Factory) -> HttpResponse:
+            draft, editor = draft_of(request, factory), Editor.posted(request)
+            try:
+                if editor and saves_first:
+                    editor = _saved(request, draft, editor)
+                return act(request, draft, editor)
+            except (JsonSyntaxError, DefinitionError, DraftError) as error:
+                their_tag = error.current_tag if isinstance(error, EditConflict) else None
+                return workspace(
+                    request, draft, editor, status=422, refusal=error, their_tag=their_tag
+                )
+
+        return respond
+
+    return decorate
+
+
+def _saved(request: HttpRequest, draft: Draft, editor: Editor) -> Editor:
+    tag = request.POST.get("overwrite") or editor.tag
+    resource = draft.save(editor.kind, editor.text, opened_as=editor.opened_as, tag=tag)
+    return Editor.on(draft, resource)
+
+
+def _required(editor: Editor | None, kind: Kind | None = None) -> Editor:
+    if editor is None or kind not in (None, editor.kind):
+        raise Http404
+    return editor
+
+
+@action(saves_first=True)
+def save(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    return workspace(request, draft, editor)
+
+
+@action(saves_first=False)
+def delete(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    editor = _required(editor)
+    resource = draft.definitions().require(editor.kind, editor.opened_as)
+    draft.delete(resource)
+    messages.success(request, f"Deleted the {resource.kind.label} '{resource.name}'.")
+    return HttpResponseClientRedirect(reverse("author", args=[draft.factory.name]))
+
+
+@action(saves_first=False)
+def discard(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    if not isinstance(draft, PersonalDraft):
+        raise Http404
+    draft.discard(request.POST.get("resource", ""))
+    messages.success(request, "Your change is discarded.")
+    return HttpResponseClientRedirect(reverse("author", args=[draft.factory.name]))
+
+
+@action(saves_first=True)
+def validate(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    return workspace(request, draft, editor, report=draft.validate())
+
+
+@action(saves_first=False)
+def test_connection(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    editor = _required(editor, Kind.LINKED_SERVICE)
+    service = draft.read(editor.kind, editor.text, opened_as=editor.opened_as)
+    return workspace(request, draft, editor, connection=try_connection(draft.factory, service))
+
+
+@action(saves_first=True)
+def debug(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    editor = _required(editor, Kind.PIPELINE)
+    if draft.factory.adf_version == 1:
+        raise DraftError("A version 1 pipeline runs by slices. Publish it to start them.")
+    person = request.user.get_username()
+    run = start_pipeline(
+        draft.snapshot(person),
+        editor.opened_as,
+        environment=current_environment(),
+        purpose=Purpose.DEBUG,
+        invoked_by=person,
+    )
+    return workspace(request, draft, editor, detail=detail_of(run))
+
+
+@action(saves_first=True)
+def review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    """Say what publishing would change and start, before it does."""
+    report = draft.validate()
+    if report.errors:
+        refusal = "Nothing can be published until the errors below are mended."
+        return workspace(request, draft, editor, report=report, refusal=refusal)
+    factory, environment = draft.factory, current_environment()
+    release = release_of(factory, environment)
+    plan = {
+        "warnings": report.findings,
+        "conflicts": draft.conflicts(),
+        "is_running_here": release and release.version_id == factory.published_id,
+        "backlogs": backlogs(factory, environment, draft.definitions()),
+    }
+    return workspace(request, draft, editor, plan=plan)
+
+
+@action(saves_first=False)
+def publish_draft(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    version = publish(draft, author=request.user.get_username(), environment=current_environment())
+    return workspace(request, draft, editor, published=version)

@@ -1,0 +1,64 @@
+"""Opening things in the editor."""
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST, require_safe
+
+from factories import clock
+from factories.definitions.json_text import dump_document
+from factories.drafts.marks import marks_for
+from factories.models import Factory
+from factories.starters import starter_document, starters
+from studio.authoring.workspace import Editor, kind_named, workspace
+from studio.frame.requests import draft_of, in_factory
+
+
+@require_safe
+@in_factory
+def overview(request: HttpRequest, factory: Factory) -> HttpResponse:
+    return workspace(request, draft_of(request, factory), None)
+
+
+@require_safe
+@in_factory
+def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpResponse:
+    draft = draft_of(request, factory)
+    resource = draft.definitions().find(kind_named(kind), name)
+    if resource is None:
+        raise Http404
+    return workspace(request, draft, Editor.on(draft, resource))
+
+
+@require_safe
+@in_factory
+def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> HttpResponse:
+    draft, new_kind = draft_of(request, factory), kind_named(kind)
+    for starter in starters(new_kind, draft.definitions(), draft.catalog):
+        if starter.type_name == type_name:
+            today = clock.now().date().isoformat()
+            document = starter_document(new_kind, starter, draft.definitions(), today)
+            return workspace(request, draft, Editor(new_kind, dump_document(document)))
+    raise Http404
+
+
+@require_POST
+@in_factory
+def marks(request: HttpRequest, factory: Factory) -> HttpResponse:
+    editor = Editor.posted(request)
+    if editor is None:
+        raise Http404
+
+    def in_javascript_units(offset: int) -> int:
+        return len(editor.text[:offset].encode("utf-16-le")) // 2
+
+    found = [
+        {
+            "from": in_javascript_units(mark.start),
+            "to": in_javascript_units(mark.end),
+            "severity": mark.severity,
+            "message": mark.message,
+        }
+        for mark in marks_for(
+            draft_of(request, factory), editor.kind, editor.text, opened_as=editor.opened_as
+        )
+    ]
+    return JsonResponse({"marks": found})

@@ -1,0 +1,1 @@
+"""What every page shares, and the pages around the five sections."""

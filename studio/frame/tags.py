@@ -1,0 +1,79 @@
+"""Template tags and filters, available in every template."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from factories.definitions.json_text import dump_document
+from factories.definitions.times import format_time
+from runner.copy.messages import plain_message
+from studio.wording import amount_moved, counted, spoken_duration
+
+register = template.Library()
+
+_KIND_ICONS = {"pipeline": "route", "dataset": "table", "linkedService": "plug", "trigger": "clock"}
+_STATUS_LOOKS = {
+    "Succeeded": ("good", "circle-check"),
+    "Ready": ("good", "circle-check"),
+    "Failed": ("bad", "circle-x"),
+    "TimedOut": ("bad", "circle-x"),
+    "InProgress": ("busy", "loader-2"),
+    "Canceling": ("busy", "loader-2"),
+    "Queued": ("waiting", "clock"),
+    "Waiting": ("waiting", "clock"),
+}
+_STATUS_WORDS = {"InProgress": "In progress", "TimedOut": "Timed out"}
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    href = f"{static('vendor/icons.svg')}#{name}"
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}"></use></svg>', href)
+
+
+@register.simple_tag
+def kind_icon(kind: str) -> SafeString:
+    return icon(_KIND_ICONS.get(kind, "file"))
+
+
+@register.simple_tag
+def status(name: str) -> SafeString:
+    look, symbol = _STATUS_LOOKS.get(name, ("idle", "circle-minus"))
+    words = _STATUS_WORDS.get(name, name)
+    return format_html('<span class="status {}">{}{}</span>', look, icon(symbol), words)
+
+
+@register.simple_tag
+def refreshes(url: str, element_id: str = "live", every: str = "1s") -> SafeString:
+    """Attributes for an element that keeps itself up to date from the page at `url`."""
+    return format_html(
+        'id="{1}" hx-get="{0}" hx-trigger="every {2}" hx-select="#{1}" hx-target="this" '
+        'hx-swap="outerMorph" hx-sync="this:drop" data-refreshes',
+        url,
+        element_id,
+        every,
+    )
+
+
+@register.filter
+def utc(moment: datetime | None, timespec: str = "seconds") -> SafeString | str:
+    if moment is None:
+        return ""
+    shown = moment.replace(tzinfo=None).isoformat(" ", timespec)
+    return format_html('<time datetime="{0}" title="{0}">{1}</time>', format_time(moment), shown)
+
+
+@register.filter
+def pretty_json(value: Any) -> str:
+    return dump_document(value, indent=2)
+
+
+register.filter("counted", counted)
+register.filter("duration", spoken_duration)
+register.filter("amount_moved", amount_moved)
+register.filter("plain_message", plain_message)
+register.filter("iso", format_time)

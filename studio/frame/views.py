@@ -1,0 +1,59 @@
+"""The list of factories, and each one's Home."""
+
+from datetime import timedelta
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from factories import clock
+from factories.definitions.resources import Kind
+from factories.lifecycle import BadFactoryName, create_factory
+from factories.models import Factory
+from runner.environments import current_environment
+from runner.history import runs_of, summarise
+from studio.frame.requests import draft_of, in_factory
+
+
+class FactoryForm(forms.Form):
+    name = forms.CharField(help_text="Letters, digits and hyphens, such as sales-etl.")
+    adf_version = forms.TypedChoiceField(
+        label="ADF version",
+        choices=[(2, "Version 2: pipelines and triggers"), (1, "Version 1: datasets and slices")],
+        coerce=int,
+        initial=2,
+        widget=forms.RadioSelect,
+    )
+
+
+def start(request: HttpRequest) -> HttpResponse:
+    served = Factory.objects.served().exclude(folder="").first()
+    return redirect("home", served.name) if served else redirect("factories")
+
+
+def factories(request: HttpRequest) -> HttpResponse:
+    form = FactoryForm(request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_valid():
+        try:
+            return redirect("home", create_factory(**form.cleaned_data).name)
+        except BadFactoryName as error:
+            form.add_error("name", str(error))
+    listed = Factory.objects.served().select_related("published").order_by("key")
+    return render(request, "frame/factories.html", {"factories": listed, "form": form})
+
+
+@in_factory
+def home(request: HttpRequest, factory: Factory) -> HttpResponse:
+    definitions = draft_of(request, factory).definitions()
+    runs = runs_of(factory, current_environment())
+    lately = runs.filter(started_at__gte=clock.now() - timedelta(days=1)).order_by()
+    context = {
+        "factory": factory,
+        "pipelines": definitions.of_kind(Kind.PIPELINE),
+        "datasets": definitions.of_kind(Kind.DATASET),
+        "services": definitions.of_kind(Kind.LINKED_SERVICE),
+        "tally": dict(lately.values_list("status").annotate(Count("pk"))),
+        "summaries": summarise(runs[:8]),
+    }
+    return render(request, "frame/home.html", context)

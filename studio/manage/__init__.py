@@ -1,0 +1,1 @@
+"""Manage: connections, versions and settings."""

@@ -1,0 +1,58 @@
+"""A factory's published versions, and its settings."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from factories.database import writing
+from factories.models import Factory
+from factories.publishing import release_of
+from runner.environments import current_environment
+from studio.frame.requests import in_factory
+
+
+class SettingsForm(forms.Form):
+    culture = forms.RegexField(
+        r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$",
+        max_length=32,
+        required=False,
+        help_text="How text such as 03/04/2024 or 1,234 is read where a mapping does not say, "
+        "such as en-GB or de-DE. With none, a copy fails on such text rather than guess.",
+        error_messages={"invalid": "Write a culture's name, such as en-GB or de-DE."},
+    )
+
+
+@require_safe
+@in_factory
+def versions(request: HttpRequest, factory: Factory) -> HttpResponse:
+    context = {
+        "factory": factory,
+        "versions": factory.versions.filter(number__isnull=False).order_by("-number")[:200],
+        "release": release_of(factory, current_environment()),
+    }
+    return render(request, "manage/versions.html", context)
+
+
+@in_factory
+def factory_settings(request: HttpRequest, factory: Factory) -> HttpResponse:
+    # A folder's settings are in its headrace.toml.
+    posted = request.POST if request.method == "POST" and not factory.folder else None
+    form = SettingsForm(posted, initial={"culture": factory.culture}, label_suffix="")
+    if form.is_valid():
+        with writing():
+            Factory.objects.filter(pk=factory.pk).update(**form.cleaned_data)
+        messages.success(request, "The settings are saved.")
+        return redirect("factory-settings", factory.name)
+    context = {
+        "factory": factory,
+        "form": form,
+        "database": connection.display_name,
+        "has_broker": bool(settings.HEADRACE_BROKER_URL),
+        "threads": settings.HEADRACE_WORKER_THREADS,
+        "file_roots": settings.HEADRACE_FILE_ROOTS,
+    }
+    return render(request, "manage/settings.html", context)

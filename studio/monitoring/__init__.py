@@ -1,0 +1,1 @@
+"""Monitor: runs and slices."""

@@ -1,0 +1,1 @@
+"""Storage: a look into the linked services."""
