@@ -1,0 +1,69 @@
+"""A load into the SQL stand-in: Arrow batches, in the pre-copy script's transaction."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import pyarrow as pa
+
+from runner.errors import Failure
+from runner.rows.columns import Column, Rows
+from runner.stores.base import StoreContext
+from runner.stores.exactness import Unfit
+from runner.stores.local.dialect import Dialect
+from runner.stores.tables import Load, TableName
+
+_INCOMING = "headrace_incoming"
+
+
+class LocalLoad(Load):
+    """`reporting` makes a block that turns a SqlError into the store's Failure."""
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        table: TableName,
+        context: StoreContext,
+        reporting: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._dialect = dialect
+        self._cursor = dialect.cursor
+        self._table = table
+        self._context = context
+        self._reporting = reporting
+        self.columns = dialect.describe(table)
+
+    def delete_marked(self, column: str, mark: bytes) -> None:
+        with self._reporting(), self._cursor.atomic():
+            self._dialect.delete_marked(self._table, column, mark)
+
+    def write(self, rows: Rows) -> int:
+        own = {column.name: column for column in self.columns}
+        columns = [own[column.name] for column in rows.columns]
+        count = 0
+        with self._reporting(), self._cursor.atomic():
+            # Batch by batch, so that the source is read on this thread and not on DuckDB's.
+            for batch in rows.batches:
+                self._check(columns, batch, count)
+                names = [f"c{position}" for position in range(len(columns))]
+                self._cursor.connection.register(_INCOMING, batch.rename_columns(names))
+                count += self._dialect.append(self._table, columns, _INCOMING)
+            self._dialect.check_rules(self._table)
+        return count
+
+    def commit(self) -> None:
+        with self._reporting():
+            self._cursor.commit()
+
+    def _check(self, columns: list[Column], batch: pa.RecordBatch, rows_before: int) -> None:
+        place = f"Linked service '{self._context.name}', table '{self._table}'"
+        for column, values in zip(columns, batch.columns, strict=True):
+            if values.null_count and not column.nullable:
+                row = rows_before + values.is_null().index(True).as_py() + 1
+                raise Failure(
+                    "SqlOperationFailed",
+                    f"{place}, row {row:,}: column '{column.name}' does not allow nulls.",
+                )
+            try:
+                self._dialect.check_fit(column, values)
+            except Unfit as unfit:
+                raise unfit.failure(place, rows_before) from None

@@ -1,0 +1,230 @@
+"""The stand-in for SQL databases, on DuckDB."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import duckdb
+import pyarrow as pa
+
+from runner.errors import Failure
+from runner.rows.canonical import arrow_schema
+from runner.rows.columns import Column, Rows
+from runner.stores.base import LocalFolders, StoreContext
+from runner.stores.local import workspace
+from runner.stores.local.building import Blueprint
+from runner.stores.local.databases import databases_of
+from runner.stores.local.dialect import Dialect
+from runner.stores.local.loading import LocalLoad
+from runner.stores.near_names import choose_columns
+from runner.stores.table_names import parse_table_name
+from runner.stores.tables import Load, TableName, TableStore
+from runner.tsql.duck import Cursor, Result, explain
+from runner.tsql.errors import MissingTable, SqlError
+
+_BATCH_ROWS = 16_384
+
+
+def open_database(
+    name: str, context: StoreContext, local: LocalFolders, dialect: Literal["tsql", "postgres"]
+) -> TableStore:
+    return LocalDatabase(name, context, local, dialect)
+
+
+def _dialect_named(name: str) -> type[Dialect]:
+    if name == "postgres":
+        from runner.stores.local.postgres_dialect import PostgresDialect
+
+        return PostgresDialect
+    from runner.stores.local.tsql_dialect import TsqlDialect
+
+    return TsqlDialect
+
+
+@dataclass(frozen=True)
+class _Visit:
+    """One call's hold on the database."""
+
+    dialect: Dialect
+    writing: Callable[[], AbstractContextManager[None]]
+    check: Callable[[], None]
+
+
+class LocalDatabase(TableStore):
+    """It holds the database only during a call, so an open store keeps nobody out."""
+
+    def __init__(self, name: str, context: StoreContext, local: LocalFolders, dialect: str) -> None:
+        self._context = context
+        self._local = local
+        self._dialect = _dialect_named(dialect)
+        self._databases = databases_of(local)
+        with workspace.reporting(f"read the scripts of linked service '{context.name}'"):
+            self._blueprint = Blueprint(name, local, dialect, self._dialect)
+            self.stand_in = f"sql/{self._blueprint.name}"
+            if self._blueprint.is_stale():
+                context.warn(
+                    f"The scripts of the stand-in {self.stand_in} have changed since it was built. "
+                    "`headrace local reset` builds it again, and drops what runs have written."
+                )
+
+    def test(self) -> None:
+        self.tables()
+
+    def parse_name(self, text: str) -> TableName:
+        return parse_table_name(text)
+
+    def identity(self) -> str:
+        return f"{self._local.work.resolve()}/sql/{self._blueprint.key}"
+
+    def tables(self) -> list[TableName]:
+        with self._visit("listing the tables") as visit:
+            return visit.dialect.tables()
+
+    def describe(self, table: TableName) -> tuple[Column, ...]:
+        with self._visit(f"describing the table '{table}'") as visit:
+            return visit.dialect.describe(table)
+
+    def count(self, table: TableName) -> int:
+        with self._visit(f"counting '{table}'") as visit:
+            return visit.dialect.cursor.count(
+                f"SELECT count(*) FROM {visit.dialect.sql_name(table)}"
+            )
+
+    @contextmanager
+    def read(
+        self, table: TableName, columns: Sequence[str] = (), *, limit: int | None = None
+    ) -> Iterator[Rows]:
+        doing = f"reading '{table}'"
+        with self._visit(doing) as visit:
+            dialect = visit.dialect
+            chosen = choose_columns(dialect.describe(table), columns, table, self._context)
+            sql = f"SELECT {', '.join(map(dialect.reading, chosen))} FROM {dialect.sql_name(table)}"
+            sql += "" if limit is None else f" LIMIT {limit:d}"
+            yield self._stream(visit, Result(sql, chosen), doing)
+
+    @contextmanager
+    def query(self, sql: str, *, timeout: float | None = None) -> Iterator[Rows]:
+        with self._visit("the query", timeout) as visit:
+            script = visit.dialect.script(sql)
+            if script.result_count != 1:
+                raise self._failure(
+                    "the query must give one result set.", "SqlInvalidDbQueryString"
+                )
+            with visit.writing() if script.writes else nullcontext():
+                for result in script.run():
+                    rows = self._stream(visit, result, "the query")
+                    if not result.ends_script:
+                        rows = _held(rows)
+            yield rows
+
+    def execute(self, sql: str) -> Rows | None:
+        rows = None
+        with self._visit("the script") as visit:
+            script = visit.dialect.script(sql)
+            with visit.writing() if script.writes else nullcontext():
+                for result in script.run():
+                    rows = _held(self._stream(visit, result, "the script"))
+        return rows
+
+    @contextmanager
+    def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
+        doing = f"writing to the table '{table}'"
+        with self._visit(doing) as visit, visit.writing():
+            visit.dialect.cursor.begin()
+            with self._reporting("the pre-copy script", visit.check):
+                for result in (
+                    visit.dialect.script(pre_copy_script).run() if pre_copy_script else ()
+                ):
+                    for _ in self._stream(visit, result, "the pre-copy script").batches:
+                        pass
+            reporting = partial(self._reporting, doing, visit.check)
+            yield LocalLoad(visit.dialect, table, self._context, reporting)
+
+    @contextmanager
+    def _visit(self, doing: str, timeout: float | None = None) -> Iterator[_Visit]:
+        cancel, late = self._context.cancel, threading.Event()
+
+        def check() -> None:
+            cancel.check()
+            if late.is_set():
+                raise self._failure(f"{doing} ran past its timeout of {timeout:g} seconds.")
+
+        with ExitStack() as stack:
+            open_ = partial(self._blueprint.open, self._context)
+            using = self._databases.using(self._blueprint.key, self._context, open_)
+            database, connection = stack.enter_context(using)
+            stack.enter_context(cancel.interrupting(connection.interrupt))
+            if timeout:
+                stack.enter_context(_alarm(timeout, late, connection.interrupt))
+            cursor = Cursor(connection, check)
+
+            @contextmanager
+            def writing() -> Iterator[None]:
+                with self._databases.writing(database, cancel):
+                    try:
+                        yield
+                    finally:
+                        cursor.rollback()
+
+            with self._reporting(doing, check):
+                yield _Visit(self._dialect(cursor, self._blueprint.name), writing, check)
+
+    def _stream(self, visit: _Visit, result: Result, doing: str) -> Rows:
+        schema = arrow_schema(result.columns)
+        with self._reporting(doing, visit.check, result.line):
+            started = visit.dialect.cursor.batches(result.sql, _BATCH_ROWS)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            with self._reporting(doing, visit.check, result.line):
+                for batch in started:
+                    yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
+
+        return Rows(result.columns, batches())
+
+    @contextmanager
+    def _reporting(
+        self, doing: str, check: Callable[[], None], line: int | None = None
+    ) -> Iterator[None]:
+        try:
+            yield
+        except (SqlError, duckdb.Error) as raised:
+            check()
+            error = raised if isinstance(raised, SqlError) else explain(raised)
+            place = f" at line {error.line or line}" if error.line or line else ""
+            message = f"{doing} failed{place} on the stand-in {self.stand_in}: {error.message}"
+            if isinstance(error, MissingTable) and not self._blueprint.has_scripts:
+                message += (
+                    f" To build its tables, add {self._local.fixtures / str(self.stand_in)}.sql."
+                )
+            raise self._failure(message) from None
+
+    def _failure(self, message: str, code: str = "SqlOperationFailed") -> Failure:
+        return Failure(code, f"Linked service '{self._context.name}': {message}")
+
+
+def _held(rows: Rows) -> Rows:
+    return Rows(rows.columns, iter(list(rows.batches)))
+
+
+@contextmanager
+def _alarm(seconds: float, late: threading.Event, interrupt: Callable[[], None]) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        pause = min(seconds, threading.TIMEOUT_MAX)
+        # An interrupt that lands between two steps is lost, so it is repeated.
+        while not done.wait(pause):
+            late.set()
+            interrupt()
+            pause = 0.1
+
+    watcher = threading.Thread(target=watch, name="query timeout", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()

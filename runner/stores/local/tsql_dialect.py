@@ -1,0 +1,119 @@
+"""The stand-in as SQL Server. Only scripts need the translator, so a plain copy never loads it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.rows import ticks
+from runner.rows.arrays import divide
+from runner.rows.columns import Column, LogicalType
+from runner.stores.exactness import check_fit, refuse
+from runner.stores.local.dialect import Dialect, Script
+from runner.stores.tables import TableName
+from runner.tsql import collation, times, writes
+from runner.tsql.casts import MONEY_RANGES, padded
+from runner.tsql.catalog import ROW, Catalog, Table
+from runner.tsql.duck import Cursor, quote
+from runner.tsql.errors import SqlError
+from runner.tsql.types import Family, SqlType, Value
+
+
+class TsqlDialect(Dialect):
+    def __init__(self, cursor: Cursor, database: str) -> None:
+        super().__init__(cursor, database)
+        self._catalog = Catalog(cursor, database)
+
+    def create(self) -> None:
+        self._catalog.create()
+
+    def script(self, sql: str, *, is_fixture: bool = False) -> Script:
+        from runner.tsql.session import Session
+
+        return Session(self._catalog, sql, is_fixture=is_fixture)
+
+    def tables(self) -> list[TableName]:
+        return [TableName(table.schema, table.name) for table in self._catalog.tables()]
+
+    def describe(self, table: TableName) -> tuple[Column, ...]:
+        found = self._table(table)
+        return tuple(
+            each.type.column(
+                each.name,
+                nullable=each.nullable,
+                generated=bool(each.identity or found.default(each)),
+            )
+            for each in found.columns
+        )
+
+    def sql_name(self, table: TableName) -> str:
+        return self._table(table).sql
+
+    def reading(self, column: Column) -> str:
+        return quote(column.name)
+
+    def check_fit(self, column: Column, values: pa.Array) -> None:
+        check_fit(column, values)
+        kind = SqlType(column.native_type.partition("(")[0], column.max_length)
+        if kind.family is Family.TEXT:
+            _check_text(kind, column, values)
+        elif kind.family is Family.FLOAT:
+            refuse(column, values, pc.invert(pc.is_finite(values)), "it is not a finite number")
+        elif kind.family is Family.MONEY:
+            low, high = (pa.scalar(Decimal(each), values.type) for each in MONEY_RANGES[kind.name])
+            outside = pc.or_(pc.less(values, low), pc.greater(values, high))
+            refuse(column, values, outside, "it is out of range")
+        elif kind.is_old_datetime:
+            _check_old_datetime(kind, column, values)
+        elif column.type is LogicalType.DATE_TIME_OFFSET:
+            too_far = pc.greater(pc.abs(values.flatten()[1]), 14 * 60)
+            refuse(column, values, too_far, "its offset is over 14 hours")
+
+    def append(self, table: TableName, columns: Sequence[Column], source: str) -> int:
+        found = self._table(table)
+        targets = (found.column(column.name) for column in columns)
+        values = {
+            each.name: padded(f"CAST(c{position} AS {each.type.storage})", each.type)
+            for position, each in enumerate(targets)
+        }
+        return writes.append(self._catalog, found, values, source)
+
+    def delete_marked(self, table: TableName, column: str, mark: bytes) -> None:
+        found = self._table(table)
+        marks = found.column(column).of(ROW)
+        if marks.family is not Family.BINARY:
+            raise SqlError(f"Column '{column}' is {marks.type}, but a slice's mark is binary.")
+        wanted = collation.key(Value(f"unhex('{mark.hex()}')", marks.type))
+        self.cursor.run(f"DELETE FROM {found.sql} AS {ROW} WHERE {collation.key(marks)} = {wanted}")
+        writes.check_references(self._catalog, found, "DELETE")
+
+    def check_rules(self, table: TableName) -> None:
+        writes.check_rules(self._catalog, self._table(table))
+
+    def _table(self, table: TableName) -> Table:
+        return self._catalog.get((table.schema, table.table) if table.schema else (table.table,))
+
+
+def _check_text(kind: SqlType, column: Column, values: pa.Array) -> None:
+    if not kind.is_unicode:
+        foreign = pc.match_substring_regex(values, collation.OUTSIDE_CODE_PAGE)
+        refuse(column, values, foreign, "SQL Server would turn some of it into '?': use nvarchar")
+    elif kind.length:
+        pairs = pc.count_substring_regex(values, f"[{collation.ASTRAL}]")
+        too_long = pc.greater(pc.add(pc.utf8_length(values), pairs), kind.length)
+        refuse(column, values, too_long, "it is too long: an emoji or the like counts as two")
+
+
+def _check_old_datetime(kind: SqlType, column: Column, values: pa.Array) -> None:
+    first, end = times.RANGES[kind.name]
+    outside = pc.or_(pc.less(values, first), pc.greater_equal(values, end))
+    refuse(column, values, outside, "it is out of range")
+    if kind.name == "smalldatetime":
+        step, kept = ticks.PER_MINUTE, [0]
+    else:
+        # datetime counts 1/300 seconds, which show as .000, .003 and .007.
+        step, kept = ticks.PER_SECOND // 100, [0, 30_000, 70_000]
+    spare = divide(values, step)[1]
+    between = pc.and_(pc.is_valid(spare), pc.invert(pc.is_in(spare, pa.array(kept))))
+    refuse(column, values, between, "it would be rounded")

@@ -1,0 +1,230 @@
+"""Reading CREATE, ALTER and DROP, with the storage clauses that SSMS and Synapse add."""
+
+from runner.tsql.catalog import Identity, Kind, Rule
+from runner.tsql.errors import Refused
+from runner.tsql.statements import (
+    AddRules,
+    ColumnDefinition,
+    CreateSchema,
+    CreateTable,
+    DropRule,
+    DropSchema,
+    DropTables,
+    EnforceRules,
+    RuleDefinition,
+    Statement,
+)
+from runner.tsql.tokens import Reader
+from runner.tsql.types import declared
+
+_RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")
+# Every other option of a table or index is about storage, locks or statistics.
+_OPTIONS_THAT_MATTER = ("IGNORE_DUP_KEY", "SYSTEM_VERSIONING", "LEDGER", "DROP_EXISTING")
+_COLLATIONS = ("sql_latin1_general_cp1_ci_as", "latin1_general_ci_as", "database_default")
+
+
+def create(reader: Reader) -> Statement:
+    reader.expect("CREATE")
+    if reader.accept("TABLE"):
+        return _table(reader)
+    if reader.accept("SCHEMA"):
+        name = reader.name()
+        if reader.accept("AUTHORIZATION"):
+            reader.name()
+        if not reader.at_end and reader.word() != ";":
+            raise Refused("CREATE SCHEMA with more in its batch", "Put GO after it.")
+        return CreateSchema(name)
+    unique = reader.accept("UNIQUE")
+    _layout(reader)
+    if not reader.accept("INDEX"):
+        reader.accept("OR", "ALTER")
+        raise Refused(f"CREATE {reader.word()}")
+    name = reader.name()
+    reader.expect("ON")
+    table = reader.dotted_name()
+    return AddRules(table, [_index(reader, name, unique)])
+
+
+def alter(reader: Reader) -> Statement:
+    reader.expect("ALTER")
+    if not reader.accept("TABLE"):
+        raise Refused(f"ALTER {reader.word()}")
+    table = reader.dotted_name()
+    if reader.accept("WITH"):
+        reader.accept_one("CHECK", "NOCHECK")
+    if switch := reader.accept_one("CHECK", "NOCHECK"):
+        reader.expect("CONSTRAINT")
+        return EnforceRules(
+            table, None if reader.accept("ALL") else reader.name(), switch == "CHECK"
+        )
+    if reader.accept("DROP", "CONSTRAINT"):
+        if_exists = reader.accept("IF", "EXISTS")
+        return DropRule(table, reader.name(), if_exists)
+    if not reader.accept("ADD"):
+        raise Refused(f"ALTER TABLE ... {reader.word()} {reader.word(1)}".rstrip())
+    rules: list[RuleDefinition] = []
+    while not rules or reader.accept(","):
+        if reader.word() not in _RULE_WORDS:
+            raise Refused("ALTER TABLE ... ADD of a column")
+        rules.append(_rule(reader, None))
+    return AddRules(table, rules)
+
+
+def drop(reader: Reader) -> Statement:
+    reader.expect("DROP")
+    kind = reader.accept_one("TABLE", "SCHEMA", "INDEX")
+    if not kind:
+        raise Refused(f"DROP {reader.word()}")
+    if_exists = reader.accept("IF", "EXISTS")
+    if kind == "SCHEMA":
+        return DropSchema(reader.name(), if_exists)
+    names = [reader.dotted_name()]
+    if kind == "INDEX":
+        *table, index = names[0]
+        if not table:
+            reader.expect("ON")
+        return DropRule(tuple(table) or reader.dotted_name(), index, if_exists)
+    while reader.accept(","):
+        names.append(reader.dotted_name())
+    return DropTables(names, if_exists)
+
+
+def _table(reader: Reader) -> Statement:
+    table = CreateTable(reader.dotted_name())
+    if reader.word() in ("AS", "WITH"):
+        raise Refused("CREATE TABLE AS SELECT")
+    reader.expect("(")
+    while True:
+        if reader.word() in _RULE_WORDS:
+            table.rules.append(_rule(reader, None))
+        elif reader.accept("INDEX"):
+            name, unique = reader.name(), reader.accept("UNIQUE")
+            _layout(reader)
+            table.rules.append(_index(reader, name, unique))
+        else:
+            _column(reader, table)
+        # SQL Server lets a comma follow the last column, and the last rule needs none before it.
+        more = reader.accept(",") or reader.word() in _RULE_WORDS
+        if reader.accept(")"):
+            _storage(reader)
+            return table
+        if not more:
+            raise reader.syntax_error()
+
+
+def _column(reader: Reader, table: CreateTable) -> None:
+    line, name = reader.line, reader.name()
+    try:
+        if reader.word() == "AS":
+            raise Refused(f"computed columns, such as {name}")
+        column = ColumnDefinition(name, declared(*reader.data_type()))
+    except Refused as refusal:
+        refusal.line = line
+        raise
+    table.columns.append(column)
+    while True:
+        if reader.accept("NULL"):
+            column.nullable = True
+        elif reader.accept("NOT", "NULL"):
+            column.nullable = False
+        elif reader.accept("IDENTITY"):
+            numbers = reader.bracketed(reader.number) if reader.word() == "(" else [1, 1]
+            if len(numbers) != 2 or not numbers[1]:
+                raise reader.syntax_error()
+            column.identity = Identity(*numbers)
+        elif reader.accept("COLLATE"):
+            if (collation := reader.name()).lower() not in _COLLATIONS:
+                raise Refused(f"the collation {collation}", line=line)
+        elif reader.word() in _RULE_WORDS:
+            table.rules.append(_rule(reader, name))
+        elif reader.word() in ("GENERATED", "MASKED", "ENCRYPTED", "FILESTREAM"):
+            raise Refused(f"{reader.word()} columns, such as {name}", line=line)
+        elif not (reader.accept_one("ROWGUIDCOL", "SPARSE") or _not_for_replication(reader)):
+            return
+
+
+def _rule(reader: Reader, column: str | None) -> RuleDefinition:
+    name = reader.name() if reader.accept("CONSTRAINT") else ""
+    if reader.accept("DEFAULT"):
+        value = reader.operand()
+        if column is None:
+            reader.expect("FOR")
+        return RuleDefinition(Rule(Kind.DEFAULT, name, [column or reader.name()]), value)
+    if reader.accept("CHECK"):
+        _not_for_replication(reader)
+        reader.expect("(")
+        condition = reader.scalar()
+        reader.expect(")")
+        return RuleDefinition(Rule(Kind.CHECK, name), condition)
+    primary = reader.accept("PRIMARY", "KEY")
+    if primary or reader.accept("UNIQUE"):
+        _layout(reader)
+        rule = Rule(Kind.PRIMARY_KEY if primary else Kind.UNIQUE, name, _keys(reader, column))
+        rule.enforced = not reader.accept("NOT", "ENFORCED")
+        _storage(reader)
+        return RuleDefinition(rule)
+    if not reader.accept("FOREIGN", "KEY") and column is None:
+        raise reader.syntax_error()
+    rule = Rule(Kind.FOREIGN_KEY, name, _keys(reader, column))
+    reader.expect("REFERENCES")
+    target = reader.dotted_name()
+    rule.target_columns = reader.bracketed(reader.name) if reader.word() == "(" else []
+    while reader.accept("ON"):
+        event = reader.accept_one("DELETE", "UPDATE")
+        if (
+            reader.accept("CASCADE")
+            or reader.accept("SET", "NULL")
+            or reader.accept("SET", "DEFAULT")
+        ):
+            rule.acts_on.append(event)
+        else:
+            reader.expect("NO", "ACTION")
+    _not_for_replication(reader)
+    return RuleDefinition(rule, references=target)
+
+
+def _index(reader: Reader, name: str, unique: bool) -> RuleDefinition:
+    columns = _keys(reader, None) if unique or reader.word() == "(" else []
+    if reader.accept("INCLUDE"):
+        reader.bracketed(reader.name)
+    condition = reader.scalar() if reader.accept("WHERE") else None
+    _storage(reader)
+    return RuleDefinition(
+        Rule(Kind.UNIQUE_INDEX if unique else Kind.INDEX, name, columns), condition
+    )
+
+
+def _keys(reader: Reader, column: str | None) -> list[str]:
+    def ordered_name() -> str:
+        name = reader.name()
+        reader.accept_one("ASC", "DESC")
+        return name
+
+    return [column] if column and reader.word() != "(" else reader.bracketed(ordered_name)
+
+
+def _layout(reader: Reader) -> None:
+    reader.accept_one("CLUSTERED", "NONCLUSTERED")
+    reader.accept("COLUMNSTORE")
+
+
+def _not_for_replication(reader: Reader) -> bool:
+    return reader.accept("NOT", "FOR", "REPLICATION")
+
+
+def _storage(reader: Reader) -> None:
+    """Pass over where and how the data is kept."""
+    while True:
+        if reader.accept_one("ON", "TEXTIMAGE_ON"):
+            reader.skip()
+            if reader.word() == "(":
+                reader.skip()
+        elif reader.accept("WITH", "FILLFACTOR", "="):
+            reader.number()
+        elif reader.accept("WITH", "("):
+            while not reader.accept(")"):
+                if reader.word() in _OPTIONS_THAT_MATTER and reader.word(2) != "OFF":
+                    raise Refused(f"the option {reader.word()}", line=reader.line)
+                reader.skip()
+        else:
+            return

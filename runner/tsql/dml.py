@@ -1,0 +1,137 @@
+"""INSERT, UPDATE, DELETE and TRUNCATE."""
+
+from sqlglot import exp
+
+from runner.tsql import writes
+from runner.tsql.casts import assign, convert
+from runner.tsql.catalog import ROW, Catalog, Table, TableColumn
+from runner.tsql.duck import quote
+from runner.tsql.errors import Refused, SqlError
+from runner.tsql.queries import Compiler, table_source
+from runner.tsql.scope import Scope
+from runner.tsql.statements import Delete, Insert, Truncate, Update
+from runner.tsql.types import NULL, Value
+
+
+def insert(catalog: Catalog, statement: Insert, identity_insert: str | None) -> None:
+    """`identity_insert` is the key of the table for which that option is on."""
+    table = _target(catalog, statement)
+    columns = _inserted_columns(table, statement.columns, table.key == identity_insert)
+    compiler = Compiler(catalog)
+    scope = compiler.with_common_tables(statement.common_tables, Scope())
+    if not columns:
+        writes.append(catalog, table, {}, "(SELECT 1)")
+        writes.check_rules(catalog, table)
+        return
+    if isinstance(statement.source, list):
+        for row in statement.source:
+            _require_count(table, columns, len(row))
+        rows = compiler.rows(
+            [
+                [
+                    compiler.value(cell, scope) if cell else _default(table, column)
+                    for cell, column in zip(row, columns, strict=True)
+                ]
+                for row in statement.source
+            ]
+        )
+    else:
+        rows = compiler.relation(statement.source, scope)
+        _require_count(table, columns, len(rows.types))
+    values = {
+        column.name: assign(value, column.type, str(table), column.name).sql
+        for column, value in zip(columns, rows.values("source"), strict=True)
+    }
+    writes.append(catalog, table, values, f"({rows.sql}) AS source")
+    writes.check_rules(catalog, table)
+
+
+def _inserted_columns(table: Table, names: list[str] | None, explicit: bool) -> list[TableColumn]:
+    if names is None:
+        columns = [column for column in table.columns if not column.identity]
+    else:
+        columns = _distinct_columns(table, names)
+    if any(column.identity for column in columns) == explicit:
+        return columns
+    if explicit:
+        raise SqlError(
+            f"Explicit value must be specified, in a column list, for the identity column in "
+            f"table '{table}' when IDENTITY_INSERT is set to ON."
+        )
+    raise SqlError(
+        f"Cannot insert explicit value for identity column in table '{table}' when "
+        "IDENTITY_INSERT is set to OFF."
+    )
+
+
+def _distinct_columns(table: Table, names: list[str]) -> list[TableColumn]:
+    columns = [table.column(name) for name in names]
+    for position, column in enumerate(columns):
+        if column in columns[:position]:
+            raise SqlError(f"The column name '{column.name}' is specified more than once.")
+    return columns
+
+
+def _require_count(table: Table, columns: list[TableColumn], count: int) -> None:
+    if count != len(columns):
+        raise SqlError(
+            f"Column name or number of supplied values does not match table '{table}': "
+            f"it takes {len(columns)} here, and {count} are given."
+        )
+
+
+def _default(table: Table, column: TableColumn) -> Value:
+    sql = table.default(column)
+    return Value(sql, column.type) if sql else convert(Value("NULL", NULL), column.type)
+
+
+def update(catalog: Catalog, statement: Update) -> None:
+    table, compiler = _target(catalog, statement), Compiler(catalog)
+    scope = compiler.with_common_tables(statement.common_tables, Scope([table_source(table, ROW)]))
+    columns = _distinct_columns(table, [name for name, _ in statement.assignments])
+    assignments = []
+    for column, (_, node) in zip(columns, statement.assignments, strict=True):
+        if column.identity:
+            raise SqlError(f"Cannot update identity column '{column.name}'.")
+        value = compiler.value(node, scope) if node else _default(table, column)
+        sql = assign(value, column.type, str(table), column.name).sql
+        assignments.append(f"{quote(column.name)} = {writes.stored(table, column, sql)}")
+    where = _where(compiler, statement.where, scope)
+    catalog.cursor.run(f"UPDATE {table.sql} AS {ROW} SET {', '.join(assignments)}{where}")
+    writes.check_references(catalog, table, "UPDATE")
+    writes.check_rules(catalog, table)
+
+
+def delete(catalog: Catalog, statement: Delete) -> None:
+    table, compiler = _target(catalog, statement), Compiler(catalog)
+    scope = Scope([table_source(table, ROW, statement.alias)])
+    scope = compiler.with_common_tables(statement.common_tables, scope)
+    catalog.cursor.run(
+        f"DELETE FROM {table.sql} AS {ROW}{_where(compiler, statement.where, scope)}"
+    )
+    writes.check_references(catalog, table, "DELETE")
+
+
+def truncate(catalog: Catalog, statement: Truncate) -> None:
+    table = catalog.get(statement.table)
+    for child, rule in catalog.references_to(table):
+        if child.key != table.key:
+            raise SqlError(
+                f"Cannot truncate table '{table}' because it is being referenced by a FOREIGN KEY "
+                f"constraint: '{rule.name}' of table '{child}'."
+            )
+    catalog.cursor.run(f"DELETE FROM {table.sql}")
+    if (column := table.identity_column) and column.identity:
+        column.identity.last = None
+        catalog.save(table)
+
+
+def _target(catalog: Catalog, statement: Insert | Update | Delete) -> Table:
+    common = statement.common_tables.expressions if statement.common_tables else []
+    if any(".".join(statement.table).lower() == each.alias.lower() for each in common):
+        raise Refused("a change of rows through a common table expression")
+    return catalog.get(statement.table)
+
+
+def _where(compiler: Compiler, condition: exp.Expr | None, scope: Scope) -> str:
+    return f" WHERE {compiler.condition(condition, scope)}" if condition else ""

@@ -1,0 +1,365 @@
+"""SELECT, its joins and its set operations."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from runner.tsql.casts import common_type, implicit, unify
+from runner.tsql.catalog import Catalog, Table
+from runner.tsql.collation import key
+from runner.tsql.duck import fail
+from runner.tsql.errors import Refused, SqlError
+from runner.tsql.expressions import Expressions, is_aggregate
+from runner.tsql.scope import Grouping, Relation, Scope, Source
+from runner.tsql.syntax import only, unknown
+from runner.tsql.types import BIGINT, Value
+
+_MODIFIERS = ("with_", "order", "limit", "offset", "options")
+_JOINS = {"", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER"}
+_LONGEST_SQL = 5_000_000
+
+
+def table_source(table: Table, alias: str, exposed: str | None = None) -> Source:
+    columns = [(column.name, column.of(alias)) for column in table.columns]
+    return Source(exposed, columns) if exposed else Source(table.name, columns, table.schema)
+
+
+def select_list(values: Sequence[Value]) -> str:
+    return ", ".join(f"CAST({v.sql} AS {v.type.storage}) AS c{at}" for at, v in enumerate(values))
+
+
+class Compiler(Expressions):
+    """Translates the queries and expressions of one statement."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._numbers = itertools.count(1)
+
+    def new_alias(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def relation(self, node: exp.Expr, outer: Scope) -> Relation:
+        outer = self.with_common_tables(node.args.get("with_"), outer)
+        match node:
+            case exp.Subquery():
+                only(node, "this", "with_")
+                return self.relation(node.this, outer)
+            case exp.Select():
+                return self._select(node, outer)
+            case exp.SetOperation():
+                return self._set_operation(node, outer)
+            case exp.Values():
+                only(node, "expressions", "alias")
+                rows = [[self.value(v, outer) for v in row.expressions] for row in node.expressions]
+                return self.rows(rows)
+        raise unknown(node)
+
+    def with_common_tables(self, clause: exp.Expr | None, scope: Scope) -> Scope:
+        """Each is written out where it is used, as SQL Server runs it anew each time."""
+        if clause is not None:
+            only(clause, "expressions")
+        for each in clause.expressions if clause else []:
+            only(each, "this", "alias")
+            name = each.alias.lower()
+            rows = self.relation(
+                each.this, replace(scope, common_tables={**scope.common_tables, name: None})
+            )
+            if len(rows.sql) > _LONGEST_SQL:
+                raise Refused("common table expressions that use each other this often")
+            scope = replace(scope, common_tables={**scope.common_tables, name: _named(rows, each)})
+        return scope
+
+    def rows(self, rows: list[list[Value]]) -> Relation:
+        if len({len(row) for row in rows}) != 1:
+            raise SqlError("The number of columns for each row in VALUES must be the same.")
+        columns = [unify(column) for column in zip(*rows, strict=True)]
+        tuples = ", ".join(
+            f"({', '.join(v.sql for v in row)})" for row in zip(*columns, strict=True)
+        )
+        names = ", ".join(f"c{position}" for position in range(len(columns)))
+        sql = f"SELECT * FROM (VALUES {tuples}) AS {self.new_alias()}({names})"
+        return Relation(sql, [""] * len(columns), [column[0].type for column in columns])
+
+    def _select(self, node: exp.Select, outer: Scope) -> Relation:
+        only(
+            node,
+            "expressions",
+            "distinct",
+            "from_",
+            "joins",
+            "where",
+            "group",
+            "having",
+            *_MODIFIERS,
+        )
+        scope = Scope([], outer, outer.common_tables)
+        body = self._from(node, scope)
+        if where := node.args.get("where"):
+            body += f" WHERE {self.condition(where.this, scope)}"
+        grouping, group_by = self._grouping(node, scope)
+        scope = replace(scope, grouping=grouping)
+        having = (
+            self.condition(node.args["having"].this, scope) if node.args.get("having") else "true"
+        )
+        scope = replace(scope, allows_windows=True)
+        outputs = [output for item in node.expressions for output in self._outputs(item, scope)]
+        if not outputs:
+            raise SqlError("Incorrect syntax: SELECT has no columns.")
+        names, values = [name for name, _ in outputs], [value for _, value in outputs]
+        positions = [self._sorted_by(item, names, values, scope) for item in _order_items(node)]
+        if grouping:
+            # The count makes the first stage one row even when nothing else is computed.
+            computed = [
+                f"{sql} AS a{at}" for at, sql in enumerate([*grouping.computed, "count(*)"])
+            ]
+            body = f" FROM (SELECT {', '.join(computed)}{body}{group_by}) AS {grouping.alias}"
+            body += f" WHERE {having}"
+        rows = Relation(f"SELECT {select_list(values)}{body}", names, [v.type for v in values])
+        if distinct := node.args.get("distinct"):
+            only(distinct)
+            if len(values) > len(names):
+                raise SqlError(
+                    "ORDER BY items must appear in the select list if SELECT DISTINCT is specified."
+                )
+            rows = self._distinct(rows)
+        return self._ordered(node, rows, positions, outer)
+
+    def _from(self, node: exp.Select, scope: Scope) -> str:
+        """Adds each table to the scope."""
+        joins = node.args.get("joins") or []
+        if not node.args.get("from_"):
+            if joins:
+                raise SqlError("Incorrect syntax near the keyword 'JOIN'.")
+            return ""
+        sql = " FROM " + self._source(node.args["from_"].this, scope)
+        for join in joins:
+            only(join, "this", "on", "side", "kind", "hint")
+            kind, on = f"{join.side} {join.kind}".strip(), join.args.get("on")
+            source = self._source(join.this, scope)
+            if kind not in _JOINS or bool(on) == (kind in ("", "CROSS")):
+                raise SqlError(f"Incorrect syntax near '{kind} JOIN'.")
+            sql += f" {kind} JOIN {source}" if kind else f", {source}"
+            if on:
+                sql += f" ON {self.condition(on, scope)}"
+        return sql
+
+    def _source(self, node: exp.Expr, scope: Scope) -> str:
+        alias, outer = self.new_alias(), scope.outer or Scope()
+        if isinstance(node, exp.Table):
+            name = _table_name(node)
+            if len(name) == 1 and name[0].lower() in scope.common_tables:
+                rows = scope.common_tables[name[0].lower()]
+                if rows is None:
+                    raise Refused(f"recursive common table expressions, such as {name[0]}")
+            else:
+                table = self._catalog.get(name)
+                _expose(table_source(table, alias, node.alias), scope)
+                return f"{table.sql} AS {alias}"
+        elif isinstance(node, exp.Subquery | exp.Values):
+            if isinstance(node, exp.Subquery):
+                only(node, "this", "alias")
+                if isinstance(node.this, exp.Table):
+                    raise Refused("joins in brackets or nested joins")
+            if not node.alias:
+                raise SqlError("Incorrect syntax: a derived table needs an alias.")
+            query = node.this if isinstance(node, exp.Subquery) else node
+            rows = _named(self.relation(query, outer), node)
+        else:
+            raise unknown(node)
+        columns = list(zip(rows.names, rows.values(alias), strict=True))
+        _expose(Source(node.alias_or_name, columns), scope)
+        return f"({rows.sql}) AS {alias}"
+
+    def _grouping(self, node: exp.Select, scope: Scope) -> tuple[Grouping | None, str]:
+        group = node.args.get("group")
+        own_nodes = (
+            each
+            for item in (*node.expressions, *_order_items(node))
+            for each in item.walk(prune=lambda inner: isinstance(inner, exp.Query))
+        )
+        if not (group or node.args.get("having") or any(map(is_aggregate, own_nodes))):
+            return None, ""
+        grouping = Grouping(self.new_alias())
+        if not group:
+            return grouping, ""
+        only(group, "expressions")
+        values = [self.value(item, scope) for item in group.expressions]
+        if not values or not all(item.find(exp.Column) for item in group.expressions):
+            raise SqlError("Each GROUP BY expression must contain at least one column.")
+        for value in values:
+            grouping.keys[value.sql] = Value(grouping.place(f"first({value.sql})"), value.type)
+        return grouping, f" GROUP BY {', '.join(map(key, values))}"
+
+    def _outputs(self, item: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:
+        star = item.this if isinstance(item, exp.Column) else item
+        if isinstance(star, exp.Star):
+            only(star)
+            qualifier = (
+                [part.name for part in item.parts[:-1]] if isinstance(item, exp.Column) else []
+            )
+            sources = [source for source in scope.sources if source.answers_to(qualifier)]
+            if not sources:
+                raise SqlError(f"No table of the query matches '{'.'.join([*qualifier, '*'])}'.")
+            columns = [column for source in sources for column in source.columns]
+            return [(name, scope.after_grouping(name, value)) for name, value in columns]
+        if isinstance(item, exp.Alias):
+            if item.alias.startswith("@") and not item.args["alias"].quoted:
+                raise Refused(f"variables, such as {item.alias}")
+            return [(item.alias, self.value(item.this, scope))]
+        if isinstance(item, exp.EQ) and item.this.is_string:
+            return [(item.this.name, self.value(item.expression, scope))]
+        bare = item.unnest() if isinstance(item, exp.Paren) else item
+        return [(bare.name if isinstance(bare, exp.Column) else "", self.value(item, scope))]
+
+    def _sorted_by(
+        self, item: exp.Expr, names: list[str], values: list[Value], scope: Scope
+    ) -> int:
+        """The position of an ORDER BY item in `values`, to which it is added if need be."""
+        position = _output_position(item.this, names, values)
+        if position is not None:
+            return position
+        value = self.value(item.this, scope)
+        if value not in values:
+            values.append(value)
+        return values.index(value)
+
+    def _set_operation(self, node: exp.SetOperation, outer: Scope) -> Relation:
+        only(node, "this", "expression", "distinct", *_MODIFIERS)
+        if not isinstance(node, exp.Union) and not node.args.get("distinct"):
+            raise SqlError(
+                f"The 'ALL' version of the {node.key.upper()} operator is not supported."
+            )
+        # A long chain is read in one go, as scripts fill tables with hundreds of UNION ALL.
+        first, others = node.this, [node.expression]
+        while (
+            type(first) is type(node) is exp.Union
+            and first.args.get("distinct") == node.args.get("distinct")
+            and not any(map(first.args.get, _MODIFIERS))
+        ):
+            only(first, "this", "expression", "distinct")
+            first, others = first.this, [first.expression, *others]
+        sides = [(self.relation(side, outer), self.new_alias()) for side in (first, *others)]
+        if len({len(rows.types) for rows, _ in sides}) != 1:
+            raise SqlError(
+                "All queries combined using a UNION, INTERSECT or EXCEPT operator must have an "
+                "equal number of expressions in their target lists."
+            )
+        types = [common_type(each) for each in zip(*(r.values(a) for r, a in sides), strict=True)]
+        values = [list(map(implicit, rows.values(alias), types)) for rows, alias in sides]
+        selects = [
+            f"SELECT {select_list(own)} FROM ({rows.sql}) AS {alias}"
+            for own, (rows, alias) in zip(values, sides, strict=True)
+        ]
+        if isinstance(node, exp.Union):
+            sql = " UNION ALL ".join(selects)
+        else:
+            pairs = zip(*values, strict=True)
+            equal = " AND ".join(f"({key(a)}) IS NOT DISTINCT FROM ({key(b)})" for a, b in pairs)
+            test = "EXISTS" if isinstance(node, exp.Intersect) else "NOT EXISTS"
+            sql = f"{selects[0]} WHERE {test} ({selects[1]} WHERE {equal})"
+        rows = Relation(sql, sides[0][0].names, types)
+        if node.args.get("distinct"):
+            rows = self._distinct(rows)
+        positions = [
+            _output_position(i.this, rows.names, rows.values("")) for i in _order_items(node)
+        ]
+        if None in positions:
+            raise SqlError(
+                "ORDER BY items must appear in the select list of a UNION, INTERSECT or EXCEPT."
+            )
+        return self._ordered(node, rows, [position or 0 for position in positions], outer)
+
+    def _distinct(self, rows: Relation) -> Relation:
+        alias = self.new_alias()
+        keys = ", ".join(map(key, rows.values(alias)))
+        return replace(rows, sql=f"SELECT DISTINCT ON ({keys}) * FROM ({rows.sql}) AS {alias}")
+
+    def _ordered(
+        self, node: exp.Expr, rows: Relation, positions: list[int], outer: Scope
+    ) -> Relation:
+        """Sort and limit the rows, and drop the columns that were only for sorting."""
+        alias = self.new_alias()
+        values, shown = rows.values(alias), len(rows.names)
+        items = [
+            self.ordering(i, values[at])
+            for i, at in zip(_order_items(node), positions, strict=True)
+        ]
+        tail = f" ORDER BY {', '.join(items)}" if items else ""
+        limit, offset = node.args.get("limit"), node.args.get("offset")
+        if limit:
+            only(limit, "expression", "count", "direction", "limit_options")
+            if options := limit.args.get("limit_options"):
+                only(options, "rows")
+            count = limit.args.get("expression") or limit.args.get("count")
+            tail += f" LIMIT {self._row_count(count, outer)}"
+        if offset:
+            only(offset, "expression")
+            tail += f" OFFSET {self._row_count(offset.expression, outer)}"
+        if (offset and not items) or (isinstance(limit, exp.Fetch) and not offset):
+            raise SqlError("OFFSET needs ORDER BY, and FETCH needs OFFSET.")
+        if not tail:
+            return rows
+        sql = f"SELECT {select_list(values[:shown])} FROM ({rows.sql}) AS {alias}{tail}"
+        return Relation(sql, rows.names, rows.types[:shown])
+
+    def _row_count(self, node: exp.Expr | None, outer: Scope) -> str:
+        if node is None:
+            raise SqlError("Incorrect syntax: the number of rows is missing.")
+        count = self.value(node, outer)
+        if isinstance(count.constant, int):
+            return count.sql
+        error = fail("The number of rows in TOP, OFFSET or FETCH must not be NULL.")
+        return f"coalesce({implicit(count, BIGINT).sql}, {error})"
+
+
+def _order_items(node: exp.Expr) -> list[exp.Expr]:
+    return list(order.expressions) if (order := node.args.get("order")) else []
+
+
+def _output_position(node: exp.Expr, names: list[str], values: list[Value]) -> int | None:
+    if isinstance(node, exp.Literal):
+        if not (node.is_int and 1 <= int(node.name) <= len(names)):
+            raise SqlError(f"The ORDER BY item {node.name} is not a position in the select list.")
+        return int(node.name) - 1
+    if not isinstance(node, exp.Column) or node.table:
+        return None
+    positions = [at for at, name in enumerate(names) if name.lower() == node.name.lower()]
+    if len({values[at] for at in positions}) > 1:
+        raise SqlError(f"Ambiguous column name '{node.name}'.")
+    return positions[0] if positions else None
+
+
+def _table_name(node: exp.Table) -> list[str]:
+    only(node, "this", "db", "catalog", "alias", "hints")
+    if not isinstance(node.this, exp.Identifier):
+        raise Refused(f"{node.this.name or node.this.sql()} in FROM")
+    if node.alias_column_names:
+        raise SqlError(f"Incorrect syntax near '{node.alias_column_names[0]}'.")
+    if node.name.startswith("@"):
+        raise Refused(f"variables, such as {node.name}")
+    name = "#" * bool(node.this.args.get("temporary") or node.this.args.get("global_")) + node.name
+    return [node.catalog, node.db, name] if node.catalog else [*filter(None, [node.db]), name]
+
+
+def _named(rows: Relation, node: exp.Expr) -> Relation:
+    names = node.alias_column_names or rows.names
+    if len(names) != len(rows.names):
+        raise SqlError(f"'{node.alias}' does not have as many columns as its column list.")
+    if not all(names):
+        raise SqlError(
+            f"No column name was specified for column {names.index('') + 1} of '{node.alias}'."
+        )
+    if len({name.lower() for name in names}) < len(names):
+        raise SqlError(f"A column was specified multiple times for '{node.alias}'.")
+    return replace(rows, names=names)
+
+
+def _expose(source: Source, scope: Scope) -> None:
+    if any(
+        each.name.lower() == source.name.lower() and each.schema == source.schema
+        for each in scope.sources
+    ):
+        raise SqlError(f"The name '{source.name}' is specified multiple times in a FROM clause.")
+    scope.sources.append(source)

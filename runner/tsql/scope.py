@@ -1,0 +1,85 @@
+"""What names mean at one place in a query."""
+
+from dataclasses import dataclass, field
+
+from factories.definitions.errors import did_you_mean
+from runner.tsql.errors import SqlError
+from runner.tsql.types import SqlType, Value
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A query in DuckDB's SQL. Its columns are called c0, c1 and so on, whatever their names."""
+
+    sql: str
+    names: list[str]
+    types: list[SqlType]
+
+    def values(self, alias: str) -> list[Value]:
+        return [Value(f"{alias}.c{position}", kind) for position, kind in enumerate(self.types)]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table in FROM."""
+
+    name: str
+    columns: list[tuple[str, Value]]
+    schema: str | None = None
+
+    def answers_to(self, qualifier: list[str]) -> bool:
+        own = [(self.schema or "").lower(), self.name.lower()]
+        return [part.lower() for part in qualifier[-2:]] in (own, own[1:], [])
+
+
+@dataclass
+class Grouping:
+    """The first stage of a query with aggregates. The second stage sees only its results."""
+
+    alias: str
+    keys: dict[str, Value] = field(default_factory=dict)
+    """The grouped values, by their SQL before grouping."""
+    computed: list[str] = field(default_factory=list)
+
+    def place(self, sql: str) -> str:
+        if sql not in self.computed:
+            self.computed.append(sql)
+        return f"{self.alias}.a{self.computed.index(sql)}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    sources: list[Source] = field(default_factory=list)
+    outer: "Scope | None" = None
+    common_tables: dict[str, Relation | None] = field(default_factory=dict)
+    """None for the one that is being defined."""
+    grouping: Grouping | None = None
+    allows_windows: bool = False
+
+    def column(self, qualifier: list[str], name: str) -> Value:
+        scope: Scope | None = self
+        known: list[str] = []
+        while scope:
+            sources = [source for source in scope.sources if source.answers_to(qualifier)]
+            columns = [column for source in sources for column in source.columns]
+            found = [value for each, value in columns if each.lower() == name.lower()]
+            if len(found) > 1:
+                raise SqlError(f"Ambiguous column name '{name}'.")
+            if found:
+                return scope.after_grouping(name, found[0])
+            known += [each for each, _ in columns]
+            scope = None if qualifier and sources else scope.outer
+        if qualifier and not known:
+            written = ".".join([*qualifier, name])
+            raise SqlError(f'The multi-part identifier "{written}" could not be bound.')
+        raise SqlError(f"Invalid column name '{name}'.{did_you_mean(name, known)}")
+
+    def after_grouping(self, name: str, value: Value) -> Value:
+        if self.grouping is None:
+            return value
+        if value.sql not in self.grouping.keys:
+            raise SqlError(
+                f"Column '{name}' is invalid here because it is not contained in either an "
+                "aggregate function or the GROUP BY clause."
+            )
+        return self.grouping.keys[value.sql]

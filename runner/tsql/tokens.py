@@ -1,0 +1,281 @@
+"""sqlglot's tokenizer and parser, narrowed to T-SQL, and a cursor over a batch's tokens.
+
+As shipped they take every dialect's syntax, and rewrite function calls for other databases.
+"""
+
+import bisect
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, TypeVar
+
+from sqlglot import exp
+from sqlglot.dialects.tsql import TSQL
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.parsers.tsql import TSQLParser
+from sqlglot.tokenizer_core import Token, TokenType
+
+from runner.tsql.errors import Refused, SqlError
+
+T = TypeVar("T")
+
+_QUERY_WORDS = (
+    "ALL AND ANY APPLY AS ASC BETWEEN CASE COLLATE CROSS DEFAULT DESC DISTINCT ELSE END ESCAPE "
+    "EXCEPT EXISTS FETCH FIRST FOR FROM FULL HAVING IN INNER INTERSECT INTO IS JOIN LEFT LIKE NEXT "
+    "NOT NULL OFFSET ON OPTION OR OUTER OVER PERCENT PIVOT RANGE RIGHT ROW ROWS SELECT SOME "
+    "TABLESAMPLE THEN TOP UNION UNPIVOT VALUES WHEN WHERE WITH ROLLUP CUBE CURRENT_TIMESTAMP"
+)
+_STATEMENT_WORDS = (
+    "ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE "
+    "DELETE DENY DROP EXEC EXECUTE GOTO GRANT IF INSERT KILL MERGE OPEN PRINT RAISERROR "
+    "RECONFIGURE RESTORE RETURN REVERT REVOKE ROLLBACK SAVE SET SHUTDOWN TRUNCATE UPDATE USE "
+    "WAITFOR WHILE"
+)
+STATEMENT_WORDS = _STATEMENT_WORDS.split()
+_RESERVED = [*STATEMENT_WORDS, "CHECK", "CONSTRAINT", "FOREIGN", "PRIMARY", "REFERENCES", "UNIQUE"]
+_NOT_WORDS = {
+    TokenType.STRING,
+    TokenType.NATIONAL_STRING,
+    TokenType.HEX_STRING,
+    TokenType.IDENTIFIER,
+}
+
+
+class _Tokenizer(TSQL.Tokenizer):
+    KEYWORDS: ClassVar = {
+        **{
+            word: TSQL.Tokenizer.KEYWORDS[word]
+            for word in (*_QUERY_WORDS.split(), "GROUP BY", "ORDER BY", "PARTITION BY")
+        },
+        **{sign: TSQL.Tokenizer.KEYWORDS[sign] for sign in ("<=", ">=", "<>", "!=")},
+        "GROUPING SETS": TokenType.GROUPING_SETS,
+        # A query never takes BEGIN for an alias, so it ends where the next statement starts.
+        **dict.fromkeys(_RESERVED, TokenType.BEGIN),
+    }
+    SINGLE_TOKENS: ClassVar = {
+        sign: kind for sign, kind in TSQL.Tokenizer.SINGLE_TOKENS.items() if sign not in "@#$"
+    }
+    COMMANDS: ClassVar = set()
+
+
+class Conversion(exp.Expression):
+    """CAST or CONVERT. `to` is the type's name, and `sizes` what follows it in brackets."""
+
+    arg_types: ClassVar = {"this": True, "to": True, "sizes": False, "style": False, "safe": False}
+
+
+class Reader(TSQLParser):
+    """The tokens of one batch."""
+
+    FUNCTIONS: ClassVar = {}
+    FUNCTION_PARSERS: ClassVar = {
+        "CAST": lambda self: self._cast(safe=False),
+        "TRY_CAST": lambda self: self._cast(safe=True),
+        "CONVERT": lambda self: self._convert(safe=False),
+        "TRY_CONVERT": lambda self: self._convert(safe=True),
+    }
+    NO_PAREN_FUNCTION_PARSERS: ClassVar = {
+        name: TSQLParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("CASE", "ANY", "NEXT")
+    }
+
+    def __init__(self, script: str, tokens: list[Token], line_ends: list[int]) -> None:
+        super().__init__(dialect=TSQL())
+        self.sql = script
+        self._line_ends = line_ends
+        self._tokens, self._tokens_size, self._index = tokens, len(tokens), -1
+        self._advance()
+
+    @property
+    def at_end(self) -> bool:
+        return self._index >= self._tokens_size
+
+    @property
+    def line(self) -> int:
+        return bisect.bisect_left(self._line_ends, self._nearest.start) + 1
+
+    @property
+    def _nearest(self) -> Token:
+        return self._tokens[min(self._index, self._tokens_size - 1)]
+
+    def word(self, ahead: int = 0) -> str:
+        """The next keyword or sign in capitals, or nothing if a string or a quoted name is next."""
+        index = self._index + ahead
+        if index >= self._tokens_size or self._tokens[index].token_type in _NOT_WORDS:
+            return ""
+        return self._tokens[index].text.upper()
+
+    def accept(self, *words: str) -> bool:
+        found = all(self.word(ahead) == word for ahead, word in enumerate(words))
+        if found:
+            self._advance(len(words))
+        return found
+
+    def accept_one(self, *words: str) -> str:
+        return next((word for word in words if self.accept(word)), "")
+
+    def expect(self, *words: str) -> None:
+        for word in words:
+            if not self.accept(word):
+                raise self.syntax_error()
+
+    def skip(self) -> None:
+        """Pass one token, or a whole group in round brackets."""
+        if self.at_end:
+            raise self.syntax_error()
+        if not self.accept("("):
+            self._advance()
+            return
+        while not self.accept(")"):
+            self.skip()
+
+    @property
+    def at_name(self) -> bool:
+        return not self.at_end and self._curr.token_type in self.ID_VAR_TOKENS | {
+            TokenType.IDENTIFIER
+        }
+
+    def name(self) -> str:
+        if not self.at_name:
+            raise self.syntax_error()
+        self._advance()
+        return self._prev.text
+
+    def dotted_name(self) -> tuple[str, ...]:
+        if self.word().startswith("@"):
+            raise Refused(f"variables, such as {self._curr.text}", line=self.line)
+        parts = [self.name()]
+        while self.accept("."):
+            parts.append("" if self.word() == "." else self.name())
+        return tuple(parts)
+
+    def number(self) -> int:
+        sign = self.accept_one("-", "+")
+        digits = self.word()
+        if not re.fullmatch(r"[0-9]{1,38}", digits):
+            raise self.syntax_error()
+        self._advance()
+        return int(sign + digits)
+
+    def bracketed(self, read: Callable[[], T]) -> list[T]:
+        self.expect("(")
+        items = [read()]
+        while self.accept(","):
+            items.append(read())
+        self.expect(")")
+        return items
+
+    def data_type(self) -> tuple[str, list[int | None]]:
+        if self.accept("DOUBLE", "PRECISION"):
+            return "float", []
+        name = ".".join(self.dotted_name())
+        if self.word() != "(":
+            return name, []
+        return name, self.bracketed(lambda: None if self.accept("MAX") else self.number())
+
+    def scalar(self) -> exp.Expr:
+        return self._required(self._parse_disjunction)
+
+    def operand(self) -> exp.Expr:
+        """A value with no comparison, so that `DEFAULT 0 NOT NULL` ends after the 0."""
+        return self._required(self._parse_bitwise)
+
+    def query(self) -> exp.Expr:
+        if self.word() != "(":
+            return self._required(self._parse_select)
+        tree = self._required(lambda: self._parse_set_operations(self._parse_paren()))
+        return self._required(lambda: self._parse_query_modifiers(tree))
+
+    def common_tables(self) -> exp.Expr:
+        return self._required(self._parse_with)
+
+    def syntax_error(self) -> SqlError:
+        return SqlError(f"Incorrect syntax near '{self._nearest.text[:60]}'.", self.line)
+
+    def _required(self, parse: Callable[[], exp.Expr | None]) -> exp.Expr:
+        try:
+            tree = parse()
+        except ParseError:
+            tree = None
+        if tree is None:
+            raise self.syntax_error()
+        return tree
+
+    def _cast(self, *, safe: bool) -> exp.Expr:
+        value = self.scalar()
+        self.expect("AS")
+        name, sizes = self.data_type()
+        return self._closed(Conversion(this=value, to=name, sizes=tuple(sizes), safe=safe))
+
+    def _convert(self, *, safe: bool) -> exp.Expr:
+        name, sizes = self.data_type()
+        self.expect(",")
+        value = self.scalar()
+        style = self.scalar() if self.accept(",") else None
+        return self._closed(
+            Conversion(this=value, to=name, sizes=tuple(sizes), style=style, safe=safe)
+        )
+
+    def _closed(self, tree: exp.Expr) -> exp.Expr:
+        if self.word() != ")":
+            raise self.syntax_error()
+        return tree
+
+    def _parse_join(self, *arguments: Any, **options: Any) -> exp.Join | None:
+        """sqlglot would read a JOIN that lacks its ON as a comma."""
+        is_comma = self.word() == ","
+        join = super()._parse_join(*arguments, **options)
+        if is_comma and not join:
+            self.raise_error("A table is missing")
+        if join and not is_comma and not join.kind and not join.side:
+            join.set("kind", "INNER")
+        return join
+
+    def _parse_types(self, *arguments: Any, **options: Any) -> None:
+        """In T-SQL `date '2024'` is a column with an alias, never a typed literal."""
+
+    def _parse_csv(
+        self, parse_method: Callable[[], T | None], sep: TokenType = TokenType.COMMA
+    ) -> list[T]:
+        """sqlglot would let `a,,b` and `a, FROM` pass."""
+        items = [parse_method()]
+        while self._match(sep):
+            items.append(parse_method())
+        if len(items) > 1 and any(item is None for item in items):
+            self.raise_error("A list has an empty item")
+        return [item for item in items if item is not None]
+
+
+def batches(script: str) -> Iterator[Reader]:
+    """Split at each line that holds only GO."""
+    line_ends = [found.start() for found in re.finditer("\n", script)]
+    tokenizer = _Tokenizer(dialect=TSQL())
+    try:
+        tokens = tokenizer.tokenize(script)
+    except TokenError:
+        read = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else 0
+        start = len(script) - len(script[read:].lstrip())
+        raise SqlError(
+            "A quotation mark, bracket or comment is not closed.",
+            bisect.bisect_left(line_ends, start) + 1,
+        ) from None
+    lines = [bisect.bisect_left(line_ends, token.start) for token in tokens]
+    start = 0
+    for index, token in enumerate(tokens):
+        if token.token_type is TokenType.IDENTIFIER and script[token.start] == "0":
+            token.token_type, token.text = TokenType.HEX_STRING, token.text[2:]
+        if token.token_type is not TokenType.VAR or token.text.upper() != "GO":
+            continue
+        if index and bisect.bisect_left(line_ends, tokens[index - 1].end) == lines[index]:
+            continue
+        rest = [
+            each.text
+            for each, line in zip(
+                tokens[index + 1 : index + 3], lines[index + 1 : index + 3], strict=True
+            )
+            if line == lines[index]
+        ]
+        if len(rest) == 1 and rest[0].isdigit():
+            raise Refused("GO with a count", line=lines[index] + 1)
+        if rest in ([], [";"]):
+            yield Reader(script, tokens[start:index], line_ends)
+            start = index + 1
+    yield Reader(script, tokens[start:], line_ends)

@@ -1,0 +1,32 @@
+"""The table of statements and answers in `answers/`.
+
+A line is `SQL => answer`. In an answer, ` | ` parts columns and `; ` parts rows. The answers are
+model-labelled from SQL Server's documentation: no SQL Server has confirmed them.
+"""
+
+from pathlib import Path
+
+from runner.errors import Failure
+from tests.runner.stores.support import texts
+
+FOLDER = Path(__file__).with_name("answers")
+SETUP = (FOLDER / "setup.sql").read_text(encoding="utf-8")
+CASES = [
+    tuple(line.split(" => "))
+    for path in sorted(FOLDER.glob("*.txt"))
+    for line in path.read_text(encoding="utf-8").splitlines()
+    if line and not line.startswith("#")
+]
+
+
+def answer(store, sql):
+    try:
+        result = store.execute(sql)
+        rows = texts(result) if result else []
+    except Failure as failure:
+        return f"error: {failure.message}"
+    finally:
+        if "CREATE TABLE" in sql:
+            store.execute("DROP TABLE IF EXISTS w2; DROP TABLE IF EXISTS w")
+    cells = (("NULL" if value is None else value for value in row) for row in rows)
+    return "; ".join(map(" | ".join, cells)) if rows else "no rows"
