@@ -10,8 +10,8 @@ from runner.stores.base import LocalFolders
 from runner.stores.tables import TableName
 from tests.runner.stores.support import open_store, service
 
-FILE_STORES = ["file_system", "blob"]
-TABLE_STORES = ["postgresql", "tds_server"]
+FILE_STORES = ["file_system", "blob", "local_storage"]
+TABLE_STORES = ["postgresql", "tds_server", "local_tsql", "local_postgres"]
 
 
 @dataclass
@@ -68,6 +68,21 @@ def postgresql(_suite_database):
 @pytest.fixture
 def tds_server(sql_server):
     return Subject(sql_server, dialect="tsql")
+
+
+@pytest.fixture
+def local_storage(tmp_path):
+    return Subject(service("AzureBlobStorage"), LocalFolders.under(tmp_path))
+
+
+@pytest.fixture
+def local_tsql(tmp_path):
+    return Subject(service("AzureSqlDatabase"), LocalFolders.under(tmp_path), "tsql")
+
+
+@pytest.fixture
+def local_postgres(tmp_path):
+    return Subject(service("PostgreSqlV2"), LocalFolders.under(tmp_path), "postgres")
 
 
 def _subject(request):
