@@ -18,7 +18,9 @@ from runner.copy.settings import CopySettings, Side
 def inspect_copy(
     activity: Activity, definitions: Definitions, catalog: Catalog
 ) -> Iterator[Finding]:
-    references = endpoints(activity, definitions.adf_version)
+    references = endpoints(activity)
+    if definitions.adf_version == 2 and len(activity.inputs) > 1:
+        yield Finding.warning(activity.inputs[1].node.place, "A copy reads only its first input.")
     settings = CopySettings(activity.type_properties)
     try:
         source, sink = (

@@ -10,10 +10,10 @@ from runner.copy.settings import CopySettings
 from runner.formats.delimited.dialect import Dialect
 
 
-def endpoints(activity: Activity, version: AdfVersion) -> tuple[Reference, Reference]:
-    """The datasets to read and to write. In version 1, further inputs are only waited for."""
+def endpoints(activity: Activity) -> tuple[Reference, Reference]:
+    """The datasets to read and to write. Further inputs are there to be waited for."""
     for key, found in (("inputs", activity.inputs), ("outputs", activity.outputs)):
-        if not found or (len(found) > 1 and (key, version) != ("inputs", 1)):
+        if not found or (len(found) > 1 and key == "outputs"):
             raise activity.node.get(key).error(
                 f"A copy needs one dataset in '{key}', and this one has {len(found)}."
             )

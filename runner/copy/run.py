@@ -42,7 +42,7 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
 
 
 def _plan(activity: Activity, context: WorkContext) -> Plan:
-    source, sink = endpoints(activity, context.adf_version)
+    source, sink = endpoints(activity)
     sources = [resolve(dataset, context.catalog) for dataset in context.datasets(source)]
     target = resolve(context.datasets(sink)[0], context.catalog)
     settings = CopySettings(activity.type_properties).verified()

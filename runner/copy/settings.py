@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from factories.definitions.errors import DefinitionError, Unsupported, did_you_mean
+from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import (
     Field,
     Settings,
@@ -41,7 +41,15 @@ class _Connection(Settings):
     metrics = no_effect("disableMetricsCollection", "Headrace sends no metrics anywhere.")
 
 
-class ReadSettings(_Connection):
+class _StoreSettings(_Connection):
+    def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
+        """Other stores have keys of their own, and their datasets are refused already."""
+        kind = str(self.node.get("type").value or "").casefold()
+        is_known = not kind or kind.startswith(("azureblobstorage", "fileserver"))
+        return super().unknown_keys() if is_known else iter(())
+
+
+class ReadSettings(_StoreSettings):
     recursive = _RECURSIVE
     wildcard_folder = text("wildcardFolderPath", "Replaces the dataset's folder.").default("")
     wildcard_name = text(
@@ -57,7 +65,7 @@ class ReadSettings(_Connection):
     delete_files = refused("deleteFilesAfterCompletion", unless=(False,))
 
 
-class WriteSettings(_Connection):
+class WriteSettings(_StoreSettings):
     copy_behavior = _COPY_BEHAVIOR
     block_size = no_effect("blockSizeInMB", _SPEED)
     metadata = refused("metadata")
@@ -120,8 +128,7 @@ class Side(_Connection):
         if self.is_for_files or self.is_for_tables or not kind.present:
             yield from super().problems()
         else:
-            advice = did_you_mean(str(kind.value), (*self.file_types, *self.table_types))
-            yield Unsupported(kind.place, f"the {self.role} type '{kind.value}'", advice.strip())
+            yield Unsupported(kind.place, f"the {self.role} type '{kind.value}'")
 
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
         return super().unknown_keys() if self.is_for_files or self.is_for_tables else iter(())

@@ -2,12 +2,11 @@
 
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
-from typing import BinaryIO, TypeVar, cast
+from typing import BinaryIO, cast
 
 import pyarrow as pa
 
@@ -21,8 +20,6 @@ from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited.reader import DelimitedReader
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
-
-T = TypeVar("T")
 
 _QUERY_TIMEOUT = timedelta(hours=2)
 
@@ -183,15 +180,3 @@ def _spooled(job: Job, read: Callable[[], AbstractContextManager[Rows]]) -> Iter
         file.seek(0)
         with closing(pa.ipc.open_stream(file)) as reader:
             yield replace(rows, batches=iter(reader))
-
-
-def read_ahead(items: Iterator[T], depth: int = 2) -> Generator[T, None, None]:
-    """Make the next items on another thread, while this one waits for the sink."""
-    pool = ThreadPoolExecutor(1, thread_name_prefix="copy-source")
-    try:
-        pending = [pool.submit(next, items, None) for _ in range(depth)]
-        while (item := pending.pop(0).result()) is not None:
-            pending.append(pool.submit(next, items, None))
-            yield item
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -2,17 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 
 import pyarrow as pa
 
 from factories.definitions.errors import Unsupported
-from runner.copy.datasets.base import Files, Table, as_table_store
+from runner.copy.datasets.base import Table, as_table_store
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, listing
-from runner.copy.sources import Part, Parts, read_ahead
+from runner.copy.sources import Part, Parts
 from runner.copy.transform import Route, pair_part, route, transform
 from runner.errors import Failure
 from runner.rows.canonical import arrow_schema
@@ -144,7 +144,7 @@ def _write(
     written = (*targets, mark[0]) if mark else tuple(targets)
     schema = arrow_schema(written)
 
-    def batches() -> Generator[pa.RecordBatch, None, None]:
+    def batches() -> Iterator[pa.RecordBatch]:
         for part in chain([first], parts):
             own = routes if part is first else _routes(job, part, columns)
             if [each.target for each in own] != targets:
@@ -155,14 +155,8 @@ def _write(
                 )
             for arrays in transform(job, part, own):
                 marks = [pa.repeat(mark[1], len(arrays[0]))] if mark else []
-                yield pa.record_batch(arrays + marks, schema=schema)
+                batch = pa.record_batch(arrays + marks, schema=schema)
+                yield batch
+                job.progress.add(rowsCopied=len(batch), dataWritten=batch.nbytes)
 
-    def counted(stream: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in stream:
-            yield batch
-            job.progress.add(rowsCopied=len(batch), dataWritten=batch.nbytes)
-
-    # A database's connection stays on its own thread, so only files are read ahead.
-    stream = read_ahead(batches()) if isinstance(job.plan.source, Files) else batches()
-    with closing(stream):
-        return load.write(Rows(written, counted(stream)))
+    return load.write(Rows(written, batches()))

@@ -48,12 +48,7 @@ def pair_part(
     job: Job, part: Part, sink: Sequence[str] | None, positions: Sequence[Sequence[str]]
 ) -> list[Pair]:
     mappings, declared = job.plan.settings.translator.pairs, job.plan.source.declared_names
-    has_one_column = (
-        len(declared) == 1
-        or (len(mappings) == 1 and not declared)
-        or (len(sink or ()) == 1 and not declared)
-    )
-    if part.text and not has_one_column:
+    if part.text and len(declared or sink or ()) != 1:
         part.text.refuse_one_wide_column()
     try:
         return pair_columns(part.names, sink, mappings, positions=positions)
@@ -108,7 +103,9 @@ def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Rout
             )
         if start.type is LogicalType.STRING:
             shared = not both_ways or not _declared(reading)
-            notation = _reading(job, reading + (writing if shared else []), end.type)
+            hints = reading + (writing if shared else [])
+            spelled_as = declared[0] if declared[0] in MOMENTS and start is source else None
+            notation = _reading(job, hints, spelled_as or end.type)
         else:
             notation = _writing(job, writing + ([] if both_ways else reading), start.type)
         steps.append(

@@ -72,7 +72,7 @@ def utf8_blocks(stream: BinaryIO, encoding: Encoding, size: int) -> Iterator[byt
                 f"the bytes {bad} are not valid {encoding.name}. Set 'encodingName' to the "
                 'encoding that the file was saved in, such as "WINDOWS-1252" or "UTF-8".'
             ) from None
-        yield text.encode()
+        yield data if encoding.codec == "utf-8" else text.encode()
         if not data:
             return
         data = stream.read(size)

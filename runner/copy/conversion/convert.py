@@ -62,13 +62,11 @@ def convert(
         ):
             raise ValueError("it is not a time of day")
         return _fit_fraction(values, target, truncation)
-    if (source.type, source.precision, source.scale) == (
-        target.type,
-        target.precision,
-        target.scale,
-    ):
+    is_same = source.type is target.type and values.type == arrow_type(target)
+    # A decimal that travels as text may still have a precision to keep to.
+    if is_same and not (target.type is T.DECIMAL and pa.types.is_string(values.type)):
         return values
-    return _renumber(values, source, target, truncation) if source.type in _FAMILIES[0] else values
+    return _renumber(values, source, target, truncation)
 
 
 def check_fits(values: pa.Array, column: Column) -> pa.Array:

@@ -25,6 +25,7 @@ _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"(?:[ \x{a0}\x{202f}]?(?P<half>[AP])M)?"
 )
+_HOUR_ALONE = r"(\d{4}-\d\d-\d\d[T ]\d\d)$"
 _TIME = rf"(?:(?:T|,? +){_CLOCK} ?(?:Z|UTC|GMT)?(?:{_OFFSET})?)?"
 _YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
 _ANY_YEAR, _SHORT_YEAR = r"(?P<year>\d{4}|\d\d)", r"(?P<year>\d\d)"
@@ -104,6 +105,7 @@ def _by_culture(texts: pa.Array, culture: Culture | None) -> Parts:
         rf"{weekday}{_NAMED_MONTH} +{_DAY},? {_YEAR}",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
     ]
+    texts = pc.replace_substring_regex(texts, _HOUR_ALONE, r"\1:00")
     if not culture:
         _refuse_two_readings(texts)
     parts = _first_fit(texts, [form + _TIME for form in forms])

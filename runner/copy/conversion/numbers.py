@@ -62,6 +62,9 @@ def _casts_safely(texts: pa.Array, target: Column) -> bool:
 
 def _invariant(texts: pa.Array, culture: Culture | None) -> pa.Array:
     """Check each number's form, and respell it with a point and no groups."""
+    texts = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
+    # Like .NET, take a sign after the digits, as ledgers write it.
+    texts = pc.replace_substring_regex(texts, r"^([\d.,]+)-$", r"-\1")
     point, separators = (culture.decimal_point, culture.group_separators) if culture else ".,"
     group, dot = f"[{separators}]", re.escape(point)
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if culture and culture.name == "en-IN" else ""

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited import advice
@@ -17,6 +18,7 @@ from runner.formats.encodings import WrongEncoding, utf8_blocks
 BLOCK_SIZE = 1 << 20
 LONGEST_ROW = 64 << 20
 _SAMPLE_SIZE = 1 << 16
+_NAME_IT = " Name it, or check 'firstRowAsHeader' and 'skipLineCount'."
 
 
 def _line_ends(data: bytes, end: int) -> int:
@@ -49,6 +51,8 @@ class DelimitedReader:
         self._sample = b""
 
         self._skip_lines()
+        self._width = 0
+        """The values in each row, with those under a header's unnamed last cells."""
         self.first_row: list[str] = []
         self.names = self._read_names()
         """The columns. An empty file has none."""
@@ -59,7 +63,7 @@ class DelimitedReader:
 
     def refuse_one_wide_column(self) -> None:
         """For callers that do not expect a single column. An odd delimiter is taken as meant."""
-        if len(self.names) == 1 and self._dialect.delimiter in advice.COMMON_DELIMITERS:
+        if self._width == 1 and self._dialect.delimiter in advice.COMMON_DELIMITERS:
             better = advice.other_delimiter(self._sample, self._dialect)
             if better:
                 raise BadFile(
@@ -71,7 +75,7 @@ class DelimitedReader:
     def chunks(self) -> Iterator[Chunk]:
         if not self.names:
             return
-        quick = QuickParser(self._dialect, len(self.names), self._tokenizer.inside_quotes)
+        quick = QuickParser(self._dialect, self._width, self._tokenizer.inside_quotes)
         while True:
             data = self._settled()
             batch, size = quick.parse(data) or self._parse(data, final=False)
@@ -146,20 +150,20 @@ class DelimitedReader:
             return []
         if wrong := advice.other_row_delimiter(self._pending[: first.end], self._dialect):
             raise self._fault("DelimitedTextIncorrectRowDelimiter", 0, f"no row ends.{wrong}")
-        self.first_row = first.values
+        self.first_row, self._width = first.values, len(first.values)
         if not self._dialect.header:
             return [f"Prop_{index}" for index in range(len(first.values))]
         names = [name.strip() for name in first.values]
+        # Some programs end every line with a delimiter. `_take` checks that nothing follows it.
+        while len(names) > 1 and not names[-1]:
+            names.pop()
+        self.first_row = names
         for number, name in enumerate(names, 1):
             if not name:
                 raise self._fault(
                     "DelimitedTextColumnNameNotAllowNull",
                     first.start,
-                    f"column {number} of the header has no name."
-                    + (
-                        self.advice()
-                        or " Name it, or check 'firstRowAsHeader' and 'skipLineCount'."
-                    ),
+                    f"column {number} of the header has no name." + (self.advice() or _NAME_IT),
                 )
             if name in names[: number - 1]:
                 raise self._fault(
@@ -191,12 +195,12 @@ class DelimitedReader:
     def _rows(self, data: bytes, *, final: bool) -> Iterator[Record]:
         """In a file of one column, an empty line is how a null is written."""
         records = self._records(data, final=final)
-        return (each for each in records if len(self.names) == 1 or not each.is_blank)
+        return (each for each in records if self._width == 1 or not each.is_blank)
 
     def _parse(self, data: bytes, *, final: bool) -> tuple[pa.RecordBatch, int]:
         records: list[Record] = []
         for record in self._rows(data, final=final):
-            if len(record.values) != len(self.names):
+            if len(record.values) != self._width:
                 raise self._ragged(record, self._rows_read + len(records) + 1)
             records.append(record)
         size = records[-1].end if records else 0
@@ -204,9 +208,9 @@ class DelimitedReader:
             self._review_last_rows(records)
         columns = [
             pa.array([None if row.nulls[at] else row.values[at] for row in records], pa.string())
-            for at in range(len(self.names))
+            for at in range(self._width)
         ]
-        return pa.record_batch(columns, names=self.names), size
+        return pa.record_batch(columns, names=list(map(str, range(self._width)))), size
 
     def _review_last_rows(self, records: list[Record]) -> None:
         count = 0
@@ -214,7 +218,7 @@ class DelimitedReader:
             if any(record.values) or any(record.quoted):
                 break
             count += 1
-        if count and len(self.names) == 1:
+        if count and self._width == 1:
             del records[-count:]
             self._warn(f"{self._label}: blank lines at the end were not read as rows ({count}).")
         elif count:
@@ -226,8 +230,16 @@ class DelimitedReader:
         locate = partial(self._locate, self._pending, self._line, self._rows_read)
         self._advance(size)
         self._rows_read += len(batch)
+        for at in range(len(self.names), self._width):
+            filled = pc.index(pc.not_equal(batch.column(at), ""), True).as_py()
+            if filled >= 0:
+                raise BadFile(
+                    "DelimitedTextColumnNameNotAllowNull",
+                    f"{locate(filled)}: column {at + 1} has a value, but no name in the header."
+                    + (self.advice() or _NAME_IT),
+                )
         if len(batch):
-            yield Chunk(batch, locate)
+            yield Chunk(batch.select(range(len(self.names))), locate)
 
     def _locate(self, data: bytes, line: int, rows_before: int, index: int) -> str:
         record = next(islice(self._rows(data, final=True), index, None))
@@ -235,7 +247,7 @@ class DelimitedReader:
         return f"{self._label}, row {rows_before + index + 1} (line {line})"
 
     def _ragged(self, record: Record, row: int) -> BadFile:
-        found, expected = len(record.values), len(self.names)
+        found, expected = len(record.values), self._width
         line = self._line + _line_ends(self._pending, record.start)
         first = "header" if self._dialect.header else "first row"
         fix = " Mend the row, or check 'columnDelimiter', 'quoteChar' and 'skipLineCount'."

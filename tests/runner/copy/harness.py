@@ -91,10 +91,10 @@ def factory(reads, writes, *, version=2, services=(), source=None, sink=None, **
 
 
 class Recorder(WorkContext):
-    def __init__(self, definitions, *, window, culture, unsettled, on_event):
+    def __init__(self, definitions, *, window, culture, unsettled, on_event, local):
         self._definitions = definitions
         self._on_event = on_event
-        self.connector = Connector(CATALOG, definitions.adf_version, None, FileAccess(None))
+        self.connector = Connector(CATALOG, definitions.adf_version, local, FileAccess(None))
         self.attempt_id = "attempt"
         self.adf_version = definitions.adf_version
         self.catalog = CATALOG
@@ -132,6 +132,7 @@ class Bench:
 
     def __init__(self, root, database=None):
         self.root, self.database = root, database
+        self.local = None
         files = {"type": "FileServer", "typeProperties": {"host": str(root)}}
         self.services = [{"name": "Files", "properties": files}]
         if database:
@@ -158,6 +159,7 @@ class Bench:
             window=window,
             culture=culture,
             unsettled=unsettled,
+            local=self.local,
             on_event=on_event or (lambda event, context: None),
         )
         return COPY.run(activity, self.context)

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factories.expressions.dotnet_dates import format_date
@@ -48,6 +48,8 @@ def change(text, target, source=TEXT, *, culture="", truncation=None, **notation
         ("1,234", MONEY, {"culture": "en-US"}, "1234.00"),
         ("1.234", MONEY, {"culture": "de-DE"}, "1234.00"),
         ("1\u00a0234,5", MONEY, {"culture": "fr-FR"}, "1234.50"),
+        ("17.75-", MONEY, {}, "-17.75"),
+        ("\u221217.75", MONEY, {}, "-17.75"),
         (".5", MONEY, {}, "0.50"),
         ("-5.59E-05", ANY_DECIMAL, {}, "-0.0000559"),
         ("1" * 45 + ".10", ANY_DECIMAL, {}, "1" * 45 + ".10"),
@@ -188,6 +190,32 @@ def test_every_digit_of_a_decimal_arrives(digits, scale):
 @given(st.floats(allow_nan=False))
 def test_a_written_double_reads_back(number):
     assert float(change(change(repr(number), TEXT, DOUBLE), DOUBLE)) == number
+
+
+PIECES = ["0", "1", "12", "2024", "-", "/", ".", ",", ":", " ", "e", "+", "T", "Z", "nan", "9" * 20]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join) | st.sampled_from(
+    ["2024-03-05", "2024-03-05T10", "12/28/2024 10:00", "10:00", "1.50", "1,234.5", "true"]
+)
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(TEXTS, min_size=1, max_size=3),
+    st.sampled_from([INT, MONEY, ANY_DECIMAL, SINGLE, BOOLEAN, DATE, MOMENT, ZONED, TIME, SPAN]),
+    st.sampled_from([None, CULTURES["de-de"]]),
+)
+def test_a_value_converts_the_same_whatever_shares_its_batch(texts, target, culture):
+    def run(values):
+        notation = Notation(culture=culture, nulls=("",))
+        try:
+            changed = convert(pa.array(values), TEXT, target, notation, Truncation(True))
+        except ValueError:
+            return None
+        return to_text(target, changed).to_pylist()
+
+    # Spaces around a value keep it from Arrow's own cast.
+    alone = [run([f" {text} "]) for text in texts]
+    assert run(texts) == (None if None in alone else [value for [value] in alone])
 
 
 def test_length_is_counted_as_the_column_counts_it():

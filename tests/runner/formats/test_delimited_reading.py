@@ -60,6 +60,7 @@ def test_a_row_reads_the_same_wherever_blocks_end(text, settings, row, size):
         ("a,b\r\n1,é\r2,z\n", {}),
         ("a,b\r\n1,é\r\n2,z\r\n", {"row_delimiter": "\n"}),
         ("\n\na,b\n\n1,é\n  \n2,z\n\r\n\n", {}),
+        ("a,b,\n1,é,\n2,z,\n", {}),
         (" a , b \n1,é\n2,z", {}),
         ('Title "x\r\n\r\nMore\r\na,b\r\n1,é\r\n2,z', {"skip_lines": 2}),
         ("a||b~~1||é~~2||z~~\n", {"delimiter": "||", "row_delimiter": "~~"}),
@@ -127,6 +128,7 @@ def test_a_last_row_of_nulls_is_a_row():
         ("a,b\n1,2".encode("utf-16"), "Set 'encodingName' to \"UTF-16\""),
         ("a,b\n1,2".encode("utf-16-le"), "set 'encodingName'"),
         ("a,,c\n1,2,3\n", "column 2 of the header has no name"),
+        ("a,b,\n1,2,\n1,2,3\n", r"row 2 \(line 3\): column 3 has a value, but no name"),
         ("a,b,a\n1,2,3\n", "two columns named 'a'"),
     ],
 )
