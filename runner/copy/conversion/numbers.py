@@ -86,24 +86,25 @@ def _floats(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array
     is_spelled_out = _matches(texts, _NOT_FINITE)
     if anywhere(pc.and_not(pc.is_inf(values), is_spelled_out)):
         raise ValueError("it is too large")
+    shortest = values.cast(pa.string())
     long = pc.greater(pc.binary_length(texts), _SURE_DIGITS[target.type])
     doubtful = pc.and_(
         pc.and_not(pc.or_(long, pc.match_substring_regex(texts, "[eE]")), is_spelled_out),
-        pc.not_equal(values.cast(pa.string()), texts),
+        pc.not_equal(shortest, texts),
     ).fill_null(False)
-    pairs = zip(
-        texts.filter(doubtful).to_pylist(), values.filter(doubtful).to_pylist(), strict=True
+    kept = map(
+        _keeps_digits, *(each.filter(doubtful).to_pylist() for each in (texts, shortest, values))
     )
-    lost = pa.array([not _keeps_digits(text, value) for text, value in pairs], pa.bool_())
+    lost = pc.invert(pa.array(kept, pa.bool_()))
     truncation.drop(pc.replace_with_mask(doubtful, doubtful, lost), "digits")
     return values
 
 
-def _keeps_digits(text: str, value: float) -> bool:
-    """Whether the float, shown to as many digits as were written, is the same number."""
+def _keeps_digits(text: str, shortest: str, value: float) -> bool:
+    """Whether the text is the float's shortest form, or the float shown to more digits."""
     written = Decimal(text)
     digits = "".join(map(str, written.as_tuple().digits)).rstrip("0")
-    return Decimal(f"{value:.{max(len(digits) - 1, 0)}e}") == written
+    return written in (Decimal(shortest), Decimal(f"{value:.{max(len(digits) - 1, 0)}e}"))
 
 
 def _exact(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array:

@@ -6,6 +6,7 @@ unclosed quote. So blocks are cut and their quoting checked here, and any doubt 
 
 import codecs
 import re
+from functools import cache
 
 import pyarrow as pa
 from pyarrow import csv
@@ -15,8 +16,20 @@ from runner.formats.delimited.dialect import Dialect
 _LINE_ENDS = (None, "\n", "\r\n", "\r")
 
 
+@cache
+def _well_quoted(delimiter: str, quote: bytes, escape: bytes) -> re.Pattern[bytes]:
+    """It matches up to the first open quote, text after a quote, or escape that is only data."""
+    quote, escape = re.escape(quote), re.escape(escape)
+    ends = re.escape(delimiter.encode()) + rb"\r\n"
+    plain = b"[^%b%b]*+" % (quote, escape)
+    pair = quote * 2 + (b"|%b[%b%b]" % (escape, quote, escape) if escape else b"")
+    stray = b"(?<=[^%b])%b" % (ends, quote)
+    value = b"%b%b(?:(?:%b)%b)*+%b[%b]" % (quote, plain, pair, plain, quote, ends)
+    return re.compile(b"%b(?:(?:%b|%b)%b)*+" % (plain, stray, value, plain))
+
+
 class QuickParser:
-    def __init__(self, dialect: Dialect, width: int, inside_quotes: bytes) -> None:
+    def __init__(self, dialect: Dialect, width: int) -> None:
         self._dialect = dialect
         self._names = [str(index) for index in range(width)]
         self._escape = dialect.distinct_escape.encode()
@@ -25,21 +38,6 @@ class QuickParser:
         self._applies = dialect.row_delimiter in _LINE_ENDS and all(
             len(mark) == 1 and mark.isascii() and mark not in "\0\r\n" for mark in marks
         )
-        if self._applies and self._quote:
-            quote, escape = re.escape(self._quote), re.escape(self._escape)
-            ends = re.escape(dialect.delimiter.encode()) + rb"\r\n"
-
-            def well_quoted(outside: bytes, inside: bytes) -> re.Pattern[bytes]:
-                stray = b"(?<=[^%b])%b" % (ends, quote)
-                value = b"%b%b%b(?=[%b])" % (quote, inside, quote, ends)
-                return re.compile(b"(?:[^%b]++|%b|%b)*+" % (outside, stray, value), re.DOTALL)
-
-            self._any_escapes = well_quoted(quote, inside_quotes)
-            self._no_escapes = well_quoted(quote, b"(?:[^%b]++|%b%b)*+" % (quote, quote, quote))
-            both = quote + escape
-            self._only_true_escapes = well_quoted(
-                both, b"(?:[^%b]++|%b%b|%b[%b])*+" % (both, quote, quote, escape or quote, both)
-            )
 
     def parse(self, data: bytes) -> tuple[pa.RecordBatch, int] | None:
         """The whole records at the start of `data`, and how many bytes they take."""
@@ -47,10 +45,10 @@ class QuickParser:
         if not self._applies or data.startswith(codecs.BOM_UTF8) or b"\0" in data:
             return None
         escapes = self._has_escapes(data)
+        if escapes and not self._quote:
+            return None
         end = self._last_record_end(data, escapes)
         if not end or not self._line_ends_agree(data):
-            return None
-        if escapes and not (self._quote and self._only_true_escapes.fullmatch(data, 0, end)):
             return None
         try:
             table = self._read(pa.py_buffer(data)[:end], escapes)
@@ -73,9 +71,10 @@ class QuickParser:
         for _ in range(8):
             end = data.rfind(b"\n", 0, limit)
             end = max(end, data.rfind(b"\r", end + 1, limit)) + 1
-            if not self._quote or self._quote not in data:
+            if not (escapes or (self._quote and self._quote in data)):
                 return end
-            found = (self._any_escapes if escapes else self._no_escapes).match(data, 0, end)
+            escape = self._escape if escapes else b""
+            found = _well_quoted(self._dialect.delimiter, self._quote, escape).match(data, 0, end)
             limit = found.end() if found else 0
             if limit == end:
                 return end

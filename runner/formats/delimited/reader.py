@@ -75,7 +75,7 @@ class DelimitedReader:
     def chunks(self) -> Iterator[Chunk]:
         if not self.names:
             return
-        quick = QuickParser(self._dialect, self._width, self._tokenizer.inside_quotes)
+        quick = QuickParser(self._dialect, self._width)
         while True:
             data = self._settled()
             batch, size = quick.parse(data) or self._parse(data, final=False)

@@ -55,14 +55,13 @@ class Tokenizer:
         if quote:
             escaped = b"%b(?:%b|%b)|" % (escape, quote, escape) if escape else b""
             plain = _anything_but(quote, [dialect.quote, dialect.distinct_escape])
-            self.inside_quotes = b"(?:%b%b|%b%b)*+" % (escaped, plain, quote, quote)
-            quoted = b"%b(%b)%b" % (quote, self.inside_quotes, quote)
+            inside = b"(?:%b%b|%b%b)*+" % (escaped, plain, quote, quote)
+            quoted = b"%b(%b)%b" % (quote, inside, quote)
             bare = b"(?!%b)(?:%b)*+" % (quote, _anything_but(delimiter + b"|" + row_end, starts))
             protected = b"%b(%b)" % (quote, quote)
             if escape:
                 protected += b"|%b(%b|%b)" % (escape, quote, escape)
         else:
-            self.inside_quotes = b""
             quoted = b"(?!)()"
             protectable = b"|".join([escape, *map(_literal, starts)])
             protected = b"%b(%b)" % (escape, protectable) if escape else b"(?!)"

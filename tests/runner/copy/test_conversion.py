@@ -54,6 +54,7 @@ def change(text, target, source=TEXT, *, culture="", truncation=None, **notation
         ("-5.59E-05", ANY_DECIMAL, {}, "-0.0000559"),
         ("1" * 45 + ".10", ANY_DECIMAL, {}, "1" * 45 + ".10"),
         ("0.10000000000000001", DOUBLE, {}, "0.1"),
+        ("5.960464477539063E-08", DOUBLE, {}, "5.960464477539063e-8"),
         ("-Infinity", DOUBLE, {}, "-inf"),
         ("TRUE", BOOLEAN, {}, "true"),
         (" 0", BOOLEAN, {}, "false"),

@@ -62,7 +62,7 @@ def test_what_the_quick_parser_accepts_the_tokenizer_reads_alike(pieces, quoting
     dialect = Dialect(quote=quote, escape=escape, row_delimiter=row_end, nulls=("", "\\N"))
     tokenizer = Tokenizer(dialect)
     data = "".join([*pieces, row_end or "\n", "z"]).encode()
-    if parsed := QuickParser(dialect, width, tokenizer.inside_quotes).parse(data):
+    if parsed := QuickParser(dialect, width).parse(data):
         batch, size = parsed
         exact = [
             tuple(None if null else text for text, null in zip(row.values, row.nulls, strict=True))
@@ -74,6 +74,6 @@ def test_what_the_quick_parser_accepts_the_tokenizer_reads_alike(pieces, quoting
 
 @pytest.mark.parametrize("data", [b'1,"a\nb"\n2,"c\nd', b'1,"a\\"b"\n2', b"1,C:\\temp\n2"])
 def test_ordinary_files_take_the_quick_way(data):
-    parser = QuickParser(Dialect(), 2, Tokenizer(Dialect()).inside_quotes)
+    parser = QuickParser(Dialect(), 2)
     batch, size = parser.parse(data)
     assert (len(batch), data[size : size + 1]) == (1, b"2")
