@@ -18,15 +18,17 @@ class Unfit(Exception):
     def __init__(self, column: Column, values: pa.Array, mask: pa.Array, reason: str) -> None:
         self.column = column
         self.index: int = pc.index(mask, True).as_py()
-        self.value: str = to_text(column, values.slice(self.index, 1))[0].as_py()
+        self.value: str | None = to_text(column, values.slice(self.index, 1))[0].as_py()
         self.reason = reason
 
     def failure(self, place: str, rows_before: int) -> Failure:
-        shown = self.value if len(self.value) <= 80 else self.value[:80] + "…"
+        shown = "null"
+        if self.value is not None:
+            shown = f"'{self.value[:80]}…'" if len(self.value) > 80 else f"'{self.value}'"
         return Failure(
             "SqlOperationFailed",
             f"{place}, row {rows_before + self.index + 1:,}: column '{self.column.name}' "
-            f"({self.column.native_type}) cannot hold '{shown}', because {self.reason}.",
+            f"({self.column.native_type}) cannot hold {shown}, because {self.reason}.",
         )
 
 

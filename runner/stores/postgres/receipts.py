@@ -5,7 +5,11 @@ import time
 from runner.stores.postgres.session import APPLICATION_NAME, Session
 
 # A crash can hand out a transaction's id again, so an id holds only until the server restarts.
-_STARTED = "extract(epoch FROM pg_postmaster_start_time())::text"
+# A crash that the postmaster outlives shows only in the reset of the statistics.
+_STARTED = """concat(
+    extract(epoch FROM pg_postmaster_start_time()), '/',
+    (SELECT extract(epoch FROM stats_reset) FROM pg_stat_bgwriter)
+)"""
 _END_IT = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE backend_xid::text = %s AND application_name = %s AND usename = session_user

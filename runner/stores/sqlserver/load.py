@@ -42,13 +42,10 @@ class DirectLoad(Load):
         self.columns = tuple(each.column for each in self.server_columns)
 
     def _check_script(self) -> None:
-        if (depth := self._session.depth()) != self._depth:
-            effect = (
-                "Nothing was changed." if depth else "What it committed itself has taken effect."
-            )
+        if self._session.depth() != self._depth:
             raise self._session.failure(
-                f"{_SCRIPT} shares one transaction with the rows, so each COMMIT in it needs its "
-                f"own BEGIN TRANSACTION, and it cannot use ROLLBACK. {effect}"
+                f"{_SCRIPT} shares one transaction with the rows, so it must pair each COMMIT with "
+                "a BEGIN TRANSACTION, and cannot use ROLLBACK. No rows were written."
             )
 
     def delete_marked(self, column: str, mark: bytes) -> None:

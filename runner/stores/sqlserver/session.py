@@ -117,10 +117,12 @@ def _connect(target: SqlServerTarget, name: str) -> mssql_python.Connection:
             )
         except (mssql_python.Error, RuntimeError) as error:
             cause = explain(error)
+    # All that the driver says on Linux is the Windows number for it.
+    cause = cause.replace("Error code 0x2749", "the connection was refused")
     if "certificate" in cause.lower():
         cause += " If the server has a certificate of its own making, set TrustServerCertificate."
     raise Failure(
         "SqlFailedToConnect",
-        f"Linked service '{name}': cannot connect to the database '{target.database}' at "
-        f"{target.server} as '{target.user}': {cause}",
+        f"Linked service '{name}': cannot connect to the database "
+        f"'{target.database or 'default'}' at {target.server} as '{target.user}': {cause}",
     )

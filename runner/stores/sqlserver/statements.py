@@ -14,7 +14,7 @@ ENGINE_EDITION = "SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"
 TABLES = "SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES ORDER BY 1, 2"
 COLUMNS = """
 SELECT c.name, COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)),
-    c.max_length, c.precision, c.scale, c.is_nullable, c.collation_name, c.is_identity,
+    c.max_length, c.[precision], c.scale, c.is_nullable, c.collation_name, c.is_identity,
     CASE WHEN c.is_computed = 1 OR c.default_object_id <> 0 THEN 1 ELSE 0 END
 FROM sys.columns AS c WHERE c.object_id = OBJECT_ID(?) ORDER BY c.column_id
 """
@@ -74,6 +74,9 @@ def _readable(name: str, column: ServerColumn) -> str:
 
 
 def _result_type(column: ServerColumn) -> str:
+    # The server converts these to no other type unasked.
+    if column.is_clr or column.base_type in ("xml", "sql_variant"):
+        return column.base_type
     return "varchar(40)" if column.read_as_text else _plain_type(column.column)
 
 
@@ -116,8 +119,7 @@ def delete_marked(table: TableName, column: str, mark: bytes) -> str:
 def through_code_page(collation: str) -> str:
     """Gives its parameter back as a varchar column of that collation would keep it."""
     name = re.sub(r"\W", "", collation)
-    narrowed = f"CAST(CAST(? AS nvarchar(4000)) COLLATE {name} AS varchar(8000))"
-    return f"SELECT CAST({narrowed} AS nvarchar(4000))"
+    return f"SELECT CAST(CAST(? AS nvarchar(4000)) COLLATE {name} AS varchar(8000))"
 
 
 def create_staging(columns: Sequence[Column], *, heap: bool) -> str:

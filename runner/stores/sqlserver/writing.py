@@ -68,6 +68,9 @@ class RowWriter:
     def _check(self, target: ServerColumn, values: pa.Array) -> None:
         column = target.column
         check_fit(column, values)
+        if not column.nullable:
+            # A staging table would take it, and the failure would then come after the script.
+            refuse(column, values, pc.is_null(values), "it allows no nulls")
         if column.type in (LogicalType.SINGLE, LogicalType.DOUBLE):
             refuse(column, values, pc.invert(pc.is_finite(values)), "it is not a finite number")
         elif target.base_type == "smalldatetime":

@@ -51,8 +51,8 @@ def test_a_missing_table_or_column_is_named(tables, table):
         texts(rows)
 
 
-def test_awkward_names_stay_names(tables):
-    odd = "a]b\"c'd; -- %s ?.é"
+@pytest.mark.parametrize("odd", ["a'b; -- %s %(c)s ?.é", 'a]b"c'], ids=["punctuation", "quotes"])
+def test_awkward_names_stay_names(tables, odd):
     table = tables.create(f"{tables.quote('select')} int, {tables.quote(odd)} int", name=odd)
     store = tables.open()
     assert store.parse_name(tables.quote(table.table)).table == table.table

@@ -61,10 +61,19 @@ def test_a_type_arrives_exact_at_its_extremes(tables, case):
     assert store.describe(table)[1].type is LogicalType(logical)
     assert append(store, table, ["id", "v"], rows) == len(rows)
     assert content(store, table) == rows
-    with store.query(f"SELECT id, v FROM {table} ORDER BY id") as result:
+    with store.query(f"SELECT id, v FROM {table}") as result:
         assert result.columns[1].type is LogicalType(logical)
-        assert texts(result) == rows
+        assert sorted(texts(result)) == rows
     assert sorted(texts(store.execute(f"SELECT id, v FROM {table}"))) == rows
+
+
+def test_an_ordered_query_keeps_its_times_exact(tables):
+    native = tables.pick(tsql="datetimeoffset(6)", postgres="timestamptz")
+    store, table = tables.open(), tables.create(f"id int, v {native}")
+    rows = [(str(number), f"{moment}+00:00") for number, moment in enumerate(MOMENTS)]
+    append(store, table, ["id", "v"], rows)
+    with store.query(f"SELECT id, v FROM {table} ORDER BY id DESC") as result:
+        assert texts(result) == rows[::-1]
 
 
 def test_the_database_sees_the_values_that_were_meant(tables):

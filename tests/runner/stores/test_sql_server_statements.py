@@ -1,0 +1,108 @@
+"""No SQL Server runs in CI, so a parser that we did not write checks what we would send it."""
+
+import inspect
+
+import pytest
+from sqlfluff.core import Linter
+
+from runner.stores.sqlserver import statements
+from runner.stores.sqlserver.columns import server_column
+from runner.stores.tables import TableName
+
+TABLE = TableName("my schema", "Order Lines; --'")
+TYPES = """
+    bit tinyint smallint int bigint real float decimal money char varchar nvarchar ntext xml binary
+    varbinary image uniqueidentifier date time datetime smalldatetime datetime2 datetimeoffset
+    geography
+"""
+SERVER_COLUMNS = [server_column(f"a {name}", name, 20, 19, 7, True) for name in TYPES.split()]
+COLUMNS = [each.column for each in SERVER_COLUMNS]
+CALLS = {
+    "count": [(TABLE,)],
+    "select": [(TABLE, SERVER_COLUMNS, None), (TableName(None, "t"), SERVER_COLUMNS, 5)],
+    "as_derived_table": [("SELECT * FROM t;", SERVER_COLUMNS), ("SELECT 1 -- a", SERVER_COLUMNS)],
+    "with_result_types": [("SELECT 'a' FROM t ORDER BY 1", SERVER_COLUMNS)],
+    "insert": [(TABLE, COLUMNS, 2), (statements.STAGING, COLUMNS[:1], 1)],
+    "identity_insert": [(TABLE, True), (TABLE, False)],
+    "delete_marked": [(TABLE, "slice mark", bytes(32))],
+    "through_code_page": [("SQL_Latin1_General_CP1_CI_AS",)],
+    "create_staging": [(COLUMNS, True), (COLUMNS, False)],
+    "move_staged": [(TABLE, COLUMNS)],
+}
+FIXED = {
+    name: text for name, text in vars(statements).items() if name.isupper() and type(text) is str
+}
+
+
+def faults(statement):
+    # The driver turns each marker into a variable.
+    parsed = Linter(dialect="tsql").parse_string(statement.replace("?", "@P1"))
+    return [violation.desc() for violation in parsed.violations]
+
+
+@pytest.mark.parametrize("name", FIXED)
+def test_a_fixed_statement_parses(name):
+    assert faults(FIXED[name]) == []
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_built_statement_parses(name):
+    build = getattr(statements, name)
+    for arguments in CALLS[name]:
+        named = dict(zip(inspect.signature(build).parameters, arguments, strict=True))
+        assert faults(build(**named)) == []
+
+
+def test_no_builder_is_left_unchecked():
+    functions = inspect.getmembers(statements, inspect.isfunction)
+    public = {name for name, _ in functions if not name.startswith("_")}
+    assert public - {"quoted", "qualified", "only_changes_rows"} == set(CALLS)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "SELECT [a] FROM [t] LIMIT 5",
+        "INSERT INTO [t] ([a],) SELECT 1",
+        "SET IDENTITY_INSERT [t] YES",
+        "EXEC sp_executesql N'SELECT 1' WITH RESULT SETS (c1 int)",
+    ],
+)
+def test_the_parser_refuses_what_is_not_t_sql(wrong):
+    assert faults(wrong)
+
+
+def test_a_closing_bracket_cannot_end_a_name():
+    assert statements.qualified(TableName("a]", "b].[c")) == "[a]]].[b]].[c]"
+
+
+def test_times_that_the_driver_would_change_are_asked_for_as_text():
+    columns = [
+        server_column("seven", "datetime2", 8, 27, 7, True),
+        server_column("six", "datetime2", 8, 26, 6, True),
+        server_column("zoned", "datetimeoffset", 8, 26, 0, True),
+        server_column("name", "varchar", 9, 0, 0, True),
+    ]
+    assert statements.select(TableName(None, "t"), columns, None) == (
+        "SELECT CONVERT(varchar(40), [seven], 121), [six], CONVERT(varchar(40), [zoned], 121), "
+        "[name] FROM [t]"
+    )
+    assert statements.with_result_types("EXEC p 'x'", columns) == (
+        "EXEC sp_executesql N'EXEC p ''x''' WITH RESULT SETS "
+        "((c1 varchar(40), c2 datetime2(6), c3 varchar(40), c4 nvarchar(9)))"
+    )
+    assert statements.as_derived_table("SELECT TOP 5 * FROM t ORDER BY 1", columns) is None
+
+
+@pytest.mark.parametrize(
+    ("script", "inside"),
+    [
+        ("delete from t where day = '2024-01-01'", True),
+        ("TRUNCATE TABLE t", False),
+        ("DELETE FROM a TRUNCATE TABLE b", False),
+        ("UPDATE STATISTICS t", False),
+        ("dbo.clear_out", False),
+    ],
+)
+def test_on_synapse_only_plain_row_changes_join_the_transaction(script, inside):
+    assert statements.only_changes_rows(script) is inside
