@@ -32,7 +32,10 @@ class Truncation:
         if not anywhere(where):
             return False
         if not self._allowed:
-            raise ValueError(f"it would lose {what}. To accept that, set 'allowDataTruncation'")
+            raise ValueError(
+                f"it would lose {what}. To accept that, set 'allowDataTruncation' to true in the "
+                "translator's 'typeConversionSettings'"
+            )
         self._changed = where if self._changed is None else pc.or_kleene(self._changed, where)
         return True
 
