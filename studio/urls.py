@@ -1,8 +1,8 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from studio.frame import views
 
-in_a_factory = [
+in_a_factory: list[URLPattern | URLResolver] = [
     path("", views.home, name="home"),
     path("author/", include("studio.authoring.urls")),
     path("monitor/", include("studio.monitoring.urls")),

@@ -42,13 +42,18 @@ def decode(data: bytes) -> str:
 
 def parse_document(text: str) -> JsonObject:
     def refuse_number(spelling: str) -> NoReturn:
-        raise JsonSyntaxError(text, text.find(spelling), f"{spelling} is not a number in JSON")
+        raise JsonSyntaxError(text, text.find(spelling), f"{spelling[:20]} is not a number in JSON")
 
     def read_float(spelling: str) -> float:
         return float(spelling) if math.isfinite(float(spelling)) else refuse_number(spelling)
 
+    def read_int(spelling: str) -> int:
+        return int(spelling) if math.isfinite(float(spelling)) else refuse_number(spelling)
+
     try:
-        document = json.loads(_plain(text), parse_constant=refuse_number, parse_float=read_float)
+        document = json.loads(
+            _plain(text), parse_constant=refuse_number, parse_float=read_float, parse_int=read_int
+        )
         if _depth(document) > MAX_DEPTH:
             raise RecursionError
         dump_document(document).encode()

@@ -151,7 +151,7 @@ def _secret_parts(text: str, slot: tuple[str, ...]) -> list[tuple[str, tuple[int
 
 
 def _address(owner: Node) -> set[tuple[str, str]]:
-    found = {("parameters", str(owner.get("parameters").value))}
+    found = {(key, str(owner.get(key).value)) for key in ("type", "parameters")}
     for node in owner.get("typeProperties").walk():
         names = [
             step.casefold()

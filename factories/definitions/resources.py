@@ -68,10 +68,13 @@ class Reference:
     node: Node
 
     @property
+    def name_node(self) -> Node:
+        is_object = isinstance(self.node.value, dict)
+        return self.node.get("referenceName", "name") if is_object else self.node
+
+    @property
     def name(self) -> str:
-        if isinstance(self.node.value, dict):
-            return self.node.get("referenceName", "name").text()
-        return self.node.text()
+        return self.name_node.text()
 
 
 class Definitions:
@@ -100,7 +103,7 @@ class Definitions:
     def follow(self, reference: Reference) -> Resource:
         resource = self.find(reference.kind, reference.name)
         if resource is None:
-            raise reference.node.error(self.explain_absence(reference.kind, reference.name))
+            raise reference.name_node.error(self.explain_absence(reference.kind, reference.name))
         return resource
 
     def explain_absence(self, kind: Kind, name: str) -> str:

@@ -39,9 +39,7 @@ def check_resource(resource: Resource, definitions: Definitions, catalog: Catalo
 def _check_references(resource: Resource, definitions: Definitions) -> Iterator[Finding]:
     for reference in references(resource):
         try:
-            name_node = reference.node
-            if isinstance(name_node.value, dict):
-                name_node = name_node.get("referenceName", "name")
+            name_node = reference.name_node
             if is_dynamic(name_node, definitions.adf_version):
                 raise Unsupported(name_node.place, "a reference whose name is an expression")
             if (reference.kind, reference.name.casefold()) != _BUILT_IN:

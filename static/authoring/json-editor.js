@@ -92,7 +92,7 @@ class JsonEditor extends HTMLElement {
       document.getElementById("save").click();
     });
     document.addEventListener("click", ({ target }) => {
-      if (!target.closest("#revert")) return;
+      if (!target.closest("#revert") || !confirm("Drop what you typed since the last save?")) return;
       isLeaving = true;
       sessionStorage.removeItem(this.#storageKey);
       location.reload();

@@ -29,6 +29,8 @@ def content_security_policy(get_response: Handler) -> Handler:
         response = get_response(request)
         response["Content-Security-Policy"] = (
             f"default-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; "
+            # Chromium styles the spans that it makes while text is edited.
+            "style-src-attr 'unsafe-inline'; "
             "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
         )
         response.setdefault("Cache-Control", "no-store")

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from factories import clock
 from factories.definitions.json_text import dump_document
+from factories.definitions.resources import Kind
 from factories.drafts.marks import marks_for
 from factories.models import Factory
 from factories.starters import starter_document, starters
@@ -24,7 +25,10 @@ def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpRe
     draft = draft_of(request, factory)
     resource = draft.definitions().find(kind_named(kind), name)
     if resource is None:
-        raise Http404
+        # Monitor links to pipelines that have since gone, or are in someone else's draft.
+        return workspace(
+            request, draft, None, refusal=draft.definitions().explain_absence(Kind(kind), name)
+        )
     return workspace(request, draft, Editor.on(draft, resource))
 
 

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
+from itertools import islice
 
 from factories import clock
 from factories.calendars.windows import Window
@@ -73,19 +74,28 @@ def _conclude(
     status = "Cancelled" if interrupted else "Failed" if counts["Failed"] else "Waiting"
     if counts["Ready"] == len(slices):
         status = "Succeeded"
-    # A failed run has been told of already, as it ended.
-    unexplained = [s for s in slices if s.state == "Waiting" or s.substate == "Validation"]
-    for each in [] if interrupted else unexplained[:MOST_REASONS]:
-        start = format_time(each.window.start)
-        note(f"{each.state:<10} {start}  {each.dataset.name}: {plain_message(each.reason)}")
-    if not interrupted and len(unexplained) > MOST_REASONS:
-        note(f"           and {len(unexplained) - MOST_REASONS:,} more")
+    if not interrupted:
+        _explain(slices)
     if as_json:
         print_json({"status": status, "slices": [_as_json(each) for each in slices]})
     else:
         tally = ", ".join(f"{number:,} {state}" for state, number in counts.most_common())
         say(f"{pipeline.name}: {status}. {counted(len(slices), 'slice')}: {tally}.")
     return SUCCESS if status == "Succeeded" else FAILED
+
+
+def _explain(slices: list[SliceState]) -> None:
+    """Say each cause once. A failed run has been told of already, as it ended."""
+    by_cause: dict[str, list[SliceState]] = {}
+    for each in slices:
+        if each.state == "Waiting" or each.substate == "Validation":
+            by_cause.setdefault((each.blocker or each).reason, []).append(each)
+    for first, *others in islice(by_cause.values(), MOST_REASONS):
+        alike = f" and {len(others):,} more" if others else ""
+        note(f"{first.state:<10} {format_time(first.window.start)}{alike}  {first.dataset.name}")
+        note(f"           {plain_message(first.reason)}")
+    if len(by_cause) > MOST_REASONS:
+        note(f"{counted(len(by_cause) - MOST_REASONS, 'more cause')}: --json lists them all.")
 
 
 def _as_json(each: SliceState) -> dict[str, str | None]:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench reference
+
+run: .venv/.run
+	$(BIN)/headrace serve examples/bike-hire --local --open $(ARGS)
+
+test: .venv/.test
+	scripts/install-test-servers
+	$(BIN)/pytest $(ARGS)
+
+# The tools load Django's settings, which would otherwise make the real home folder.
+lint: export HEADRACE_HOME := $(CURDIR)/.tools/home
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+bench: .venv/.test
+	scripts/install-test-servers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+reference: .venv/.run
+	$(BIN)/python -m scripts.reference > docs/reference.md
+
+.venv/.run: requirements.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable .
+	touch $@
+
+.venv/.test: .venv/.run
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt
+	touch $@

@@ -1,0 +1,83 @@
+"""Real Chromium, against a real `headrace serve`."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.needs import unavailable
+
+expect.set_options(timeout=30_000)
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture
+def page():
+    # It lasts for one test, as Django refuses to query while Playwright's event loop runs.
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if not program:
+        unavailable("Chromium is not installed. Run scripts/install-test-servers.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        faults = []
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on(
+            "console", lambda line: "Content Security" in line.text and faults.append(line.text)
+        )
+        page.on("dialog", lambda dialog: dialog.accept())
+        yield page
+        browser.close()
+    assert faults == []
+
+
+class Studio:
+    def __init__(self, page):
+        self.page = page
+        self.editor = page.get_by_role("textbox", name="JSON")
+
+    def go(self, section):
+        self.page.get_by_role("navigation", name="Sections").get_by_role(
+            "link", name=section
+        ).click()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=re.compile(f"^{name}")).first.click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name, exact=True).first.click()
+
+    def create_factory(self, name, adf_version):
+        self.page.get_by_label("Name").fill(name)
+        self.page.get_by_label(f"Version {adf_version}").check()
+        self.press("Create factory")
+
+    def begin(self, kind_label):
+        self.page.get_by_label(f"New {kind_label}").click()
+        with self.page.expect_navigation():
+            self.page.locator(".menu[open] a").first.click()
+
+    def paste(self, text):
+        self.editor.click()
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(text)
+
+    def save(self):
+        self.press("Save")
+        expect(self.page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    def photograph(self, name):
+        """With HEADRACE_TEST_SCREENSHOTS set to a folder, keep a picture to look at."""
+        if folder := os.environ.get("HEADRACE_TEST_SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+
+
+@pytest.fixture
+def studio(page):
+    return Studio(page)

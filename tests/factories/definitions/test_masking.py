@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.masking import keep_secrets, mask, secret_values
+from factories.definitions.resources import Resource
+from runner.catalog import CATALOG
+from tests.support.documents import pipeline, service
+
+SECRET = "s3cr3t-value"
+
+
+def secure(value):
+    return {"type": "SecureString", "value": value}
+
+
+def web(name, **settings):
+    return {"name": name, "type": "WebActivity", "typeProperties": {"url": "https://a", **settings}}
+
+
+def edited(resource, old, new):
+    text = json.dumps(resource.document)
+    assert old in text
+    return Resource(resource.kind, resource.name, json.loads(text.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [
+        service("S", "SqlServer", connectionString=f"Server=a;Password={SECRET};Encrypt=True"),
+        service("S", "SqlServer", ConnectionString=f'Server=a; PWD = "x;{SECRET}"'),
+        service("S", "SqlServer", connectionString=f"Server=a;Password=x;{SECRET};Encrypt=True"),
+        service("S", "SqlServer", connectionString=secure(f"Server=a;Password={SECRET}")),
+        service(
+            "S", "SqlServer", connectionString={"value": f"Pwd={SECRET}", "type": "Expression"}
+        ),
+        service("S", "Odbc", connectionString=f"DSN=a;PWD={{x;{SECRET}}}"),
+        service("S", "AzureStorage", connectionString=f"AccountName=a;AccountKey={SECRET}=="),
+        service("S", "AzureStorageSas", sasUri=f"https://a/?sv=1&sig={SECRET}"),
+        service("S", "PostgreSqlV2", server="a", password=f"@{SECRET}"),
+        service("S", "MongoDbV2", connectionString=f"mongodb://user:{SECRET}@a/?ssl=true"),
+        service("S", "NeverHeardOf", clientSecret=SECRET, nested={"apiKey": SECRET}),
+        pipeline("P", web("W", headers={"Authorization": f"Bearer {SECRET}"})),
+        pipeline("P", web("W", body=secure(SECRET))),
+        pipeline("P", parameters={"p": {"type": "SecureString", "defaultValue": SECRET}}),
+    ],
+)
+def test_a_secret_is_hidden_and_comes_back(resource):
+    masked = mask(resource, CATALOG)
+    assert SECRET not in json.dumps(masked.document)
+    assert mask(masked, CATALOG) == masked
+    assert keep_secrets(masked, resource, CATALOG) == resource
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [
+        service("S", "SqlServer", encryptedCredential="opaque", server="a"),
+        service("S", "SqlServer", password={"type": "AzureKeyVaultSecret", "secretName": "db"}),
+        service(
+            "S",
+            "SqlServer",
+            connectionString={
+                "type": "AzureKeyVaultSecret",
+                "secretName": "db",
+                "store": {"referenceName": "Vault"},
+            },
+        ),
+        service("S", "SqlServer", connectionString="Server=a;Password=@{linkedService().p}"),
+        service("S", "SqlServer", connectionString="@linkedService().whole"),
+        pipeline("P", web("W", mappings={"password": "password"})),
+    ],
+)
+def test_what_is_no_secret_stays(resource):
+    assert mask(resource, CATALOG) == resource
+
+
+def test_the_rest_of_a_connection_string_stays_readable_and_editable():
+    stored = service("S", "SqlServer", connectionString=f"Server=a;Database=x;Password={SECRET}")
+    moved = edited(mask(stored, CATALOG), "Database=x;Password=***", "Database=y;Password=***")
+    assert keep_secrets(moved, stored, CATALOG) == edited(stored, "Database=x", "Database=y")
+
+
+@pytest.mark.parametrize(
+    ("stored", "old", "new"),
+    [
+        (service("S", "SqlServer", connectionString=f"Server=a;Pwd={SECRET}"), "=a", "=b"),
+        (service("S", "SqlServer", connectionString=f"Server=a;Pwd={SECRET}"), "=a", "=a;Addr=b"),
+        (service("S", "PostgreSqlV2", server="a", port=1, password=SECRET), ": 1", ": 2"),
+        (service("S", "PostgreSqlV2", server="a", password=SECRET), "PostgreSqlV2", "Sftp"),
+        (
+            service("S", "SqlServer", connectionString=secure("Server=a"), password=SECRET),
+            '"value": "**********"',
+            '"value": "Server=b"',
+        ),
+        (pipeline("P", web("W", body=secure(SECRET))), "https://a", "https://b"),
+    ],
+)
+def test_a_secret_does_not_follow_a_new_address(stored, old, new):
+    with pytest.raises(DefinitionError, match="address has changed"):
+        keep_secrets(edited(mask(stored, CATALOG), old, new), stored, CATALOG)
+
+
+def test_secrets_stay_with_their_activities_when_those_move():
+    first, second = web("A", body=secure("first")), web("B", body=secure("second"))
+    swapped = pipeline("P", second, first)
+    assert keep_secrets(mask(swapped, CATALOG), pipeline("P", first, second), CATALOG) == swapped
+
+
+def test_a_password_inside_a_secure_connection_string_is_known_on_its_own():
+    stored = service("S", "SqlServer", connectionString=secure(f"Server=a;Password='{SECRET}'"))
+    assert SECRET in secret_values(stored, CATALOG)
