@@ -10,10 +10,11 @@ from runner.cancel import CancelToken
 T = TypeVar("T")
 
 
-def unless_cancelled(cancel: CancelToken, call: Callable[[], T]) -> T:
+def unless_cancelled(cancel: CancelToken, call: Callable[[], T], *, daemon: bool = True) -> T:
     """Make the call on its own thread, and leave it to its timeout if the token is set.
 
     Only for calls that change nothing a reader can see, such as signing in or reading.
+    Without `daemon`, the process waits for a call that was left before it exits.
     """
     outcome: Future[T] = Future()
     woken = threading.Event()
@@ -26,7 +27,7 @@ def unless_cancelled(cancel: CancelToken, call: Callable[[], T]) -> T:
         woken.set()
 
     with cancel.interrupting(woken.set):
-        threading.Thread(target=run, name="store call", daemon=True).start()
+        threading.Thread(target=run, name="store call", daemon=daemon).start()
         woken.wait()
     cancel.check()
     return outcome.result()

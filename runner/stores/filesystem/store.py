@@ -94,7 +94,9 @@ class FolderStore(FileStore):
         for child in place.iterdir():
             path = f"{folder}/{child.name}".lstrip("/")
             if not is_staged(child.name):
-                self._permit(child)
+                # A folder is judged when it is entered, so it cannot hide the files beside it.
+                if not child.is_dir():
+                    self._permit(child)
                 entries.append(entry_at(path, child))
         # A folder's files follow its name and a slash, so that is where it sorts.
         slash = "/" if recursive else ""

@@ -13,7 +13,6 @@ from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import ServerColumn, server_column
 from runner.stores.sqlserver.session import Session
-from runner.stores.waiting import unless_cancelled
 
 _BATCH_BYTES = 4 * 2**20
 _FIRST_ROWS, _MOST_ROWS = 64, 16_384
@@ -109,12 +108,14 @@ class Result:
         return Rows(self.columns, to_the_end())
 
     def _fetch(self, rows: int) -> pa.RecordBatch:
-        session = self._session
-        # The driver cannot interrupt a fetch into Arrow.
-        with session.doing(self._what):
-            return unless_cancelled(
-                session.context.cancel, lambda: session.cursor.arrow_batch(rows)
-            )
+        session, cursor = self._session, self._session.cursor
+        # The cursor's own cancel passes over a fetch into Arrow, so this goes to its handle.
+        # `arrow_reader` can be stopped, but at its end it discards the batch's later errors.
+        assert cursor.hstmt
+        with session.doing(self._what), session.context.cancel.interrupting(cursor.hstmt._cancel):
+            batch = cursor.arrow_batch(rows)
+        session.context.cancel.check()
+        return batch
 
 
 def _arriving(field: pa.Field, python_type: type, size: int, scale: int) -> ServerColumn:

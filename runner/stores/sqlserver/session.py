@@ -30,7 +30,9 @@ class Session:
 
     def __init__(self, target: SqlServerTarget, context: StoreContext, timeout: float = 0) -> None:
         self.context = context
-        self._connection = unless_cancelled(context.cancel, partial(_connect, target, context.name))
+        # The driver aborts a process that exits while one of its calls is under way.
+        connect = partial(_connect, target, context.name)
+        self._connection = unless_cancelled(context.cancel, connect, daemon=False)
         self._connection.timeout = math.ceil(timeout)
         self.cursor = self._connection.cursor()
 
@@ -38,8 +40,7 @@ class Session:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # The server rolls back what a closed connection leaves. A fetch that was left to finish
-        # keeps it busy, and then it closes when that ends.
+        # The server rolls back what a closed connection leaves.
         with suppress(mssql_python.Error, RuntimeError):
             self._connection.close()
 

@@ -2,7 +2,10 @@
 
 import base64
 import socket
+import subprocess
+import sys
 import threading
+from ctypes.util import find_library
 from ipaddress import ip_network
 
 import pytest
@@ -11,6 +14,7 @@ from runner.cancel import CancelToken
 from runner.errors import Cancelled, Failure
 from runner.stores import addresses
 from tests.runner.stores.support import open_store, service
+from tests.support.needs import PROJECT, unavailable
 
 SECRET = base64.b64encode(b"not the secret").decode()
 KINDS = {
@@ -18,6 +22,16 @@ KINDS = {
     "PostgreSql": "Host=127.0.0.1;Port={port};UID=me;Password={secret}",
     "SqlServer": "Server=127.0.0.1,{port};UID=me;Password={secret};Connect Timeout=2",
 }
+
+
+@pytest.fixture(params=KINDS)
+def kind(request):
+    needs_libraries = request.param == "SqlServer" and sys.platform == "linux"
+    if needs_libraries and not all(map(find_library, ("ltdl", "gssapi_krb5"))):
+        unavailable(
+            "The SQL Server driver's libraries are missing. Run scripts/install-test-servers."
+        )
+    return request.param
 
 
 def at(port, kind):
@@ -31,7 +45,6 @@ def refusal(document):
     return raised.value
 
 
-@pytest.mark.parametrize("kind", KINDS)
 def test_a_server_that_is_down_is_named(kind, closed_port):
     message = refusal(at(closed_port, kind)).message
     assert str(closed_port) in message
@@ -58,7 +71,6 @@ def test_a_wrong_sql_server_password(sql_server):
     assert refusal(sql_server).code == "SqlFailedToConnect"
 
 
-@pytest.mark.parametrize("kind", KINDS)
 def test_a_cancel_does_not_wait_for_a_server_that_never_answers(kind):
     cancel, accepted = CancelToken(), []
 
@@ -71,6 +83,24 @@ def test_a_cancel_does_not_wait_for_a_server_that_never_answers(kind):
         with pytest.raises(Cancelled):
             open_store(at(listener.getsockname()[1], kind), cancel=cancel).test()
         accepted[0].close()
+
+
+def test_a_process_exits_cleanly_while_a_cancelled_sign_in_is_under_way(kind):
+    code = f"""if True:
+        import contextlib, sys, threading
+        from tests.runner.stores.test_connecting import *
+        cancel = CancelToken()
+        threading.Thread(target=lambda: (input(), cancel.cancel())).start()
+        with contextlib.suppress(Cancelled):
+            open_store(at(sys.argv[1], {kind!r}), cancel=cancel).test()
+    """
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        command = [sys.executable, "-c", code, str(listener.getsockname()[1])]
+        process = subprocess.Popen(command, cwd=PROJECT, stdin=subprocess.PIPE)
+        with process, listener.accept()[0]:
+            process.communicate(b"\n")
+    assert process.returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -90,7 +120,6 @@ def test_the_guard_refuses_link_local_addresses_only(address, refused):
     assert addresses.is_refused(address) is refused
 
 
-@pytest.mark.parametrize("kind", KINDS)
 def test_every_store_asks_the_guard(kind, closed_port, monkeypatch):
     # Loopback plays the refused network, so that even a broken guard leads nowhere else.
     monkeypatch.setattr(addresses, "LINK_LOCAL", [ip_network("127.0.0.0/8")])

@@ -51,6 +51,14 @@ def test_nothing_outside_the_roots_can_be_touched(root, act, host, path):
     assert [each.read_bytes() for each in root.parent.glob("**/private")] == [b"private"] * 2
 
 
+def test_a_folder_that_is_out_of_reach_does_not_hide_the_files_beside_it(root):
+    store = confined(root)
+    put(store, "a.csv")
+    assert [entry.path for entry in store.list("", recursive=False)] == ["a.csv", "home"]
+    with pytest.raises(Failure, match="HEADRACE_FILE_ROOTS"):
+        list(store.list("", recursive=True))
+
+
 def test_with_no_roots_nothing_is_open(root):
     with pytest.raises(Failure, match="HEADRACE_FILE_ROOTS"):
         open_store(service("FileServer", host=str(root)), access=FileAccess()).test()
