@@ -8,8 +8,9 @@ from runner.tsql import writes
 from runner.tsql.casts import assign
 from runner.tsql.catalog import DEFAULT_SCHEMA, KEYS, ROW, Catalog, Kind, Rule, Table, TableColumn
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.queries import Compiler, table_source
+from runner.tsql.queries import Compiler
 from runner.tsql.scope import Scope
+from runner.tsql.sources import table_source
 from runner.tsql.statements import (
     AddRules,
     CreateSchema,

@@ -7,8 +7,9 @@ from runner.tsql.casts import assign, convert
 from runner.tsql.catalog import ROW, Catalog, Table, TableColumn
 from runner.tsql.duck import quote
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.queries import Compiler, table_source
+from runner.tsql.queries import Compiler
 from runner.tsql.scope import Scope
+from runner.tsql.sources import table_source
 from runner.tsql.statements import Delete, Insert, Truncate, Update
 from runner.tsql.types import NULL, Value
 

@@ -19,6 +19,8 @@ _WORDING = {
     "Division by zero": "Divide by zero error encountered.",
     "More than one row returned by a subquery": "Subquery returned more than 1 value.",
     "Overflow in ": "Arithmetic overflow error.",
+    "Type INT": "Arithmetic overflow error.",
+    "Casting value ": f"{REFUSAL}arithmetic that needs more than 38 digits on the way.",
 }
 
 

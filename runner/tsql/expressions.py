@@ -75,6 +75,8 @@ class Expressions(ABC):
                 return Value(f"({rows.sql})", rows.types[0])
             case exp.Dot() if isinstance(node.expression, exp.Anonymous):
                 raise Refused(f"the function {node.this.name}.{node.expression.name}")
+            case exp.Any() | exp.All():
+                raise Refused("a comparison with ANY, SOME or ALL")
             case exp.Predicate() | exp.Connector() | exp.Not():
                 raise SqlError("Incorrect syntax: a condition stands where a value is expected.")
         raise unknown(node)
@@ -135,7 +137,8 @@ class Expressions(ABC):
             return None
         if any(is_aggregate(n) or isinstance(n, exp.Window | exp.Query) for n in node.walk()):
             return None
-        return scope.grouping.keys.get(self.value(node, replace(scope, grouping=None)).sql)
+        grouped = scope.grouping.keys.get(self.value(node, scope.before_grouping()).sql)
+        return grouped and scope.staged(grouped)
 
     def _column(self, node: exp.Column, scope: Scope) -> Value:
         if not isinstance(node.this, exp.Identifier):
@@ -216,16 +219,21 @@ class Expressions(ABC):
     def _order_by(self, order: exp.Expr | None, scope: Scope) -> str:
         if order is None:
             return ""
-        items = (self.ordering(item, self.value(item.this, scope)) for item in order.expressions)
+        # Worked out a stage earlier, as DuckDB lets nothing in a window's order raise an error.
+        earlier = replace(scope, window_input=None)
+        items = (
+            self.ordering(item, scope.staged(self.value(item.this, earlier)))
+            for item in order.expressions
+        )
         return f" ORDER BY {', '.join(items)}"
 
     def _aggregate(self, node: exp.Expr, scope: Scope, order: exp.Expr | None) -> Value:
         if scope.grouping is None:
             raise SqlError(f"The aggregate {node.name.upper()} may not appear at this place.")
-        rows = replace(scope, grouping=None, allows_windows=False)
+        rows = scope.before_grouping()
         arguments, distinct = self._arguments(node, rows)
         over = Over(scope.grouping.place, distinct, self._order_by(order, rows))
-        return call(node.name.upper(), AGGREGATES, [over, *arguments])
+        return scope.staged(call(node.name.upper(), AGGREGATES, [over, *arguments]))
 
     def _window(self, node: exp.Window, scope: Scope) -> Value:
         only(node, "this", "partition_by", "order", "spec", "over")
@@ -238,7 +246,8 @@ class Expressions(ABC):
             raise SqlError(f"The function '{name}' must have an OVER clause with ORDER BY.")
         keys = [key(self.value(each, scope)) for each in node.args.get("partition_by") or []]
         window = f"PARTITION BY {', '.join(keys)}" if keys else ""
-        window += self._order_by(node.args.get("order"), scope) + _frame(node.args.get("spec"))
+        window += self._order_by(node.args.get("order"), scope)
+        window += _frame(node.args.get("spec"))
         arguments, distinct = self._arguments(node.this, scope)
         if distinct:
             raise SqlError("Use of DISTINCT is not allowed with the OVER clause.")

@@ -1,5 +1,7 @@
 """Constants, with the type that SQL Server gives each."""
 
+import math
+
 from sqlglot import exp
 
 from runner.tsql.collation import fits_code_page
@@ -35,6 +37,8 @@ def _string(written: str, *, unicode: bool) -> Value:
 
 def _number(written: str) -> Value:
     if "e" in written.lower():
+        if not written[-1].isdigit() or math.isinf(float(written)):
+            raise SqlError(f"The floating point value '{written[:60]}' is not valid.")
         return Value(f"CAST({text(written)} AS DOUBLE)", FLOAT)
     whole, point, fraction = written.partition(".")
     precision = max(len(whole.lstrip("0")) + len(fraction), 1)

@@ -1,29 +1,25 @@
 """SELECT, its joins and its set operations."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
 from runner.tsql.casts import common_type, implicit, unify
-from runner.tsql.catalog import Catalog, Table
+from runner.tsql.catalog import Catalog
 from runner.tsql.collation import key
 from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.expressions import Expressions, is_aggregate
-from runner.tsql.scope import Grouping, Relation, Scope, Source
+from runner.tsql.scope import Relation, Scope, Source, Stage
+from runner.tsql.sources import expose, named, table_name, table_source
 from runner.tsql.syntax import only, unknown
-from runner.tsql.types import BIGINT, Value
+from runner.tsql.types import BIGINT, Family, Value
 
 _MODIFIERS = ("with_", "order", "limit", "offset", "options")
 _JOINS = {"", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER"}
 _LONGEST_SQL = 5_000_000
-
-
-def table_source(table: Table, alias: str, exposed: str | None = None) -> Source:
-    columns = [(column.name, column.of(alias)) for column in table.columns]
-    return Source(exposed, columns) if exposed else Source(table.name, columns, table.schema)
 
 
 def select_list(values: Sequence[Value]) -> str:
@@ -68,7 +64,7 @@ class Compiler(Expressions):
             )
             if len(rows.sql) > _LONGEST_SQL:
                 raise Refused("common table expressions that use each other this often")
-            scope = replace(scope, common_tables={**scope.common_tables, name: _named(rows, each)})
+            scope = replace(scope, common_tables={**scope.common_tables, name: named(rows, each)})
         return scope
 
     def rows(self, rows: list[list[Value]]) -> Relation:
@@ -103,19 +99,17 @@ class Compiler(Expressions):
         having = (
             self.condition(node.args["having"].this, scope) if node.args.get("having") else "true"
         )
-        scope = replace(scope, allows_windows=True)
+        if any(isinstance(each, exp.Window) for each in _own_nodes(node)):
+            scope = replace(scope, window_input=Stage(self.new_alias()), allows_windows=True)
         outputs = [output for item in node.expressions for output in self._outputs(item, scope)]
         if not outputs:
             raise SqlError("Incorrect syntax: SELECT has no columns.")
         names, values = [name for name, _ in outputs], [value for _, value in outputs]
         positions = [self._sorted_by(item, names, values, scope) for item in _order_items(node)]
         if grouping:
-            # The count makes the first stage one row even when nothing else is computed.
-            computed = [
-                f"{sql} AS a{at}" for at, sql in enumerate([*grouping.computed, "count(*)"])
-            ]
-            body = f" FROM (SELECT {', '.join(computed)}{body}{group_by}) AS {grouping.alias}"
-            body += f" WHERE {having}"
+            body = grouping.around(body + group_by, "count(*)") + f" WHERE {having}"
+        if scope.window_input:
+            body = scope.window_input.around(body, "1")
         rows = Relation(f"SELECT {select_list(values)}{body}", names, [v.type for v in values])
         if distinct := node.args.get("distinct"):
             only(distinct)
@@ -148,14 +142,14 @@ class Compiler(Expressions):
     def _source(self, node: exp.Expr, scope: Scope) -> str:
         alias, outer = self.new_alias(), scope.outer or Scope()
         if isinstance(node, exp.Table):
-            name = _table_name(node)
+            name = table_name(node)
             if len(name) == 1 and name[0].lower() in scope.common_tables:
                 rows = scope.common_tables[name[0].lower()]
                 if rows is None:
                     raise Refused(f"recursive common table expressions, such as {name[0]}")
             else:
                 table = self._catalog.get(name)
-                _expose(table_source(table, alias, node.alias), scope)
+                expose(table_source(table, alias, node.alias), scope)
                 return f"{table.sql} AS {alias}"
         elif isinstance(node, exp.Subquery | exp.Values):
             if isinstance(node, exp.Subquery):
@@ -165,23 +159,18 @@ class Compiler(Expressions):
             if not node.alias:
                 raise SqlError("Incorrect syntax: a derived table needs an alias.")
             query = node.this if isinstance(node, exp.Subquery) else node
-            rows = _named(self.relation(query, outer), node)
+            rows = named(self.relation(query, outer), node)
         else:
             raise unknown(node)
         columns = list(zip(rows.names, rows.values(alias), strict=True))
-        _expose(Source(node.alias_or_name, columns), scope)
+        expose(Source(node.alias_or_name, columns), scope)
         return f"({rows.sql}) AS {alias}"
 
-    def _grouping(self, node: exp.Select, scope: Scope) -> tuple[Grouping | None, str]:
+    def _grouping(self, node: exp.Select, scope: Scope) -> tuple[Stage | None, str]:
         group = node.args.get("group")
-        own_nodes = (
-            each
-            for item in (*node.expressions, *_order_items(node))
-            for each in item.walk(prune=lambda inner: isinstance(inner, exp.Query))
-        )
-        if not (group or node.args.get("having") or any(map(is_aggregate, own_nodes))):
+        if not (group or node.args.get("having") or any(map(is_aggregate, _own_nodes(node)))):
             return None, ""
-        grouping = Grouping(self.new_alias())
+        grouping = Stage(self.new_alias())
         if not group:
             return grouping, ""
         only(group, "expressions")
@@ -210,6 +199,9 @@ class Compiler(Expressions):
             return [(item.alias, self.value(item.this, scope))]
         if isinstance(item, exp.EQ) and item.this.is_string:
             return [(item.this.name, self.value(item.expression, scope))]
+        if isinstance(item, exp.Concat) and len(item.expressions) == 2:
+            # sqlglot joins two strings in a row, where T-SQL takes the second for an alias.
+            return [(item.expressions[1].name, self.value(item.expressions[0], scope))]
         bare = item.unnest() if isinstance(item, exp.Paren) else item
         return [(bare.name if isinstance(bare, exp.Column) else "", self.value(item, scope))]
 
@@ -310,12 +302,20 @@ class Compiler(Expressions):
         count = self.value(node, outer)
         if isinstance(count.constant, int):
             return count.sql
+        if count.family not in (Family.INTEGER, Family.DECIMAL) or count.type.scale:
+            raise SqlError("The number of rows in TOP, OFFSET or FETCH must be an integer.")
         error = fail("The number of rows in TOP, OFFSET or FETCH must not be NULL.")
         return f"coalesce({implicit(count, BIGINT).sql}, {error})"
 
 
 def _order_items(node: exp.Expr) -> list[exp.Expr]:
     return list(order.expressions) if (order := node.args.get("order")) else []
+
+
+def _own_nodes(node: exp.Select) -> Iterator[exp.Expr]:
+    """Those of its select list and order, short of any subquery."""
+    for item in (*node.expressions, *_order_items(node)):
+        yield from item.walk(prune=lambda inner: isinstance(inner, exp.Query))
 
 
 def _output_position(node: exp.Expr, names: list[str], values: list[Value]) -> int | None:
@@ -329,37 +329,3 @@ def _output_position(node: exp.Expr, names: list[str], values: list[Value]) -> i
     if len({values[at] for at in positions}) > 1:
         raise SqlError(f"Ambiguous column name '{node.name}'.")
     return positions[0] if positions else None
-
-
-def _table_name(node: exp.Table) -> list[str]:
-    only(node, "this", "db", "catalog", "alias", "hints")
-    if not isinstance(node.this, exp.Identifier):
-        raise Refused(f"{node.this.name or node.this.sql()} in FROM")
-    if node.alias_column_names:
-        raise SqlError(f"Incorrect syntax near '{node.alias_column_names[0]}'.")
-    if node.name.startswith("@"):
-        raise Refused(f"variables, such as {node.name}")
-    name = "#" * bool(node.this.args.get("temporary") or node.this.args.get("global_")) + node.name
-    return [node.catalog, node.db, name] if node.catalog else [*filter(None, [node.db]), name]
-
-
-def _named(rows: Relation, node: exp.Expr) -> Relation:
-    names = node.alias_column_names or rows.names
-    if len(names) != len(rows.names):
-        raise SqlError(f"'{node.alias}' does not have as many columns as its column list.")
-    if not all(names):
-        raise SqlError(
-            f"No column name was specified for column {names.index('') + 1} of '{node.alias}'."
-        )
-    if len({name.lower() for name in names}) < len(names):
-        raise SqlError(f"A column was specified multiple times for '{node.alias}'.")
-    return replace(rows, names=names)
-
-
-def _expose(source: Source, scope: Scope) -> None:
-    if any(
-        each.name.lower() == source.name.lower() and each.schema == source.schema
-        for each in scope.sources
-    ):
-        raise SqlError(f"The name '{source.name}' is specified multiple times in a FROM clause.")
-    scope.sources.append(source)

@@ -1,6 +1,6 @@
 """What names mean at one place in a query."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from factories.definitions.errors import did_you_mean
 from runner.tsql.errors import SqlError
@@ -33,8 +33,8 @@ class Source:
 
 
 @dataclass
-class Grouping:
-    """The first stage of a query with aggregates. The second stage sees only its results."""
+class Stage:
+    """An inner step of a query with aggregates or windows. The next sees only its results."""
 
     alias: str
     keys: dict[str, Value] = field(default_factory=dict)
@@ -46,6 +46,11 @@ class Grouping:
             self.computed.append(sql)
         return f"{self.alias}.a{self.computed.index(sql)}"
 
+    def around(self, body: str, filler: str) -> str:
+        """The filler stands in if nothing is computed, and decides how many rows there are."""
+        columns = (f"{sql} AS a{at}" for at, sql in enumerate([*self.computed, filler]))
+        return f" FROM (SELECT {', '.join(columns)}{body}) AS {self.alias}"
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -53,7 +58,8 @@ class Scope:
     outer: "Scope | None" = None
     common_tables: dict[str, Relation | None] = field(default_factory=dict)
     """None for the one that is being defined."""
-    grouping: Grouping | None = None
+    grouping: Stage | None = None
+    window_input: Stage | None = None
     allows_windows: bool = False
 
     def column(self, qualifier: list[str], name: str) -> Value:
@@ -76,10 +82,16 @@ class Scope:
 
     def after_grouping(self, name: str, value: Value) -> Value:
         if self.grouping is None:
-            return value
+            return self.staged(value)
         if value.sql not in self.grouping.keys:
             raise SqlError(
                 f"Column '{name}' is invalid here because it is not contained in either an "
                 "aggregate function or the GROUP BY clause."
             )
-        return self.grouping.keys[value.sql]
+        return self.staged(self.grouping.keys[value.sql])
+
+    def before_grouping(self) -> "Scope":
+        return replace(self, grouping=None, window_input=None, allows_windows=False)
+
+    def staged(self, value: Value) -> Value:
+        return Value(self.window_input.place(value.sql), value.type) if self.window_input else value

@@ -6,7 +6,6 @@ from runner.tsql.errors import Refused
 
 _FEATURES = {
     "into": "SELECT INTO",
-    "for_": "FOR XML and FOR JSON",
     "laterals": "APPLY",
     "lateral": "APPLY",
     "pivots": "PIVOT and UNPIVOT",

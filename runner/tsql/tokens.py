@@ -32,6 +32,11 @@ _STATEMENT_WORDS = (
 )
 STATEMENT_WORDS = _STATEMENT_WORDS.split()
 _RESERVED = [*STATEMENT_WORDS, "CHECK", "CONSTRAINT", "FOREIGN", "PRIMARY", "REFERENCES", "UNIQUE"]
+_UNREAD = {
+    r"![<>]": "the operators !< and !>",
+    r"\$\d+\.": "money literals, such as $1.50",
+    r"^TRIM\s*\(.*\bFROM\b": "TRIM with FROM",
+}
 _NOT_WORDS = {
     TokenType.STRING,
     TokenType.NATIONAL_STRING,
@@ -188,6 +193,11 @@ class Reader(TSQLParser):
         return self._required(self._parse_with)
 
     def syntax_error(self) -> SqlError:
+        """Or a refusal, where the text is T-SQL that this grammar does not read."""
+        start = self._tokens[max(min(self._index, self._tokens_size) - 3, 0)].start
+        for pattern, feature in _UNREAD.items():
+            if re.search(pattern, self.sql[start : self._nearest.end + 2], re.IGNORECASE):
+                return Refused(feature, line=self.line)
         return SqlError(f"Incorrect syntax near '{self._nearest.text[:60]}'.", self.line)
 
     def _required(self, parse: Callable[[], exp.Expr | None]) -> exp.Expr:
@@ -220,14 +230,17 @@ class Reader(TSQLParser):
         return tree
 
     def _parse_join(self, *arguments: Any, **options: Any) -> exp.Join | None:
-        """sqlglot would read a JOIN that lacks its ON as a comma."""
-        is_comma = self.word() == ","
+        """sqlglot would read a JOIN that lacks its ON as a cross join, and forgive a last comma."""
+        first = self.word()
         join = super()._parse_join(*arguments, **options)
-        if is_comma and not join:
+        if first == "," and not join:
             self.raise_error("A table is missing")
-        if join and not is_comma and not join.kind and not join.side:
+        if first == "JOIN" and join:
             join.set("kind", "INNER")
         return join
+
+    def _parse_for(self) -> None:
+        raise Refused(f"FOR {self.word(1)}")
 
     def _parse_types(self, *arguments: Any, **options: Any) -> None:
         """In T-SQL `date '2024'` is a column with an alias, never a typed literal."""

@@ -87,7 +87,8 @@ class PostgresScript:
         for item in list(tree.selects) if isinstance(tree, exp.Query) else []:
             if not isinstance(item, exp.Alias | exp.Column | exp.Star):
                 name = item.output_name if isinstance(item, exp.Cast) else ""
-                function = re.match(r"(\w+)\(", item.sql("postgres"))
+                is_call = not isinstance(item, exp.Binary)
+                function = re.match(r"(\w+)\(", item.sql("postgres")) if is_call else None
                 name = name or (function[1].lower() if function else "?column?")
                 item.replace(exp.alias_(item.copy(), name, quoted=True))
         sql = self._translate(tree)
