@@ -1,5 +1,7 @@
 """INSERT, UPDATE, DELETE and TRUNCATE."""
 
+from typing import TypeGuard
+
 from sqlglot import exp
 
 from runner.tsql import writes
@@ -8,10 +10,10 @@ from runner.tsql.catalog import ROW, Catalog, Table, TableColumn
 from runner.tsql.duck import quote
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.queries import Compiler
-from runner.tsql.scope import Scope
+from runner.tsql.scope import Relation, Scope
 from runner.tsql.sources import table_source
-from runner.tsql.statements import Delete, Insert, Truncate, Update
-from runner.tsql.types import NULL, Value
+from runner.tsql.statements import Delete, Insert, Statement, Truncate, Update
+from runner.tsql.types import MOST_DIGITS, NULL, NUMBERS, Value
 
 
 def insert(catalog: Catalog, statement: Insert, identity_insert: str | None) -> None:
@@ -25,20 +27,62 @@ def insert(catalog: Catalog, statement: Insert, identity_insert: str | None) -> 
         writes.check_rules(catalog, table)
         return
     if isinstance(statement.source, list):
-        for row in statement.source:
-            _require_count(table, columns, len(row))
         rows = compiler.rows(
-            [
-                [
-                    compiler.value(cell, scope) if cell else _default(table, column)
-                    for cell, column in zip(row, columns, strict=True)
-                ]
-                for row in statement.source
-            ]
+            [_row(compiler, scope, table, columns, row) for row in statement.source]
         )
     else:
         rows = compiler.relation(statement.source, scope)
         _require_count(table, columns, len(rows.types))
+    _append(catalog, table, columns, rows)
+
+
+def is_plain_row(statement: Statement) -> TypeGuard[Insert]:
+    """An INSERT of one row that reads no table, as SSMS scripts each row of data."""
+    if not isinstance(statement, Insert) or not isinstance(statement.source, list):
+        return False
+    [first, *others] = statement.source
+    return bool(first) and not others and not any(cell and cell.find(exp.Query) for cell in first)
+
+
+def insert_together(
+    catalog: Catalog, statements: list[Insert], identity_insert: str | None
+) -> None:
+    """Plain rows for the same columns, in one step. It fails if that could change the outcome."""
+    table, compiler = _target(catalog, statements[0]), Compiler(catalog)
+    columns = _inserted_columns(table, statements[0].columns, table.key == identity_insert)
+    cells = [row for each in statements if isinstance(each.source, list) for row in each.source]
+    rows = [_row(compiler, Scope(), table, columns, row) for row in cells]
+    for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+        # Rows in one VALUES are first converted to a common type.
+        kinds = {value.type for value in values} - {NULL}
+        varying = {kind.name for kind in kinds} <= {"varchar", "nvarchar"}
+        numbers = {kind.name for kind in kinds} <= {
+            "int",
+            "numeric",
+        } and column.type.family in NUMBERS
+        narrow = all(kind.precision < MOST_DIGITS // 2 for kind in kinds)
+        if len(kinds) > 1 and not varying and not (numbers and narrow):
+            raise SqlError("The rows differ in their types.")
+    if any(rule.target == table.key for rule in table.rules):
+        raise SqlError("A row could refer to a later one.")
+    _append(catalog, table, columns, compiler.rows(rows))
+
+
+def _row(
+    compiler: Compiler,
+    scope: Scope,
+    table: Table,
+    columns: list[TableColumn],
+    cells: list[exp.Expr | None],
+) -> list[Value]:
+    _require_count(table, columns, len(cells))
+    return [
+        compiler.value(cell, scope) if cell else _default(table, column)
+        for cell, column in zip(cells, columns, strict=True)
+    ]
+
+
+def _append(catalog: Catalog, table: Table, columns: list[TableColumn], rows: Relation) -> None:
     values = {
         column.name: assign(value, column.type, str(table), column.name).sql
         for column, value in zip(columns, rows.values("source"), strict=True)

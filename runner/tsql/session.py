@@ -4,7 +4,9 @@ A new statement is a class in `statements`, a reader in `grammar` and a case her
 others, such as IF, runs them through `_run`.
 """
 
+import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from runner.tsql import ddl, dml, statements
 from runner.tsql.catalog import Catalog
@@ -13,6 +15,8 @@ from runner.tsql.errors import Refused, SqlError
 from runner.tsql.grammar import parse
 from runner.tsql.queries import Compiler
 from runner.tsql.scope import Scope
+
+_ROWS_AT_ONCE = 1000
 
 
 class Session:
@@ -39,18 +43,32 @@ class Session:
 
     def run(self) -> Iterator[Result]:
         """The caller reads each result before it asks for the next."""
-        for statement in self._statements:
-            try:
-                yield from self._run(statement)
-            except RecursionError:
-                raise Refused(
-                    "a statement that is nested this deeply", line=statement.line
-                ) from None
-            except SqlError as error:
-                error.line = error.line or statement.line
-                raise
+        for target, group in itertools.groupby(self._statements, _plain_target):
+            if target:
+                self._insert_rows(list(filter(dml.is_plain_row, group)))
+                continue
+            for statement in group:
+                with _placing_faults(statement):
+                    yield from self._run(statement)
         if self._transactions:
             raise SqlError("BEGIN TRANSACTION has no COMMIT, so its changes are rolled back.")
+
+    def _insert_rows(self, inserts: list[statements.Insert]) -> None:
+        """A script of data has an INSERT for each row, which one by one would take minutes."""
+        # A fault in an open transaction cannot be undone in part, to look for its statement.
+        if len(inserts) == 1 or self._cursor.in_transaction:
+            for insert in inserts:
+                with _placing_faults(insert), self._cursor.atomic():
+                    self._change(insert)
+            return
+        if len(inserts) <= _ROWS_AT_ONCE:
+            with suppress(SqlError, RecursionError):
+                with self._cursor.atomic():
+                    dml.insert_together(self._catalog, inserts, self._identity_insert)
+                return
+        middle = len(inserts) // 2
+        self._insert_rows(inserts[:middle])
+        self._insert_rows(inserts[middle:])
 
     def _run(self, statement: statements.Statement) -> Iterator[Result]:
         match statement:
@@ -147,3 +165,18 @@ class Session:
             self._identity_insert = table.key if statement.on else None
         elif statement.on:
             raise SqlError(f"IDENTITY_INSERT is already ON for table {self._identity_insert}.")
+
+
+def _plain_target(statement: statements.Statement) -> tuple[object, ...] | None:
+    return (statement.table, statement.columns) if dml.is_plain_row(statement) else None
+
+
+@contextmanager
+def _placing_faults(statement: statements.Statement) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise Refused("a statement that is nested this deeply", line=statement.line) from None
+    except SqlError as error:
+        error.line = error.line or statement.line
+        raise

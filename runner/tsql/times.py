@@ -147,7 +147,8 @@ def from_literal(literal: str, target: SqlType) -> str | None:
     ticks = ticks_at(moment) + int(fraction.ljust(7, "0"))
     first, end = RANGES.get(target.name, (0, _END))
     step = {"datetime": SECOND // 100, "smalldatetime": MINUTE}.get(target.name)
-    if ticks % (step or 10 ** (7 - target.scale)) or (step and len(fraction) > 3):
+    exact = (0, 30_000, 70_000) if target.name == "datetime" else (0,)
+    if ticks % (step or 10 ** (7 - target.scale)) not in exact or (step and len(fraction) > 3):
         return None
     return f"CAST({ticks} AS BIGINT)" if first <= ticks < end else None
 

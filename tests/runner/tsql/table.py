@@ -1,7 +1,7 @@
 """The table of statements and answers in `answers/`.
 
 A line is `SQL => answer`. In an answer, ` | ` parts columns and `; ` parts rows. The answers are
-model-labelled from SQL Server's documentation: no SQL Server has confirmed them.
+model-labelled: no SQL Server has confirmed them.
 """
 
 from pathlib import Path

@@ -117,3 +117,11 @@ def test_two_fixtures_for_one_database_are_refused(factory):
     factory.fixture("sql/HR/a.sql", "")
     with pytest.raises(Failure, match="Keep one"):
         factory.database()
+
+
+def test_among_many_rows_of_data_a_fault_has_its_own_line(factory):
+    rows = [f"INSERT t VALUES ({300 if number == 1234 else 1})" for number in range(2, 1500)]
+    store = factory.database()
+    with pytest.raises(Failure, match=r"at line 1234 .*overflow"):
+        store.execute("\n".join(["CREATE TABLE t (n tinyint)", *rows]))
+    assert store.count(TableName(None, "t")) == 1232
