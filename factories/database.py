@@ -28,6 +28,13 @@ class JsonTextField(_TextField):
         return None if value is None else json.dumps(value)
 
 
+class MessageField(_TextField):
+    """Text that may quote data. PostgreSQL cannot store a NUL, so that is spelled out."""
+
+    def get_prep_value(self, value: Any) -> str:
+        return str(value).replace("\0", "\\0")
+
+
 @contextmanager
 def writing() -> Iterator[None]:
     """A transaction that writes.

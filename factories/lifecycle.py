@@ -1,4 +1,6 @@
-"""Making factories."""
+"""Making and deleting factories."""
+
+from typing import Any
 
 from django.db import IntegrityError
 
@@ -11,14 +13,24 @@ class BadFactoryName(Exception):
     pass
 
 
-def create_factory(name: str, adf_version: int, **placement: str) -> Factory:
-    """`placement` may give its subscription, resource_group and location."""
+class FactoryNameTaken(BadFactoryName):
+    pass
+
+
+def create_factory(name: str, adf_version: int, **fields: Any) -> Factory:
     if not FACTORY_NAME.match(name):
         raise BadFactoryName(FACTORY_NAME_RULE)
     try:
         with writing():
             return Factory.objects.create(
-                name=name, key=name.lower(), adf_version=adf_version, **placement
+                name=name, key=name.lower(), adf_version=adf_version, **fields
             )
     except IntegrityError:
-        raise BadFactoryName(f"There is already a factory named '{name}'.") from None
+        raise FactoryNameTaken(f"There is already a factory named '{name}'.") from None
+
+
+def delete_factory(factory: Factory) -> None:
+    """With all its history. A worker finds its lease gone, and rolls back."""
+    with writing():
+        factory.lock()
+        factory.delete()

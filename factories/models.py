@@ -26,13 +26,18 @@ class Factory(models.Model):
     name = models.CharField(max_length=63)
     key = models.CharField(max_length=63, unique=True)
     """The name in lower case. As in Azure, it is unique across subscriptions."""
-    subscription = models.CharField(max_length=64, default="default")
-    resource_group = models.CharField(max_length=90, default="default")
+    subscription = models.CharField(max_length=64, blank=True)
+    resource_group = models.CharField(max_length=90, blank=True)
+    """Only the API gives these two. Without them, the API finds the factory under any."""
     location = models.CharField(max_length=64, default="local")
+    details = JsonTextField(default=dict)
+    """What else the API was given for it, such as `tags` and `identity`."""
     adf_version = models.PositiveSmallIntegerField(choices=[(2, "Version 2"), (1, "Version 1")])
     culture = models.CharField(max_length=32, blank=True)
     folder = models.CharField(max_length=1024, blank=True)
     """If set, this folder's files are the draft."""
+    folder_base = JsonTextField(default=dict)
+    """The revisions, by resource key, that the folder's files held when last published."""
     published = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=clock.now)
 
@@ -52,7 +57,8 @@ class Factory(models.Model):
 
     def lock(self) -> None:
         """Take turns with others who publish or move slices, and see what they did."""
-        self.published_id = locked(Factory.objects.all()).get(pk=self.pk).published_id
+        current = locked(Factory.objects.all()).get(pk=self.pk)
+        self.published_id, self.folder_base = current.published_id, current.folder_base
 
 
 class Revision(models.Model):

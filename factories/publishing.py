@@ -1,11 +1,26 @@
-"""Making a draft the version that runs."""
+"""Making the version that runs: from a whole draft, or from single changes as the API does."""
+
+from collections.abc import Mapping
 
 from django.db.models import Max
 
+from factories.catalog import Catalog
 from factories.database import writing
+from factories.definitions.errors import DefinitionError
+from factories.definitions.references import users_of
+from factories.definitions.resources import Definitions, Resource
 from factories.drafts.base import Draft, DraftError
 from factories.models import Factory, Release, Version
-from factories.versions import store_version
+from factories.validation.rules import check_resource
+from factories.versions import published_definitions, published_ids, store_revision
+
+
+class InUse(DraftError):
+    pass
+
+
+class PublishedElsewhere(DraftError):
+    pass
 
 
 def publish(draft: Draft, *, author: str, environment: str) -> Version:
@@ -17,23 +32,70 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
         if conflicts := draft.conflicts():
             raise DraftError(
                 f"Someone else has published {', '.join(conflicts)} since you began to change it. "
-                "Copy your text, discard your change, and make it again on top of theirs."
+                "Press Publish again to choose a side."
             )
         if errors := draft.validate().errors:
             raise DraftError(f"Nothing was published. {errors[0].place}: {errors[0].message}")
-        version = factory.published
-        if version is None or draft.changes():
-            last = factory.versions.aggregate(last=Max("number"))["last"] or 0
-            factory.published = version = store_version(
-                factory, draft.definitions(), draft.catalog, author=author, number=last + 1
-            )
-            factory.save(update_fields=["published"])
+        ids = {r.key: store_revision(factory, r, draft.catalog).pk for r in draft.to_publish()}
+        version = _release(factory, ids, author, environment)
         draft.mark_published()
-        Release.objects.update_or_create(
-            factory=factory, environment=environment, defaults={"version": version}
-        )
-        return version
+    return version
+
+
+def publish_resources(
+    factory: Factory, resources: list[Resource], catalog: Catalog, *, author: str, environment: str
+) -> None:
+    """Publish just these, and leave every draft alone. It needs the factory's lock.
+
+    Only their own errors stop it: a deployment changes one resource at a time, so those that use
+    them may be out of step for a moment.
+    """
+    _require_released(factory, environment)
+    after = Definitions(factory.version_of_adf, [*published_definitions(factory), *resources])
+    for resource in resources:
+        for finding in check_resource(resource, after, catalog):
+            if finding.severity == "error":
+                raise DefinitionError(finding.place, finding.message)
+    changed = {each.key: store_revision(factory, each, catalog).pk for each in resources}
+    _release(factory, published_ids(factory) | changed, author, environment)
+
+
+def withdraw_resource(
+    factory: Factory, resource: Resource, *, author: str, environment: str
+) -> None:
+    """Publish one deletion. It needs the factory's lock."""
+    _require_released(factory, environment)
+    if users := users_of(resource, published_definitions(factory)):
+        # Deployment scripts look for these words.
+        raise InUse(f"{resource.name} cannot be deleted since it is referenced by {users[0].name}.")
+    ids = {key: each for key, each in published_ids(factory).items() if key != resource.key}
+    _release(factory, ids, author, environment)
 
 
 def release_of(factory: Factory, environment: str) -> Release | None:
     return Release.objects.filter(factory=factory, environment=environment).first()
+
+
+def _require_released(factory: Factory, environment: str) -> None:
+    """Else one small change would start every pipeline that was published in another mode."""
+    release = release_of(factory, environment)
+    if factory.adf_version == 1 and factory.published_id != (release and release.version_id):
+        raise PublishedElsewhere(
+            f"This factory's {factory.published} was published in another mode. "
+            "Publish it in the studio first, which shows the slices that would start."
+        )
+
+
+def _release(
+    factory: Factory, revision_ids: Mapping[str, int], author: str, environment: str
+) -> Version:
+    version = factory.published
+    if version is None or version.revision_ids != revision_ids:
+        last = factory.versions.aggregate(last=Max("number"))["last"] or 0
+        version = factory.versions.create(number=last + 1, revision_ids=revision_ids, author=author)
+        factory.published = version
+        factory.save(update_fields=["published"])
+    Release.objects.update_or_create(
+        factory=factory, environment=environment, defaults={"version": version}
+    )
+    return version

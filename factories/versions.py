@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from uuid import UUID
 
@@ -14,9 +14,9 @@ from factories.models import Factory, Revision, Version
 from factories.sealing import seal
 
 
-def same_document(first: Resource, second: Resource) -> bool:
+def same_document(first: Resource | None, second: Resource | None) -> bool:
     """Stricter than ==, for which true is 1 and key order is nothing."""
-    return json.dumps(first.document) == json.dumps(second.document)
+    return json.dumps(first and first.document) == json.dumps(second and second.document)
 
 
 def store_revision(factory: Factory, resource: Resource, catalog: Catalog) -> Revision:
@@ -36,30 +36,32 @@ def store_revision(factory: Factory, resource: Resource, catalog: Catalog) -> Re
     )
 
 
-def store_version(
-    factory: Factory,
-    resources: Iterable[Resource],
-    catalog: Catalog,
-    *,
-    author: str,
-    number: int | None = None,
+def store_snapshot(
+    factory: Factory, resources: Iterable[Resource], catalog: Catalog, *, author: str
 ) -> Version:
     with writing():
         ids = {each.key: store_revision(factory, each, catalog).pk for each in resources}
-        return Version.objects.create(
-            factory=factory, number=number, revision_ids=ids, author=author
-        )
+        return factory.versions.create(revision_ids=ids, author=author)
 
 
 @lru_cache(maxsize=32)
 def definitions_of(version_id: UUID) -> Definitions:
     """With their secrets. Pass a resource through `mask` before anyone sees it."""
     version = Version.objects.select_related("factory").get(pk=version_id)
-    revisions = Revision.objects.in_bulk(version.revision_ids.values()).values()
-    return Definitions(version.factory.version_of_adf, (each.reveal() for each in revisions))
+    return Definitions(version.factory.version_of_adf, revealed(version.revision_ids).values())
 
 
 def published_definitions(factory: Factory) -> Definitions:
     if factory.published_id is None:
         return Definitions(factory.version_of_adf, [])
     return definitions_of(factory.published_id)
+
+
+def published_ids(factory: Factory) -> dict[str, int]:
+    """The published revisions, by resource key."""
+    return dict(factory.published.revision_ids) if factory.published else {}
+
+
+def revealed(revision_ids: Mapping[str, int]) -> dict[str, Resource]:
+    revisions = Revision.objects.in_bulk(revision_ids.values())
+    return {key: revisions[revision_id].reveal() for key, revision_id in revision_ids.items()}

@@ -11,16 +11,16 @@ from runner.models import ActivityRun, PipelineRun, Purpose
 def pipeline_run_record(run: PipelineRun) -> JsonObject:
     return {
         "runId": str(run.pk),
-        "runGroupId": str(run.pk),
-        "isLatest": True,
+        "runGroupId": str(run.group_id),
+        "isLatest": run.is_latest,
         "debugRunId": str(run.pk) if run.purpose == Purpose.DEBUG else None,
         "pipelineName": run.pipeline_name,
         "parameters": run.parameters,
         "runDimensions": {},
         "invokedBy": {"id": run.pk.hex, "name": "Manual", "invokedByType": "Manual"},
-        "lastUpdated": _time(run.ended_at or run.started_at),
-        "runStart": _time(run.started_at),
-        "runEnd": _time(run.ended_at),
+        "lastUpdated": optional_time(run.ended_at or run.started_at),
+        "runStart": optional_time(run.started_at),
+        "runEnd": optional_time(run.ended_at),
         "durationInMs": _milliseconds(run),
         "status": run.status,
         "message": run.message,
@@ -37,8 +37,8 @@ def activity_run_record(attempt: ActivityRun) -> JsonObject:
         "pipelineRunId": str(attempt.run_id),
         "linkedServiceName": "",
         "status": attempt.status,
-        "activityRunStart": _time(attempt.started_at),
-        "activityRunEnd": _time(attempt.ended_at),
+        "activityRunStart": optional_time(attempt.started_at),
+        "activityRunEnd": optional_time(attempt.ended_at),
         "durationInMs": _milliseconds(attempt),
         "input": attempt.input,
         "output": attempt.output,
@@ -48,7 +48,7 @@ def activity_run_record(attempt: ActivityRun) -> JsonObject:
     }
 
 
-def _time(moment: datetime | None) -> str | None:
+def optional_time(moment: datetime | None) -> str | None:
     return format_time(moment) if moment else None
 
 

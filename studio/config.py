@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import secrets
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -101,3 +102,17 @@ def listed(variable: str, separator: str = ",") -> list[str]:
 
 def worker_threads() -> int:
     return count("HEADRACE_WORKER_THREADS", 8)
+
+
+def origin(variable: str) -> str:
+    value = os.environ.get(variable, "").strip().rstrip("/")
+    if value and not re.fullmatch(r"https?://[\w.:\[\]-]+", value):
+        raise ImproperlyConfigured(f"{variable} must be like https://adf.example, with no path.")
+    return value
+
+
+def networks(variable: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(item, strict=False) for item in listed(variable)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{variable}: {error}.") from None

@@ -1,7 +1,10 @@
 """Django's settings. What an administrator can set comes from HEADRACE_* variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
+
+from django.http.request import split_domain_port
 
 from studio import config
 
@@ -14,10 +17,20 @@ HEADRACE_SECRETS_KEY = config.key("HEADRACE_SECRETS_KEY", HEADRACE_HOME / "secre
 HEADRACE_FILE_ROOTS = tuple(
     Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)
 )
+HEADRACE_PUBLIC_URL = config.origin("HEADRACE_PUBLIC_URL")
+HEADRACE_TRUSTED_PROXIES = config.networks("HEADRACE_TRUSTED_PROXIES")
 
 DEBUG = False
 SECRET_KEY = config.key("HEADRACE_SESSION_KEY", HEADRACE_HOME / "session.key")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config.listed("HEADRACE_ALLOWED_HOSTS")]
+# A client that forges these misleads only itself, and the host must still be an allowed one.
+USE_X_FORWARDED_HOST = True
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if HEADRACE_PUBLIC_URL:
+    ALLOWED_HOSTS.append(split_domain_port(HEADRACE_PUBLIC_URL.partition("://")[2])[0])
+    CSRF_TRUSTED_ORIGINS = [HEADRACE_PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HEADRACE_PUBLIC_URL.startswith("https:")
+
 DATABASES = {"default": config.database(HEADRACE_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -30,8 +43,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "factories",
     "runner",
+    "studio.access",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -43,7 +58,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "studio.access.middleware.content_security_policy",
-    "studio.access.middleware.SignInRequired",
+    "studio.access.rules.DenyByDefault",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "studio.urls"
 WSGI_APPLICATION = "studio.wsgi.application"
@@ -66,7 +82,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "studio.frame.context.mode",
+                "studio.frame.context.frame",
             ],
         },
     }
@@ -86,6 +102,21 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}"}
     for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
 ]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    "studio.access.oauth.ClientSecretBackend",
+]
+# By name and address together, so that a stranger cannot lock someone out from elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_SENSITIVE_PARAMETERS = ["client_secret", "client_assertion", "csrfmiddlewaretoken"]
+AXES_CLIENT_IP_CALLABLE = "studio.access.proxies.client_address"
+AXES_LOCKOUT_CALLABLE = "studio.access.throttling.locked_out"
+AXES_ENABLE_ADMIN = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024
 
 USE_I18N = False
@@ -99,6 +130,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
         # Their messages quote URLs and statements, which can hold secrets.
         "azure": {"level": "CRITICAL"},
         "sqlglot": {"level": "CRITICAL"},

@@ -1,18 +1,28 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from studio.access.roles import Role
+from studio.access.rules import Open, allow
+from studio.access.urls import control_patterns
 from studio.frame import views
 
 in_a_factory: list[URLPattern | URLResolver] = [
-    path("", views.home, name="home"),
+    path("", allow(GET=(Role.READER, views.home)), name="home"),
     path("author/", include("studio.authoring.urls")),
     path("monitor/", include("studio.monitoring.urls")),
     path("storage/", include("studio.storage.urls")),
     path("manage/", include("studio.manage.urls")),
+    path("manage/", include(control_patterns)),
 ]
 
 urlpatterns = [
-    path("", views.start, name="start"),
+    path("", allow(GET=(Open.SIGNED_IN, views.start)), name="start"),
     path("", include("studio.access.urls")),
-    path("factories/", views.factories, name="factories"),
+    path("", include(control_patterns)),
+    path(
+        "factories/",
+        allow(GET=(Open.SIGNED_IN, views.factories), POST=(Role.CONTRIBUTOR, views.factories)),
+        name="factories",
+    ),
     path("factories/<slug:factory_name>/", include(in_a_factory)),
+    path("", include("studio.api.urls")),
 ]

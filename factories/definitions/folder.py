@@ -8,11 +8,14 @@ from pathlib import Path
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
 from factories.definitions.json_text import JsonSyntaxError, decode, parse_document
 from factories.definitions.names import named_resource
+from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
 from factories.definitions.views import Pipeline
 
+# The publish branch has a globalParameters folder too, which holds no resources.
+_FILED = [kind for kind in Kind if kind is not Kind.GLOBAL_PARAMETERS]
 _KIND_OF_FOLDER = {
-    **{kind.casefold() + plural: kind for kind in Kind for plural in ("", "s")},
+    **{kind.casefold() + plural: kind for kind in _FILED for plural in ("", "s")},
     "tables": Kind.DATASET,
 }
 
@@ -71,6 +74,9 @@ def read_folder(path: Path) -> FactoryFolder:
             else:
                 resources.append(resource)
                 files[resource.key] = file
+    if found := _global_parameters(path, broken):
+        resources.append(found[1])
+        files[found[1].key] = found[0]
     return FactoryFolder(path, Definitions(_adf_version(resources), resources), files, broken)
 
 
@@ -99,10 +105,33 @@ def _kind_folders(path: Path) -> list[tuple[Path, Kind]]:
     ]
 
 
+def _global_parameters(path: Path, broken: list[BrokenFile]) -> tuple[Path, Resource] | None:
+    """They are kept in `factory/NAME.json`. Among several, only the folder's namesake counts."""
+    found = []
+    for file in sorted(path.glob("[Ff]actory/[!.]*.json")):
+        place = Place(f"{Kind.GLOBAL_PARAMETERS}/{file.stem}")
+        try:
+            values = (
+                Node(_read_document(file, place), place).get("properties").get("globalParameters")
+            )
+            if values.members():
+                document: JsonObject = {"name": "default", "properties": values.value}
+                found.append((file, Resource(Kind.GLOBAL_PARAMETERS, "default", document)))
+        except DefinitionError as error:
+            broken.append(BrokenFile(Kind.GLOBAL_PARAMETERS, file, error))
+    if len(found) > 1:
+        found = [each for each in found if each[0].stem.casefold() == path.name.casefold()]
+    return found[0] if found else None
+
+
 def _read_resource(kind: Kind, file: Path) -> Resource:
     place = Place(f"{kind}/{file.stem}")
+    return named_resource(kind, _read_document(file, place), place)
+
+
+def _read_document(file: Path, place: Place) -> JsonObject:
     try:
-        document = parse_document(decode(file.read_bytes()))
+        return parse_document(decode(file.read_bytes()))
     except JsonSyntaxError as error:
         raise DefinitionError(place, str(error)) from None
     except UnicodeDecodeError as error:
@@ -110,7 +139,6 @@ def _read_resource(kind: Kind, file: Path) -> Resource:
         raise DefinitionError(place, f"Line {line} is not UTF-8. Save the file as UTF-8.") from None
     except OSError as error:
         raise DefinitionError(place, f"The file cannot be read: {error.strerror}.") from None
-    return named_resource(kind, document, place)
 
 
 def _adf_version(resources: list[Resource]) -> AdfVersion:

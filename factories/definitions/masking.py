@@ -16,10 +16,11 @@ from factories.definitions.views import LinkedService
 
 _SECRET_KEY = re.compile(
     r"password|pwd|passphrase|authorization$|signature$|certdata|^pfx$|^sessionid$"
-    r"|(secret|token|key|keycontent|(?<!encrypted)credential)$",
+    r"|(secret|token|key\d?|keycontent|(?<!encrypted)credential)$",
     re.IGNORECASE,
 )
-# Outside linked services, a key named like a secret is more often a column or a parameter.
+# Elsewhere, a key named like a secret is more often a column or a parameter.
+_KINDS_THAT_SIGN_IN = (Kind.LINKED_SERVICE, Kind.CREDENTIAL, Kind.INTEGRATION_RUNTIME, Kind.GATEWAY)
 _SIGN_IN_SECTIONS = {"authentication", "headers", "additionalheaders", "authheaders"}
 _SECRET_IN_TEXT = re.compile(
     r"[?&](?:sig|code)=(?P<signature>[^&;\s'\"@]+)"
@@ -94,7 +95,7 @@ def strike(text: str, secrets: Iterable[str]) -> str:
 
 
 def _secrets(resource: Resource, catalog: Catalog) -> list[_Secret]:
-    is_service = resource.kind is Kind.LINKED_SERVICE
+    is_service = resource.kind in _KINDS_THAT_SIGN_IN
     declared = _declared_secrets(resource, catalog) if is_service else set()
 
     def search(node: Node, slot: tuple[str, ...], owner: Node, secure: bool) -> Iterator[_Secret]:

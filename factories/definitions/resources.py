@@ -21,6 +21,8 @@ class Kind(StrEnum):
     DATA_FLOW = "dataflow"
     INTEGRATION_RUNTIME = "integrationRuntime"
     CREDENTIAL = "credential"
+    GATEWAY = "gateway"
+    GLOBAL_PARAMETERS = "globalParameters"
 
     @property
     def label(self) -> str:

@@ -36,4 +36,5 @@ def parse_timespan(text: str) -> timedelta:
 
 def format_timespan(span: timedelta) -> str:
     minutes, seconds = divmod(span.seconds, 60)
-    return f"{span.days}.{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    days = f"{span.days}." if span.days else ""
+    return f"{days}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

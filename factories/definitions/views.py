@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.definitions.node import Json, Node
 from factories.definitions.resources import Kind, Reference, Resource
 
@@ -58,7 +59,12 @@ class Dependency:
 class Activity(Typed):
     @classmethod
     def at(cls, node: Node) -> "Activity":
-        return cls(node.get("name").text(), node)
+        name = node.get("name").text()
+        if not 0 < len(name) <= MAX_RESOURCE_NAME or "\0" in name:
+            raise node.get("name").error(
+                f"A name has 1 to {MAX_RESOURCE_NAME} characters, and no NUL."
+            )
+        return cls(name, node)
 
     @property
     def inputs(self) -> list[Reference]:

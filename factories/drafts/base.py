@@ -16,7 +16,7 @@ from factories.definitions.references import users_of
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.models import Factory, Version
 from factories.validation.report import Report, validate
-from factories.versions import published_definitions, same_document, store_version
+from factories.versions import published_definitions, same_document, store_snapshot
 
 
 class DraftError(Exception):
@@ -60,12 +60,25 @@ class Draft(ABC):
     def broken_files(self) -> list[BrokenFile]:
         return []
 
-    def conflicts(self) -> list[str]:
-        """The resources that someone else has published since this draft changed them."""
-        return []
+    @abstractmethod
+    def to_publish(self) -> Definitions:
+        """The published version with this draft's changes."""
 
-    def mark_published(self) -> None:  # noqa: B027
-        """The draft has just become the published version."""
+    @abstractmethod
+    def conflicts(self) -> list[str]:
+        """The keys of the resources that were published from elsewhere since it changed them."""
+
+    @abstractmethod
+    def keep_mine(self, resource_key: str) -> None:
+        """Settle a conflict: publishing will replace what is published now."""
+
+    @abstractmethod
+    def discard(self, resource_key: str) -> None:
+        """Go back to the published resource."""
+
+    @abstractmethod
+    def mark_published(self) -> None:
+        """`to_publish` has just become the published version."""
 
     def text(self, resource: Resource) -> str:
         return dump_document(mask(resource, self.catalog).document)
@@ -117,7 +130,7 @@ class Draft(ABC):
     def changes(self) -> list[Change]:
         before = {resource.key: resource for resource in published_definitions(self.factory)}
         changes = []
-        for resource in self.definitions():
+        for resource in self.to_publish():
             published = before.pop(resource.key, None)
             if not published or not same_document(published, resource):
                 changes.append(Change(resource, "edited" if published else "new"))
@@ -125,10 +138,10 @@ class Draft(ABC):
         return sorted(changes, key=lambda change: change.resource.key)
 
     def validate(self) -> Report:
-        return validate(self.definitions(), self.catalog, (f.error for f in self.broken_files()))
+        return validate(self.to_publish(), self.catalog, (f.error for f in self.broken_files()))
 
     def snapshot(self, author: str) -> Version:
-        return store_version(self.factory, self.definitions(), self.catalog, author=author)
+        return store_snapshot(self.factory, self.to_publish(), self.catalog, author=author)
 
 
 def _tag_of(text: str) -> str:

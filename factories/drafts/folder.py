@@ -3,6 +3,7 @@
 import re
 import uuid
 from contextlib import suppress
+from itertools import chain, combinations
 from pathlib import Path
 
 from factories.catalog import Catalog
@@ -15,6 +16,13 @@ from factories.definitions.resources import Definitions, Kind, Resource
 from factories.drafts.base import Draft, DraftError
 from factories.models import Factory, KeptSecrets
 from factories.sealing import seal, unseal
+from factories.versions import (
+    published_definitions,
+    published_ids,
+    revealed,
+    same_document,
+    store_revision,
+)
 
 
 def open_folder(folder: FactoryFolder) -> Factory:
@@ -62,6 +70,60 @@ class FolderDraft(Draft):
             (self._with_secrets(each, sealed.get(each.key)) for each in self._folder.definitions),
         )
 
+    def to_publish(self) -> Definitions:
+        """The files, but for those left alone while the API changed their resources."""
+        merged = (
+            published if same_document(mine, base) else mine
+            for mine, base, published in self._three_ways().values()
+        )
+        return Definitions(self.factory.version_of_adf, filter(None, merged))
+
+    def conflicts(self) -> list[str]:
+        return [
+            key
+            for key, sides in self._three_ways().items()
+            if not any(same_document(*pair) for pair in combinations(sides, 2))
+        ]
+
+    def keep_mine(self, resource_key: str) -> None:
+        with writing():
+            self.factory.lock()
+            base = {
+                key: each for key, each in self.factory.folder_base.items() if key != resource_key
+            }
+            if published_id := published_ids(self.factory).get(resource_key):
+                base[resource_key] = published_id
+            self._set_base(base)
+
+    def discard(self, resource_key: str) -> None:
+        with writing():
+            mine, _, published = self._three_ways().get(resource_key, (None, None, None))
+            if published:
+                self._write(published, dump_document(published.document), mine)
+            elif mine:
+                self._remove(mine)
+            self.keep_mine(resource_key)
+        self.refresh()
+
+    def mark_published(self) -> None:
+        revisions = {
+            r.key: store_revision(self.factory, r, self.catalog) for r in self.definitions()
+        }
+        self._set_base({key: revision.pk for key, revision in revisions.items()})
+
+    def _set_base(self, revision_ids: dict[str, int]) -> None:
+        self.factory.folder_base = revision_ids
+        self.factory.save(update_fields=["folder_base"])
+
+    def _three_ways(self) -> dict[str, tuple[Resource | None, ...]]:
+        """Each resource as the folder has it, as the folder last published it, and as it is now."""
+        sides = [
+            {resource.key: resource for resource in self.definitions()},
+            revealed(self.factory.folder_base),
+            {resource.key: resource for resource in published_definitions(self.factory)},
+        ]
+        return {key: tuple(side.get(key) for side in sides) for key in chain(*sides)}
+
     def broken_files(self) -> list[BrokenFile]:
         return self._folder.broken
 
@@ -72,7 +134,8 @@ class FolderDraft(Draft):
 
     def _is_verbatim(self, resource: Resource) -> bool:
         """Whether the file's own layout and comments are kept. They could hide a secret."""
-        return resource.kind is not Kind.LINKED_SERVICE and mask(resource, self.catalog) == resource
+        plain_kind = resource.kind not in (Kind.LINKED_SERVICE, Kind.GLOBAL_PARAMETERS)
+        return plain_kind and mask(resource, self.catalog) == resource
 
     def _with_secrets(self, resource: Resource, sealed: str | None) -> Resource:
         # If the file's address was changed from outside, its masks stay masks.
@@ -83,6 +146,7 @@ class FolderDraft(Draft):
         return resource
 
     def _write(self, resource: Resource, text: str, replacing: Resource | None) -> None:
+        _refuse_global_parameters(resource)
         file = self._folder.file_for(resource)
         if resource.key not in self._folder.files and file.exists():
             raise DraftError(f"{file} is there already, and holds something else.")
@@ -102,12 +166,18 @@ class FolderDraft(Draft):
             self._remove(replacing)
 
     def _remove(self, resource: Resource) -> None:
+        _refuse_global_parameters(resource)
         self._kept.filter(resource_key=resource.key).delete()
         file = self._folder.files[resource.key]
         try:
             file.unlink(missing_ok=True)
         except OSError as error:
             raise DraftError(f"{file} cannot be deleted: {error.strerror}.") from None
+
+
+def _refuse_global_parameters(resource: Resource) -> None:
+    if resource.kind is Kind.GLOBAL_PARAMETERS:
+        raise DraftError("A folder's global parameters are changed in its file factory/NAME.json.")
 
 
 def _replace_file(file: Path, text: str) -> None:

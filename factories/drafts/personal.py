@@ -4,8 +4,8 @@ from factories.catalog import Catalog
 from factories.database import writing
 from factories.definitions.resources import Definitions, Resource
 from factories.drafts.base import Draft
-from factories.models import DraftChange, Factory, Version
-from factories.versions import published_definitions, store_revision
+from factories.models import DraftChange, Factory
+from factories.versions import published_definitions, published_ids, store_revision
 
 
 class PersonalDraft(Draft):
@@ -28,20 +28,27 @@ class PersonalDraft(Draft):
     def refresh(self) -> None:
         self._definitions = None
 
+    def to_publish(self) -> Definitions:
+        return self.definitions()
+
     def conflicts(self) -> list[str]:
-        published = self._published_ids()
+        published = published_ids(self.factory)
         return [
-            str(change.revision or change.base)
-            for change in self._changes.select_related("revision", "base")
+            change.resource_key
+            for change in self._changes.all()
             if published.get(change.resource_key) not in (change.base_id, change.revision_id)
         ]
+
+    def keep_mine(self, resource_key: str) -> None:
+        with writing():
+            base_id = published_ids(self.factory).get(resource_key)
+            self._changes.filter(resource_key=resource_key).update(base=base_id)
 
     def mark_published(self) -> None:
         self._changes.delete()
         self.refresh()
 
     def discard(self, resource_key: str) -> None:
-        """Go back to the published resource."""
         with writing():
             self._changes.filter(resource_key=resource_key).delete()
         self.refresh()
@@ -55,7 +62,7 @@ class PersonalDraft(Draft):
         self._record(resource.key, None)
 
     def _record(self, resource_key: str, revision_id: int | None) -> None:
-        published_id = self._published_ids().get(resource_key)
+        published_id = published_ids(self.factory).get(resource_key)
         if revision_id == published_id:
             self.discard(resource_key)
         elif not self._changes.filter(resource_key=resource_key).update(revision=revision_id):
@@ -66,8 +73,3 @@ class PersonalDraft(Draft):
                 base_id=published_id,
                 revision_id=revision_id,
             )
-
-    def _published_ids(self) -> dict[str, int]:
-        if self.factory.published_id is None:
-            return {}
-        return dict(Version.objects.get(pk=self.factory.published_id).revision_ids)

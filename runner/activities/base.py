@@ -10,11 +10,12 @@ from factories.calendars.windows import Window
 from factories.catalog import Catalog, Declaration
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings
-from factories.definitions.node import JsonObject
+from factories.definitions.node import Json, JsonObject
 from factories.definitions.resources import AdfVersion, Reference
 from factories.definitions.views import Activity, Dataset
 from runner.cancel import CancelToken
 from runner.stores.base import Store
+from runner.stores.opening import Connector
 
 S = TypeVar("S", bound=Settings)
 
@@ -27,6 +28,18 @@ class Outcome:
     error: JsonObject | None = None
     """In ADF's shape: see `adf_error`."""
     may_retry: bool = True
+    timed_out: bool = False
+    """With an error: the status is TimedOut, for a limit that the activity keeps itself."""
+
+
+@dataclass(frozen=True)
+class Pause:
+    """The attempt is not over, but has nothing to do for now. It lets go of its worker."""
+
+    length: timedelta
+    """It is run again after this long or, if it gave out a callback URL, when that is called."""
+    state: JsonObject = field(default_factory=dict)
+    """Comes back as `WorkContext.state`. It is stored encrypted."""
 
 
 def adf_error(code: str, message: str, target: str, failure_type: str = "UserError") -> JsonObject:
@@ -54,6 +67,21 @@ class WorkContext(ABC):
     unsettled_commit: JsonObject | None
     """What this attempt gave to `about_to_commit` before its worker was lost. Settle it first."""
 
+    state: JsonObject | None
+    """What this attempt's last `Pause` held. None the first time that it runs."""
+    callback: Json
+    """The body that was posted to its callback URL, once there is one."""
+    connector: Connector
+    """Evaluates linked services, reads their secrets, and knows whether this is local mode."""
+
+    @abstractmethod
+    def elapsed(self) -> timedelta:
+        """Since a worker first took this attempt, on the engine's clock."""
+
+    @abstractmethod
+    def callback_url(self) -> str:
+        """A single-use address that ends the next `Pause`. Raises Failure if there is no server."""
+
     @abstractmethod
     def datasets(self, reference: Reference) -> list[Dataset]:
         """The dataset, evaluated. A version 1 input gives one for each distinct slice it needs."""
@@ -76,7 +104,11 @@ class WorkContext(ABC):
 
     @abstractmethod
     def about_to_commit(self, intent: JsonObject) -> None:
-        """Record that a change follows. Raises Cancelled if it must not be made."""
+        """Record that a change follows. Raises Cancelled if it must not be made.
+
+        An attempt that is lost before this starts again by itself. After it, the engine fails the
+        attempt and follows its retry policy, unless the type `settles_commits`.
+        """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,8 +117,10 @@ class WorkerActivityType(Declaration[S]):
 
     describes = Activity
 
-    run: Callable[[Activity, WorkContext], Outcome]
+    run: Callable[[Activity, WorkContext], Outcome | Pause]
     """Takes the evaluated activity. It may also raise Failure, DefinitionError or Cancelled."""
+    settles_commits: bool = False
+    """Whether `run` deals with `WorkContext.unsettled_commit`."""
 
 
 @dataclass(frozen=True, kw_only=True)

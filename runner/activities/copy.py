@@ -25,6 +25,7 @@ COPY = CopyType(
     help="Copies files or rows from one dataset to another. If it fails, the sink is as it was.",
     settings=CopySettings,
     run=run_copy,
+    settles_commits=True,
     templates={
         1: {
             "type": "Copy",

@@ -1,6 +1,7 @@
 """What an activity sees of the engine while it runs on a worker."""
 
 import json
+from datetime import timedelta
 
 from factories.definitions.node import JsonObject
 from factories.definitions.production import grid_of
@@ -12,6 +13,7 @@ from runner.activities.base import WorkContext
 from runner.catalog import CATALOG
 from runner.engine.leases import Lease
 from runner.environments import connector_for
+from runner.errors import Failure
 from runner.stores.base import Store
 
 
@@ -20,7 +22,7 @@ class LeasedContext(WorkContext):
         run = lease.attempt.run
         self._lease = lease
         self._version_id = run.version_id
-        self.connector = connector_for(run.factory, run.environment)
+        self.connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
         self.progress: JsonObject | None = None
         self.has_begun_commit = False
 
@@ -31,6 +33,12 @@ class LeasedContext(WorkContext):
         self.window = run.window
         self.culture = run.factory.culture or None
         self.unsettled_commit = lease.attempt.commit_intent
+
+    def elapsed(self) -> timedelta:
+        return self._lease.attempt.duration
+
+    def callback_url(self) -> str:
+        raise Failure("NoServer", "There is no server for the callback to reach.")
 
     def datasets(self, reference: Reference) -> list[Dataset]:
         resource = definitions_of(self._version_id).follow(reference)
@@ -44,7 +52,7 @@ class LeasedContext(WorkContext):
         return list({json.dumps(each.type_properties.value): each for each in bound}.values())
 
     def open_store(self, reference: Reference) -> Store:
-        return self.connector.open(definitions_of(self._version_id).follow(reference))
+        return self.connector.open(reference)
 
     def report(self, progress: JsonObject) -> None:
         self.progress = dict(progress)

@@ -1,7 +1,7 @@
 """Starting and cancelling runs."""
 
 from collections.abc import Mapping
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from factories.database import writing
 from factories.definitions.node import Json
@@ -34,6 +34,8 @@ def start_pipeline(
     recorded = {} if errors else recorded_parameters(Pipeline.of(pipeline), parameters or {})
     with writing():
         run = PipelineRun.objects.create(
+            id=(run_id := uuid4()),
+            group_id=run_id,
             factory_id=version.factory_id,
             version=version,
             environment=environment,

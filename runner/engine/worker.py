@@ -110,7 +110,7 @@ def sweep(attempt_id: UUID) -> None:
     left = StagedPath.objects.filter(attempt_id=attempt_id, sweep_at__isnull=False)
     for staged in left.select_related("attempt__run__factory"):
         run = staged.attempt.run
-        connector = connector_for(run.factory, run.environment)
+        connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
         service = definitions_of(run.version_id).require(Kind.LINKED_SERVICE, staged.linked_service)
         try:
             with connector.open(service) as store:

@@ -7,7 +7,7 @@ from django.db import models
 
 from factories import clock
 from factories.calendars.windows import Window
-from factories.database import JsonTextField
+from factories.database import JsonTextField, MessageField
 from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.models import Factory, Version
 from runner.engine.decide import Status
@@ -49,19 +49,22 @@ class PipelineRun(Timed):
     """A version 2 pipeline's run, or one version 1 activity's run for one slice."""
 
     factory = models.ForeignKey(Factory, models.CASCADE, related_name="runs")
-    version = models.ForeignKey(Version, models.DO_NOTHING)
+    version = models.ForeignKey(Version, models.CASCADE)
     environment = models.CharField(max_length=64)
     pipeline_name = models.CharField(max_length=MAX_RESOURCE_NAME)
     purpose = models.CharField(max_length=16, choices=Purpose)
     invoked_by = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
     parameters = JsonTextField(default=dict)
     """As text, with the secure ones masked."""
+    group_id = models.UUIDField(default=uuid.uuid4)
+    """Shared by a run and its reruns."""
+    is_latest = models.BooleanField(default=True)
     only_activity = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
     inline_activity = JsonTextField(null=True)
     """For work that is in no pipeline, such as a check."""
     window_start = models.DateTimeField(null=True)
     window_end = models.DateTimeField(null=True)
-    message = models.TextField(blank=True)
+    message = MessageField(blank=True)
 
     class Meta:
         indexes = (

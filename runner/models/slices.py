@@ -3,6 +3,7 @@
 from django.db import models
 
 from factories.calendars.windows import Window
+from factories.database import MessageField
 from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.models import RESOURCE_KEY_LENGTH, Factory, Version
 from runner.models.runs import PipelineRun
@@ -67,8 +68,8 @@ class SliceCheck(SliceSpan):
 
     is_external = models.BooleanField()
     checks_made = models.PositiveIntegerField(default=0)
-    message = models.TextField(blank=True)
-    version = models.ForeignKey(Version, models.DO_NOTHING, null=True)
+    message = MessageField(blank=True)
+    version = models.ForeignKey(Version, models.CASCADE, null=True)
     """What the last check read the dataset from."""
     run = models.OneToOneField(PipelineRun, models.SET_NULL, null=True, related_name="+")
     due_at = models.DateTimeField(null=True)

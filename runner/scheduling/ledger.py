@@ -19,6 +19,7 @@ class Mark(StrEnum):
     TAKEN = "Taken"
     """Running, being checked or finished. So the next slice is in the first gap, with no scan."""
     READY = "Ready"
+    SKIPPED = "Skipped"
     FAILED = "Failed"
     TIMED_OUT = "Failed/TimedOut"
     CANCELED = "Failed/Canceled"

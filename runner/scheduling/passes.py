@@ -5,7 +5,10 @@ from functools import partial
 
 from factories import clock
 from factories.database import writing
-from factories.definitions.resources import Resource
+from factories.definitions.resources import Kind, Resource
+from factories.models import Release
+from runner.engine.decide import Status
+from runner.engine.runs import cancel_run
 from runner.models import PipelineRun, Purpose
 from runner.scheduling import checks, slice_runs
 from runner.scheduling.schedule import Schedule
@@ -13,14 +16,37 @@ from runner.scheduling.schedule import Schedule
 
 def start_due_work(schedule: Schedule) -> bool:
     """Returns whether anything was started. Any number of schedulers may call it at once."""
+    _cancel_orphans(schedule)
     # Most passes find nothing, and those take no lock.
     if next(_due_work(schedule), None) is None:
         return False
     with writing():
         schedule.factory.lock()
+        # A pause that was published a moment ago must hold.
+        if not schedule.selection and schedule != Schedule.released(
+            schedule.factory, schedule.environment
+        ):
+            return False
         for start in _due_work(schedule):
             start()
     return True
+
+
+def _cancel_orphans(schedule: Schedule) -> None:
+    """Deleting a pipeline stops its runs."""
+    running = schedule.factory.runs.filter(
+        environment=schedule.environment, status=Status.IN_PROGRESS, purpose=Purpose.SLICE
+    )
+    for run_id, name, version_id in running.values_list("pk", "pipeline_name", "version"):
+        is_gone = not schedule.production.definitions.find(Kind.PIPELINE, name)
+        # Another scheduler may have started it from a version that is newer than this one.
+        if (
+            is_gone
+            and not Release.objects.filter(
+                version=version_id, environment=schedule.environment
+            ).exists()
+        ):
+            cancel_run(run_id)
 
 
 def _due_work(schedule: Schedule) -> Iterator[Callable[[], None]]:

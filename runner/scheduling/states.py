@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import chain, groupby, islice
 
 from factories import clock
-from factories.calendars.windows import Window, gaps
+from factories.calendars.windows import Window, gaps, intersect
 from factories.definitions.production import Producer, grid_of
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.times import format_time
@@ -29,7 +29,7 @@ class SliceState:
 
     @property
     def can_be_rerun(self) -> bool:
-        return self.state in ("Ready", "Failed") or self.substate == "ValidationRetry"
+        return self.state in ("Ready", "Failed", "Skipped") or self.substate == "ValidationRetry"
 
 
 class DatasetSlices:
@@ -66,15 +66,26 @@ class DatasetSlices:
         """A page of slices. With no `before`, it starts at the slice that holds the present."""
         everything = self.indexes
         stop = self.grid.index_at(before) if before else self.grid.index_at(clock.now()) + 1
-        if not failed_only:
-            stop = min(everything.stop, stop if before else max(stop, everything.start + 1))
-            return list(range(stop - 1, everything.start - 1, -1)[:count])
-        failed = self._ledger.rows(SliceRange).filter(
-            mark__startswith=Mark.FAILED, start__lt=self.grid.boundary(stop)
-        )
-        stretches = (self.grid.within(row.window) for row in failed.order_by("-start")[:count])
-        indexes = (range(min(each.stop, stop) - 1, each.start - 1, -1) for each in stretches)
-        return list(islice(chain(*indexes), count))
+        stop = min(everything.stop, stop if before else max(stop, everything.start + 1))
+        stretches = self.in_state("Failed" if failed_only else None, range(everything.start, stop))
+        return list(islice(chain(*(each[::-1] for each in reversed(stretches))), count))
+
+    def in_state(self, state: str | None, indexes: range) -> list[range]:
+        """The stretches in which slices of that state can lie, found from the ranges alone."""
+        if state is None or not indexes:
+            return [indexes]
+        whole = self.grid.span(indexes)
+        ranges = self._ledger.rows(SliceRange, whole).order_by("start")
+        if state == "InProgress":
+            ended = (row.window for row in ranges.filter(mark__in=ENDINGS))
+            windows = intersect(gaps(whole, ended), self._ledger.marked(Mark.TAKEN, whole))
+        elif state == "Waiting":
+            windows = gaps(whole, (row.window for row in ranges.filter(mark__in=ENDINGS)))
+        else:
+            windows = intersect(
+                [whole], [row.window for row in ranges.filter(mark__startswith=state)]
+            )
+        return [self.grid.overlapping(window) for window in windows]
 
     def runs(self, window: Window) -> list[SliceRun]:
         """Those of the slices in the window, oldest first."""
@@ -153,7 +164,7 @@ class DatasetSlices:
             return waiting("ActivityResume", f"The pipeline '{producer.pipeline}' {why}.")
         if blocker := self._first_unready_input(producer, window):
             subject = f"The slice of '{blocker.dataset.name}' from {_when(blocker.window.start)}"
-            fate = "failed" if blocker.state == "Failed" else "is not Ready"
+            fate = {"Failed": "failed", "Skipped": "was skipped"}.get(blocker.state, "is not Ready")
             return waiting(
                 "DatasetDependencies", f"{subject} {fate}. {blocker.reason}".strip(), blocker
             )

@@ -60,7 +60,9 @@ class JsonEditor extends HTMLElement {
       cm.closeBrackets(),
       cm.indentOnInput(),
       cm.indentUnit.of("    "),
-      cm.linter(() => this.#marks(), { delay: 250 }),
+      this.hasAttribute("readonly")
+        ? cm.EditorState.readOnly.of(true)
+        : cm.linter(() => this.#marks(), { delay: 250 }),
       cm.keymap.of([
         ...cm.closeBracketsKeymap,
         ...cm.defaultKeymap,
@@ -89,7 +91,7 @@ class JsonEditor extends HTMLElement {
     document.addEventListener("keydown", (event) => {
       if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
-      document.getElementById("save").click();
+      document.getElementById("save")?.click();
     });
     document.addEventListener("click", ({ target }) => {
       if (!target.closest("#revert") || !confirm("Drop what you typed since the last save?")) return;

@@ -50,6 +50,11 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
 document.addEventListener("keydown", ({ key }) => {
   if (key !== "Escape") return;
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;

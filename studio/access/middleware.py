@@ -1,24 +1,11 @@
-"""The checks that every request passes."""
+"""The headers that every answer carries."""
 
 import secrets
 from collections.abc import Callable
 
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
-
-
-class SignInRequired(LoginRequiredMiddleware):
-    """Every route needs a sign-in, unless it is marked `login_not_required`."""
-
-    def handle_no_permission(  # type: ignore[override]
-        self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
-    ) -> HttpResponse:
-        # A redirect would carry the page away, and any unsaved text with it.
-        if request.headers.get("HX-Request"):
-            return HttpResponse("You are signed out.", status=401, content_type="text/plain")
-        return super().handle_no_permission(request, view_func)
 
 
 def content_security_policy(get_response: Handler) -> Handler:

@@ -1,27 +1,25 @@
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
-from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
 
 from factories.database import locked, writing
-from studio.access.owner import SignInTokens
+from studio.access.links import SignInTokens
 from studio.frame.requests import signed_in
 
 
-@login_not_required
-@require_GET
 def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     with writing():
         user = locked(User.objects.filter(pk=user_id, is_active=True)).first()
         if user and SignInTokens().check_token(user, token):
-            login(request, user)
+            login(request, user, "django.contrib.auth.backends.ModelBackend")
     if request.user.is_authenticated:
-        return redirect("start")
-    messages.error(request, "That link has been used or has expired. Each start prints a new one.")
+        user = signed_in(request)
+        # The owner gets a new link at each start. Anyone else needs a password for next time.
+        return redirect("start" if user.is_superuser or user.has_usable_password() else "account")
+    messages.error(request, "That link has been used or has expired. Ask for a new one.")
     return redirect("sign-in")
 
 
@@ -32,5 +30,5 @@ def account(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is set.")
-        return redirect("account")
+        return redirect("start")
     return render(request, "access/account.html", {"form": form})

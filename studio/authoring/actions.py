@@ -6,14 +6,12 @@ from functools import wraps
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import JsonSyntaxError
 from factories.definitions.resources import Kind
 from factories.drafts.base import Draft, DraftError, EditConflict
-from factories.drafts.personal import PersonalDraft
 from factories.models import Factory
 from factories.publishing import publish, release_of
 from runner.engine.runs import start_pipeline
@@ -21,8 +19,10 @@ from runner.environments import current_environment
 from runner.history import detail_of
 from runner.models import Purpose
 from runner.scheduling.operations import backlogs
+from studio.access.audit import audit
+from studio.access.rules import View
 from studio.authoring.workspace import Editor, workspace
-from studio.frame.requests import View, draft_of, in_factory
+from studio.frame.requests import draft_of
 from studio.manage.connections import try_connection
 
 Action = Callable[[HttpRequest, Draft, Editor | None], HttpResponse]
@@ -32,8 +32,6 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
     """A refusal is shown above the editor, which keeps its text."""
 
     def decorate(act: Action) -> View:
-        @require_POST
-        @in_factory
         @wraps(act)
         def respond(request: HttpRequest, factory: Factory) -> HttpResponse:
             draft, editor = draft_of(request, factory), Editor.posted(request)
@@ -55,7 +53,10 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
 def _saved(request: HttpRequest, draft: Draft, editor: Editor) -> Editor:
     tag = request.POST.get("overwrite") or editor.tag
     resource = draft.save(editor.kind, editor.text, opened_as=editor.opened_as, tag=tag)
-    return Editor.on(draft, resource)
+    saved = Editor.on(draft, resource)
+    if saved.tag != editor.tag or saved.text != editor.text:
+        audit(request, draft.factory, "saved a draft of", resource.root.place)
+    return saved
 
 
 def _required(editor: Editor | None, kind: Kind | None = None) -> Editor:
@@ -74,17 +75,27 @@ def delete(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRes
     editor = _required(editor)
     resource = draft.definitions().require(editor.kind, editor.opened_as)
     draft.delete(resource)
+    audit(request, draft.factory, "deleted from a draft", resource.root.place)
     messages.success(request, f"Deleted the {resource.kind.label} '{resource.name}'.")
     return HttpResponseClientRedirect(reverse("author", args=[draft.factory.name]))
 
 
 @action(saves_first=False)
 def discard(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
-    if not isinstance(draft, PersonalDraft):
+    key = request.POST.get("resource", "")
+    if key not in [*draft.conflicts(), *(change.resource.key for change in draft.changes())]:
         raise Http404
-    draft.discard(request.POST.get("resource", ""))
+    draft.discard(key)
+    audit(request, draft.factory, "discarded a draft of", key)
     messages.success(request, "Your change is discarded.")
     return HttpResponseClientRedirect(reverse("author", args=[draft.factory.name]))
+
+
+@action(saves_first=False)
+def keep_mine(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    if (key := request.POST.get("resource", "")) in draft.conflicts():
+        draft.keep_mine(key)
+    return _review(request, draft, editor)
 
 
 @action(saves_first=True)
@@ -96,7 +107,7 @@ def validate(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpR
 def test_connection(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     editor = _required(editor, Kind.LINKED_SERVICE)
     service = draft.read(editor.kind, editor.text, opened_as=editor.opened_as)
-    return workspace(request, draft, editor, connection=try_connection(draft.factory, service))
+    return workspace(request, draft, editor, connection=try_connection(draft, service))
 
 
 @action(saves_first=True)
@@ -112,11 +123,16 @@ def debug(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResp
         purpose=Purpose.DEBUG,
         invoked_by=person,
     )
+    audit(request, draft.factory, "debugged", f"{run.pipeline_name}, as run {run.pk}")
     return workspace(request, draft, editor, detail=detail_of(run))
 
 
 @action(saves_first=True)
 def review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    return _review(request, draft, editor)
+
+
+def _review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     """Say what publishing would change and start, before it does."""
     report = draft.validate()
     if report.errors:
@@ -128,12 +144,14 @@ def review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRes
         "warnings": report.findings,
         "conflicts": draft.conflicts(),
         "is_running_here": release and release.version_id == factory.published_id,
-        "backlogs": backlogs(factory, environment, draft.definitions()),
+        "backlogs": backlogs(factory, environment, draft.to_publish()),
     }
     return workspace(request, draft, editor, plan=plan)
 
 
 @action(saves_first=False)
 def publish_draft(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
+    changed = ", ".join(str(change.resource.root.place) for change in draft.changes())
     version = publish(draft, author=request.user.get_username(), environment=current_environment())
+    audit(request, draft.factory, "published", f"{version}: {changed or 'no changes'}")
     return workspace(request, draft, editor, published=version)

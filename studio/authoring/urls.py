@@ -1,18 +1,25 @@
 from django.urls import path
 
+from studio.access.roles import Role
+from studio.access.rules import allow
 from studio.authoring import actions, views
 
 urlpatterns = [
-    path("", views.overview, name="author"),
-    path("marks/", views.marks, name="marks"),
-    path("save/", actions.save, name="save"),
-    path("delete/", actions.delete, name="delete"),
-    path("discard/", actions.discard, name="discard"),
-    path("validate/", actions.validate, name="validate"),
-    path("test-connection/", actions.test_connection, name="test-connection"),
-    path("debug/", actions.debug, name="debug"),
-    path("review/", actions.review, name="review"),
-    path("publish/", actions.publish_draft, name="publish"),
-    path("new/<kind>/<type_name>/", views.new, name="new"),
-    path("<kind>/<name>/", views.edit, name="edit"),
+    path("", allow(GET=(Role.READER, views.overview)), name="author"),
+    path("marks/", allow(POST=(Role.CONTRIBUTOR, views.marks)), name="marks"),
+    path("save/", allow(POST=(Role.CONTRIBUTOR, actions.save)), name="save"),
+    path("delete/", allow(POST=(Role.CONTRIBUTOR, actions.delete)), name="delete"),
+    path("discard/", allow(POST=(Role.CONTRIBUTOR, actions.discard)), name="discard"),
+    path("keep-mine/", allow(POST=(Role.CONTRIBUTOR, actions.keep_mine)), name="keep-mine"),
+    path("validate/", allow(POST=(Role.CONTRIBUTOR, actions.validate)), name="validate"),
+    path(
+        "test-connection/",
+        allow(POST=(Role.CONTRIBUTOR, actions.test_connection)),
+        name="test-connection",
+    ),
+    path("debug/", allow(POST=(Role.CONTRIBUTOR, actions.debug)), name="debug"),
+    path("review/", allow(POST=(Role.CONTRIBUTOR, actions.review)), name="review"),
+    path("publish/", allow(POST=(Role.CONTRIBUTOR, actions.publish_draft)), name="publish"),
+    path("new/<kind>/<type_name>/", allow(GET=(Role.CONTRIBUTOR, views.new)), name="new"),
+    path("<kind>/<name>/", allow(GET=(Role.READER, views.edit)), name="edit"),
 ]

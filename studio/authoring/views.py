@@ -1,7 +1,6 @@
 """Opening things in the editor."""
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.views.decorators.http import require_POST, require_safe
 
 from factories import clock
 from factories.definitions.json_text import dump_document
@@ -10,17 +9,13 @@ from factories.drafts.marks import marks_for
 from factories.models import Factory
 from factories.starters import starter_document, starters
 from studio.authoring.workspace import Editor, kind_named, workspace
-from studio.frame.requests import draft_of, in_factory
+from studio.frame.requests import draft_of
 
 
-@require_safe
-@in_factory
 def overview(request: HttpRequest, factory: Factory) -> HttpResponse:
     return workspace(request, draft_of(request, factory), None)
 
 
-@require_safe
-@in_factory
 def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpResponse:
     draft = draft_of(request, factory)
     resource = draft.definitions().find(kind_named(kind), name)
@@ -32,8 +27,6 @@ def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpRe
     return workspace(request, draft, Editor.on(draft, resource))
 
 
-@require_safe
-@in_factory
 def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> HttpResponse:
     draft, new_kind = draft_of(request, factory), kind_named(kind)
     for starter in starters(new_kind, draft.definitions(), draft.catalog):
@@ -44,8 +37,6 @@ def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> Ht
     raise Http404
 
 
-@require_POST
-@in_factory
 def marks(request: HttpRequest, factory: Factory) -> HttpResponse:
     editor = Editor.posted(request)
     if editor is None:

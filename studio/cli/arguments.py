@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from factories.definitions.times import parse_time
+from studio.access.roles import Role
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -27,6 +28,11 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (loopback)")
     serve.add_argument("--port", type=_port, default=8000, help="8000; 0 picks a free one")
     serve.add_argument("--open", action="store_true", help="open the studio in a browser")
+
+    serve.add_argument(
+        "--tls-cert", type=Path, metavar="FILE", help="speak TLS, with this PEM chain"
+    )
+    serve.add_argument("--tls-key", type=Path, metavar="FILE", help="the certificate's private key")
 
     worker = command("worker", "take work from the broker, as part of a cluster")
     worker.add_argument("--threads", type=_positive, help="how many activities run at once (8)")
@@ -59,11 +65,58 @@ def build_parser() -> argparse.ArgumentParser:
     _add_local(sql)
     _add_json(sql)
 
+    evaluate = command("eval", "evaluate an @ expression, and print its value as JSON")
+    evaluate.add_argument("expression", metavar="EXPRESSION", help="such as @add(1,2)")
+    evaluate.add_argument(
+        "--context", type=Path, metavar="FILE", help="a JSON file of the values that it can read"
+    )
+    evaluate.add_argument("--json", action="store_true", default=True, help=argparse.SUPPRESS)
+
     local = command("local", "manage local mode's stand-ins")
     actions = local.add_subparsers(dest="action", required=True, metavar="ACTION")
     reset = actions.add_parser("reset", help="go back to the fixtures, dropping what runs wrote")
     _add_factory(reset, nargs="?", default=Path.cwd())
+    _add_account_actions(
+        command("user", "manage who can sign in, and their roles"),
+        add="add a person, and print a link with which they set a password",
+        link="forget a person's password, and print a new link",
+    )
+    _add_account_actions(
+        command("principal", "manage the service principals that programs sign in as"),
+        create="make a principal, and print its credentials as JSON",
+        secret="add a secret, and print the credentials as JSON",
+        revoke="revoke one secret or all of them, and the tokens that they earned",
+    )
     return parser
+
+
+def _add_account_actions(parser: argparse.ArgumentParser, **own: str) -> None:
+    shared = {
+        "list": "list them, with their roles",
+        "grant": "give a role, in place of any other on the same factory",
+        "deny": "take a role away",
+        "remove": "remove the account",
+    }
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    for name, help in (own | shared).items():
+        action = actions.add_parser(name, help=help, description=help)
+        if name != "list":
+            action.add_argument("name", metavar="NAME")
+        if name in ("add", "create", "grant"):
+            action.add_argument(
+                "--role", required=True, type=_role, help="Reader, Operator, Contributor or Owner"
+            )
+        if name in ("add", "create", "grant", "deny"):
+            action.add_argument("--factory", metavar="NAME", help="one factory, rather than all")
+        if name == "add":
+            action.add_argument(
+                "--password-stdin", action="store_true", help="read a password instead"
+            )
+        if name == "revoke":
+            action.add_argument(
+                "secret", nargs="?", type=_positive, metavar="NUMBER", help="as `list` shows it"
+            )
+        _add_json(action)
 
 
 class _ShowVersion(argparse.Action):
@@ -103,6 +156,13 @@ def _parameter(text: str) -> tuple[str, str]:
     if not name or not equals:
         raise argparse.ArgumentTypeError("write a parameter as NAME=VALUE")
     return name, value
+
+
+def _role(text: str) -> Role:
+    try:
+        return Role.named(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _positive(text: str) -> int:

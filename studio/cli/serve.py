@@ -6,6 +6,7 @@ import threading
 import webbrowser
 from argparse import Namespace
 
+from cheroot.ssl.builtin import BuiltinSSLAdapter
 from cheroot.wsgi import Server
 from django.conf import settings
 
@@ -25,12 +26,13 @@ def main(arguments: Namespace) -> int:
     with opening_home():
         migrate()
         sign_in_path = _prepare(folder)
-        server = _listen(arguments.host, arguments.port)
+        server = _listen(arguments.host, arguments.port, _tls(arguments))
 
     from runner.scheduling.loop import background_work
 
     host = "localhost" if arguments.host in _EVERY_ADDRESS else _in_url(arguments.host)
-    address = f"http://{host}:{server.bind_addr[1]}"
+    scheme = "https" if server.ssl_adapter else "http"
+    address = settings.HEADRACE_PUBLIC_URL or f"{scheme}://{host}:{server.bind_addr[1]}"
     with background_work():
         mode = "local mode: every store is a stand-in" if settings.HEADRACE_LOCAL else "real stores"
         say(f"Headrace is at {address}/ ({mode}). Its data is in {settings.HEADRACE_HOME}.")
@@ -45,23 +47,38 @@ def main(arguments: Namespace) -> int:
 
 def _prepare(folder: FactoryFolder | None) -> str:
     from factories.drafts.folder import open_folder
-    from studio.access.owner import owner_sign_in_path
+    from studio.access.links import owner_sign_in_path
 
     if folder:
         open_folder(folder)
     return owner_sign_in_path()
 
 
-def _listen(host: str, port: int) -> Server:
-    from django.core.handlers.wsgi import WSGIHandler
+def _tls(arguments: Namespace) -> BuiltinSSLAdapter | None:
+    if not arguments.tls_cert:
+        if arguments.tls_key:
+            raise CommandError("--tls-key needs --tls-cert.")
+        return None
+    settings.SESSION_COOKIE_SECURE = settings.CSRF_COOKIE_SECURE = True
+    try:
+        return BuiltinSSLAdapter(
+            str(arguments.tls_cert), str(arguments.tls_key or arguments.tls_cert)
+        )
+    except OSError as error:
+        raise CommandError(f"The TLS certificate and key cannot be used: {error}") from None
+
+
+def _listen(host: str, port: int, tls: BuiltinSSLAdapter | None) -> Server:
+    from studio.server import application
 
     if host not in _EVERY_ADDRESS:
         settings.ALLOWED_HOSTS.append(_in_url(host))
     elif not os.environ.get("HEADRACE_ALLOWED_HOSTS"):
         settings.ALLOWED_HOSTS.append("*")
     server = Server(
-        (host, port), WSGIHandler(), numthreads=16, request_queue_size=128, server_name="Headrace"
+        (host, port), application(), numthreads=16, request_queue_size=128, server_name="Headrace"
     )
+    server.ssl_adapter = tls
     server.max_request_header_size = 64 * 1024
     try:
         server.prepare()

@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> int:
     folder = open_factory(arguments.factory)
     service = find_resource(folder, Kind.LINKED_SERVICE, arguments.linked_service)
     local = LocalFolders.under(folder.path) if arguments.local else None
-    connector = Connector(CATALOG, folder.definitions.adf_version, local, FileAccess(roots=None))
+    connector = Connector(CATALOG, folder.definitions, local, FileAccess(roots=None))
     try:
         with connector.open(service) as store:
             if not isinstance(store, TableStore):

@@ -11,7 +11,7 @@ from factories.definitions.folder import FactoryFolder
 from factories.definitions.times import format_time
 from factories.drafts.folder import open_folder
 from factories.models import Version
-from factories.versions import store_version
+from factories.versions import store_snapshot
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
@@ -27,7 +27,7 @@ _CLEAR_LINE = "\r" + " " * 79 + "\r"
 
 
 def load_version(folder: FactoryFolder) -> Version:
-    return store_version(open_folder(folder), folder.definitions, CATALOG, author="")
+    return store_snapshot(open_folder(folder), folder.definitions, CATALOG, author="")
 
 
 @contextmanager

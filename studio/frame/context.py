@@ -1,8 +1,18 @@
 """What the frame shows on every page."""
 
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpRequest
 
+from studio.access.roles import Role
 
-def mode(request: HttpRequest) -> dict[str, bool]:
-    return {"is_local": settings.HEADRACE_LOCAL}
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    """`may` only hides what would be refused. The access check is in the routes."""
+    held = request.META.get("ROLE") or 0
+    needs = {"operate": Role.OPERATOR, "author": Role.CONTRIBUTOR, "administer": Role.OWNER}
+    return {
+        "is_local": settings.HEADRACE_LOCAL,
+        "may": {ability: held >= role for ability, role in needs.items()},
+    }

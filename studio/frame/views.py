@@ -13,7 +13,9 @@ from factories.lifecycle import BadFactoryName, create_factory
 from factories.models import Factory
 from runner.environments import current_environment
 from runner.history import runs_of, summarise
-from studio.frame.requests import draft_of, in_factory
+from studio.access.audit import audit
+from studio.access.grants import factories_of
+from studio.frame.requests import draft_of, signed_in
 
 
 class FactoryForm(forms.Form):
@@ -28,7 +30,7 @@ class FactoryForm(forms.Form):
 
 
 def start(request: HttpRequest) -> HttpResponse:
-    served = Factory.objects.served().exclude(folder="").first()
+    served = factories_of(signed_in(request)).exclude(folder="").first()
     return redirect("home", served.name) if served else redirect("factories")
 
 
@@ -36,14 +38,15 @@ def factories(request: HttpRequest) -> HttpResponse:
     form = FactoryForm(request.POST if request.method == "POST" else None, label_suffix="")
     if form.is_valid():
         try:
-            return redirect("home", create_factory(**form.cleaned_data).name)
+            factory = create_factory(**form.cleaned_data)
+            audit(request, factory, "created the factory", factory)
+            return redirect("home", factory.name)
         except BadFactoryName as error:
             form.add_error("name", str(error))
-    listed = Factory.objects.served().select_related("published").order_by("key")
+    listed = factories_of(signed_in(request)).select_related("published")
     return render(request, "frame/factories.html", {"factories": listed, "form": form})
 
 
-@in_factory
 def home(request: HttpRequest, factory: Factory) -> HttpResponse:
     definitions = draft_of(request, factory).definitions()
     runs = runs_of(factory, current_environment())

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_POST, require_safe
 
 from factories.definitions.references import users_of
 from factories.definitions.resources import Kind, Resource
+from factories.drafts.base import Draft
 from factories.models import Factory
 from factories.starters import starters
 from runner.browsing import opened
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
-from studio.frame.requests import draft_of, in_factory
+from studio.frame.requests import draft_of
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,16 @@ class ConnectionTest:
     stand_in: str | None = None
 
 
-def try_connection(factory: Factory, service: Resource) -> ConnectionTest:
+def try_connection(draft: Draft, service: Resource) -> ConnectionTest:
+    connector = connector_for(draft.factory, current_environment(), draft.definitions())
     try:
-        with opened(connector_for(factory, current_environment()), service) as store:
+        with opened(connector, service) as store:
             store.test()
             return ConnectionTest(stand_in=store.stand_in)
     except Failure as failure:
         return ConnectionTest(failure.message)
 
 
-@require_safe
-@in_factory
 def linked_services(request: HttpRequest, factory: Factory) -> HttpResponse:
     draft = draft_of(request, factory)
     definitions = draft.definitions()
@@ -45,12 +44,9 @@ def linked_services(request: HttpRequest, factory: Factory) -> HttpResponse:
     return render(request, "manage/linked_services.html", context)
 
 
-@require_POST
-@in_factory
 def test(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
-    service = draft_of(request, factory).definitions().find(Kind.LINKED_SERVICE, name)
+    draft = draft_of(request, factory)
+    service = draft.definitions().find(Kind.LINKED_SERVICE, name)
     if service is None:
         raise Http404
-    return render(
-        request, "manage/connection.html", {"connection": try_connection(factory, service)}
-    )
+    return render(request, "manage/connection.html", {"connection": try_connection(draft, service)})

@@ -6,13 +6,12 @@ from django.contrib import messages
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_safe
 
 from factories.database import writing
 from factories.models import Factory
 from factories.publishing import release_of
 from runner.environments import current_environment
-from studio.frame.requests import in_factory
+from studio.access.audit import audit
 
 
 class SettingsForm(forms.Form):
@@ -26,8 +25,6 @@ class SettingsForm(forms.Form):
     )
 
 
-@require_safe
-@in_factory
 def versions(request: HttpRequest, factory: Factory) -> HttpResponse:
     context = {
         "factory": factory,
@@ -37,7 +34,6 @@ def versions(request: HttpRequest, factory: Factory) -> HttpResponse:
     return render(request, "manage/versions.html", context)
 
 
-@in_factory
 def factory_settings(request: HttpRequest, factory: Factory) -> HttpResponse:
     # A folder's settings are in its headrace.toml.
     posted = request.POST if request.method == "POST" and not factory.folder else None
@@ -45,6 +41,7 @@ def factory_settings(request: HttpRequest, factory: Factory) -> HttpResponse:
     if form.is_valid():
         with writing():
             Factory.objects.filter(pk=factory.pk).update(**form.cleaned_data)
+        audit(request, factory, "set the culture to", form.cleaned_data["culture"] or "none")
         messages.success(request, "The settings are saved.")
         return redirect("factory-settings", factory.name)
     context = {

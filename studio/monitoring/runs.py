@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
 
 from factories.definitions.times import parse_time
 from factories.models import Factory
@@ -13,7 +12,7 @@ from runner.engine.decide import Status
 from runner.engine.runs import cancel_run
 from runner.environments import current_environment
 from runner.history import detail_of, runs_of, summarise
-from studio.frame.requests import in_factory
+from studio.access.audit import audit
 
 PAGE_SIZE = 50
 _FILTERS = {
@@ -25,8 +24,6 @@ _FILTERS = {
 }
 
 
-@require_safe
-@in_factory
 def run_list(request: HttpRequest, factory: Factory) -> HttpResponse:
     runs = runs_of(factory, current_environment())
     if status := request.GET.get("status", ""):
@@ -44,15 +41,13 @@ def run_list(request: HttpRequest, factory: Factory) -> HttpResponse:
     return render(request, "monitoring/runs.html", context)
 
 
-@require_safe
-@in_factory
 def run_page(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
     run = get_object_or_404(runs_of(factory, current_environment()), pk=run_id)
     return render(request, "monitoring/run.html", {"factory": factory, "detail": detail_of(run)})
 
 
-@require_POST
-@in_factory
 def cancel(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    cancel_run(get_object_or_404(runs_of(factory, current_environment()), pk=run_id).pk)
+    run = get_object_or_404(runs_of(factory, current_environment()), pk=run_id)
+    cancel_run(run.pk)
+    audit(request, factory, "cancelled", f"{run.pipeline_name}, run {run.pk}")
     return redirect("run", factory.name, run_id)

@@ -5,7 +5,6 @@ from datetime import datetime
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
 
 from factories.calendars.windows import Window
 from factories.definitions.resources import Kind
@@ -13,16 +12,14 @@ from factories.definitions.times import parse_time
 from factories.models import Factory
 from runner.environments import current_environment
 from runner.history import detail_of
-from runner.scheduling.operations import CannotRerun, rerun_slices
+from runner.scheduling.operations import SlicesRefused, set_slices
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.states import DatasetSlices
-from studio.frame.requests import in_factory
+from studio.access.audit import audit
 
 PAGE_SIZE = 48
 
 
-@require_safe
-@in_factory
 def dataset_list(request: HttpRequest, factory: Factory) -> HttpResponse:
     schedule = Schedule.released(factory, current_environment())
     rows = []
@@ -34,8 +31,6 @@ def dataset_list(request: HttpRequest, factory: Factory) -> HttpResponse:
     return render(request, "monitoring/datasets.html", {"factory": factory, "rows": rows})
 
 
-@require_safe
-@in_factory
 def dataset_page(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
     slices = _slices_of(factory, name)
     before = _time(request.GET["before"]) if request.GET.get("before") else None
@@ -53,8 +48,6 @@ def dataset_page(request: HttpRequest, factory: Factory, name: str) -> HttpRespo
     return render(request, "monitoring/dataset.html", context)
 
 
-@require_safe
-@in_factory
 def slice_page(request: HttpRequest, factory: Factory, name: str, start: str) -> HttpResponse:
     slices = _slices_of(factory, name)
     [state] = slices.states([slices.grid.index_at(_time(start))])
@@ -63,13 +56,12 @@ def slice_page(request: HttpRequest, factory: Factory, name: str, start: str) ->
     return render(request, "monitoring/slice.html", context)
 
 
-@require_POST
-@in_factory
 def rerun(request: HttpRequest, factory: Factory, name: str, start: str) -> HttpResponse:
     slices, moment = _slices_of(factory, name), _time(start)
     try:
-        rerun_slices(slices.schedule, slices.dataset, Window(moment, moment))
-    except CannotRerun as refusal:
+        set_slices(slices.schedule, [slices.dataset], Window(moment, moment))
+        audit(request, factory, "reran", f"the slice of {slices.dataset.name} at {start}")
+    except SlicesRefused as refusal:
         messages.error(request, str(refusal))
     return redirect("slice", factory.name, name, start)
 

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from factories.definitions.resources import Kind
 from factories.models import Factory
@@ -13,24 +12,20 @@ from runner.errors import Failure
 from runner.stores.base import Store
 from runner.stores.files import FileStore
 from runner.stores.tables import TableName, TableStore
-from studio.frame.requests import draft_of, in_factory
+from studio.frame.requests import draft_of
 
 
-@require_safe
-@in_factory
 def overview(request: HttpRequest, factory: Factory) -> HttpResponse:
     services = draft_of(request, factory).definitions().of_kind(Kind.LINKED_SERVICE)
     return render(request, "storage/browse.html", {"factory": factory, "services": services})
 
 
-@require_safe
-@in_factory
 def browse(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
     definitions = draft_of(request, factory).definitions()
     service = definitions.find(Kind.LINKED_SERVICE, name)
     if service is None:
         raise Http404
-    connector = connector_for(factory, current_environment())
+    connector = connector_for(factory, current_environment(), definitions)
     context: dict[str, Any] = {
         "factory": factory,
         "services": definitions.of_kind(Kind.LINKED_SERVICE),

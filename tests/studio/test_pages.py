@@ -8,7 +8,7 @@ from django.urls import reverse
 from factories.definitions.resources import Kind
 from factories.starters import starters
 from runner.catalog import CATALOG
-from studio.access.owner import owner_sign_in_path
+from studio.access.links import owner_sign_in_path
 from tests.support.documents import fail, lake, pipeline, service, slice_copy, sliced, text_of
 
 MARKUP = "\"'><img src=x onerror=alert(1)>"

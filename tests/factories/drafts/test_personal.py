@@ -50,7 +50,7 @@ def test_publishing_refuses_to_overwrite_and_loses_neither_side(world):
     world.save(pipeline("P", wait("A", 1)), owner="first")
     world.save(pipeline("P", wait("A", 2)), pipeline("Q", wait("A")), owner="second")
     publish_as(world, "first")
-    with pytest.raises(DraftError, match="Someone else has published pipeline/P"):
+    with pytest.raises(DraftError, match="Someone else has published pipeline/p"):
         publish_as(world, "second")
     assert seconds(world.draft("second").definitions()) == 2
     assert [

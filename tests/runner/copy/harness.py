@@ -94,7 +94,7 @@ class Recorder(WorkContext):
     def __init__(self, definitions, *, window, culture, unsettled, on_event, local):
         self._definitions = definitions
         self._on_event = on_event
-        self.connector = Connector(CATALOG, definitions.adf_version, local, FileAccess(None))
+        self.connector = Connector(CATALOG, definitions, local, FileAccess(None))
         self.attempt_id = "attempt"
         self.adf_version = definitions.adf_version
         self.catalog = CATALOG
@@ -103,6 +103,12 @@ class Recorder(WorkContext):
         self.culture = culture
         self.unsettled_commit = unsettled
         self.reports, self.staged, self.intents = [], [], []
+
+    def elapsed(self):
+        raise NotImplementedError
+
+    def callback_url(self):
+        raise NotImplementedError
 
     def datasets(self, reference):
         return [Dataset.of(self._definitions.follow(reference))]

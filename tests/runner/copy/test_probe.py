@@ -1,6 +1,6 @@
 import pytest
 
-from factories.definitions.resources import Kind
+from factories.definitions.resources import Definitions, Kind
 from factories.definitions.views import Dataset
 from runner.catalog import CATALOG
 from runner.copy.probe import check_ready
@@ -13,7 +13,7 @@ from tests.runner.copy.harness import factory, legacy, table
 def why_not(bench, properties, rows=None, megabytes=None):
     definitions, _ = factory(properties, properties, services=bench.services)
     dataset = Dataset.of(definitions.find(Kind.DATASET, "In"))
-    connector = Connector(CATALOG, 1, None, FileAccess(None))
+    connector = Connector(CATALOG, Definitions(1, []), None, FileAccess(None))
     with connector.open(definitions.follow(dataset.linked_service)) as store:
         try:
             check_ready(dataset, store, CATALOG, minimum_rows=rows, minimum_size_mb=megabytes)

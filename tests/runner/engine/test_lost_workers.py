@@ -117,8 +117,17 @@ def test_what_a_lost_worker_staged_is_swept(world, start_file_copy):
     lease = claim(world, run)
     lease.record_staging("Lake", "out/a.csv")
     service = world.draft().definitions().require(Kind.LINKED_SERVICE, "Lake")
-    with connector_for(world.factory, world.environment).open(service) as store:
-        store.stage("out/a.csv", lease.token.hex).finish()
-    assert world.written("out")
+    with connector_for(world.factory, world.environment, world.draft().definitions()).open(
+        service
+    ) as store:
+        staged = store.stage("out/a.csv", lease.token.hex)
+        staged.write(b"half a file")
+        staged.finish()
+
+    def leftovers():
+        files = (path for path in world.factory.files.rglob("*") if path.is_file())
+        return [path for path in files if path.read_bytes() == b"half a file"]
+
+    assert leftovers()
     world.settle(seconds=30)
-    assert (world.written("out"), StagedPath.objects.count()) == ([], 0)
+    assert (leftovers(), StagedPath.objects.count()) == ([], 0)

@@ -8,7 +8,7 @@ from factories.calendars.windows import Window
 from runner.engine.runs import cancel_run
 from runner.environments import LIVE
 from runner.models import PipelineRun, SliceCheck, SliceRange, SliceRun
-from runner.scheduling.operations import CannotRerun, backlogs, rerun_slices
+from runner.scheduling.operations import SlicesRefused, backlogs, set_slices
 from tests.support.documents import lake, pipeline, slice_copy, sliced
 
 
@@ -27,7 +27,7 @@ def started():
 
 def rerun(world, name, hour):
     slices = world.slices(name)
-    rerun_slices(slices.schedule, slices.dataset, Window(at(hour), at(hour)))
+    set_slices(slices.schedule, [slices.dataset], Window(at(hour), at(hour)))
 
 
 @pytest.fixture
@@ -181,9 +181,9 @@ def test_a_running_slice_cannot_be_rerun_but_can_be_cancelled(world, one_file):
     world.tick()
     world.work()
     world.tick()
-    with pytest.raises(CannotRerun, match="is running"):
+    with pytest.raises(SlicesRefused, match="is running"):
         rerun(world, "Out", 0)
-    with pytest.raises(CannotRerun, match="active period"):
+    with pytest.raises(SlicesRefused, match="active period"):
         rerun(world, "Out", 5)
     cancel_run(PipelineRun.objects.get().pk)
     world.settle()

@@ -1,0 +1,25 @@
+"""What changes when a proxy stands in front of the server."""
+
+from ipaddress import ip_address
+
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def absolute_url(request: HttpRequest, path: str) -> str:
+    public: str = settings.HEADRACE_PUBLIC_URL
+    return public + path if public else request.build_absolute_uri(path)
+
+
+def client_address(request: HttpRequest) -> str | None:
+    """Anyone can send X-Forwarded-For, so only what our own proxies added to it is believed."""
+    forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+    found = None
+    for hop in [request.META.get("REMOTE_ADDR", ""), *reversed(forwarded)]:
+        try:
+            found = ip_address(hop.strip())
+        except ValueError:
+            break
+        if not any(found in network for network in settings.HEADRACE_TRUSTED_PROXIES):
+            break
+    return str(found) if found else None

@@ -1,0 +1,1 @@
+"""Azure Data Factory's management API, in both versions."""

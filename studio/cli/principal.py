@@ -1,0 +1,5 @@
+"""`headrace principal`."""
+
+from studio.cli.user import main
+
+__all__ = ["main"]
