@@ -147,6 +147,9 @@ def converted(declaration: Node, value: Json) -> Json:
         read = int(read)
     if type(read) is int and not -(2**63) <= read < 2**63:
         raise _mismatch(declaration, kind, value, " It does not fit in 64 bits.")
+    # Object is older than Array, and ADF's own tutorials pass lists in it.
+    if kind is dict and isinstance(read, list):
+        return read
     if kind is float and type(read) is int:
         return float(read)
     if not isinstance(read, kind) or isinstance(read, bool) != (kind is bool):

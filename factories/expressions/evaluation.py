@@ -55,7 +55,8 @@ class Evaluation:
         if function.is_lazy:
             return function.run(*[partial(self._value, each) for each in call.arguments])
         values = list(map(self._value, call.arguments))
-        function.check(values)
+        for index, value in enumerate(values):
+            function.check_one(index, value)
         if function.reads_context:
             return function.run(self._context, *values)
         return self._count(function.run(*values))

@@ -23,7 +23,8 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 def read_json(text: str) -> Json:
     """Raises ExpressionError."""
     text = text.removeprefix("\ufeff")
-    check_size(len(text))
+    # A rough count, before any memory is spent. It is halved because strings hold commas too.
+    check_size(max(len(text), ITEM_SIZE * (text.count(",") + text.count("[")) // 2))
     try:
         value = _read(text)
     except RecursionError:

@@ -49,6 +49,7 @@ Expression: TypeAlias = Literal | Call | Access | Interpolation
 
 _SPACE = re.compile(r"\s*")
 _NAME = re.compile(r"[\w$#]+")
+_PROPERTY = re.compile(r"[\w$#][\w$#-]*")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _TEXT = re.compile(r"'((?:[^']++|'')*+)'")
 _OPENING = re.compile(r"@@\{|@\{")
@@ -61,8 +62,7 @@ _ADVICE = {
         "@": "Only the start of an expression has an @.",
         "[": "Make an array with createArray(...).",
         "(": "Brackets come only after a function's name.",
-        "+*/%=<>!&|": "There are no operators. Use a function, such as add, concat or equals.",
-        "-": "Subtract with sub(a, b). Write a name that has a hyphen as ['a-b'].",
+        "-+*/%=<>!&|": "There are no operators. Use a function, such as add, concat or equals.",
     }.items()
     for character in characters
 }
@@ -124,7 +124,7 @@ class _Parser:
                 key = self._expression(depth + 1)
                 if not self._take("]"):
                     raise self._error("a ] is missing")
-            elif name := self._match(_NAME):
+            elif name := self._match(_PROPERTY):
                 key = Literal(name.start(), name[0])
             else:
                 raise self._error("a property's name is missing")

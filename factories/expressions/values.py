@@ -114,9 +114,11 @@ def whole_characters(text: str) -> str:
 
 def code_units(text: str) -> str:
     """The text with one character for each UTF-16 unit, which is what .NET counts."""
-    return text if text.isascii() else re.sub("[\U00010000-\U0010ffff]", _pair, text)
+    if text.isascii():
+        return text
+    return text.translate({code: _pair(code) for code in map(ord, set(text)) if code > 0xFFFF})
 
 
-def _pair(character: re.Match[str]) -> str:
-    high, low = divmod(ord(character[0]) - 0x10000, 0x400)
+def _pair(code: int) -> str:
+    high, low = divmod(code - 0x10000, 0x400)
     return chr(0xD800 + high) + chr(0xDC00 + low)

@@ -1,6 +1,6 @@
 """Validate: every finding in a factory, and which pipelines can run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -33,9 +33,11 @@ def validate(
     definitions: Definitions, catalog: Catalog, unreadable: Iterable[DefinitionError] = ()
 ) -> Report:
     by_resource = _findings_by_resource(definitions, catalog)
+    targets = {each.key: _targets(each, definitions) for each in definitions}
     pipelines = []
     for pipeline in definitions.of_kind(Kind.PIPELINE):
-        reached = _findings_in_reach(pipeline, definitions, by_resource)
+        in_reach = _reach(pipeline, lambda resource: targets[resource.key])
+        reached = [finding for each in in_reach for finding in by_resource[each.key]]
         unsupported = sorted({finding.unsupported for finding in reached} - {""})
         runnable = not unsupported and all(finding.severity != "error" for finding in reached)
         pipelines.append(Readiness(pipeline.name, runnable, unsupported))
@@ -56,23 +58,28 @@ def validate_pipeline(pipeline: Resource, definitions: Definitions, catalog: Cat
 
 def reach(start: Resource, definitions: Definitions) -> Iterator[Resource]:
     """The resource, and all that it refers to at any remove."""
+    return _reach(start, lambda resource: _targets(resource, definitions))
+
+
+def _reach(start: Resource, targets: Callable[[Resource], list[Resource]]) -> Iterator[Resource]:
     seen, pending = {start.key}, [start]
     while pending:
         resource = pending.pop()
         yield resource
-        for reference in references(resource):
-            with suppress(DefinitionError):
-                target = definitions.follow(reference)
-                if target.key not in seen:
-                    seen.add(target.key)
-                    pending.append(target)
+        for target in targets(resource):
+            if target.key not in seen:
+                seen.add(target.key)
+                pending.append(target)
+
+
+def _targets(resource: Resource, definitions: Definitions) -> list[Resource]:
+    found = []
+    for reference in references(resource):
+        with suppress(DefinitionError):
+            if target := definitions.find(reference.kind, reference.name):
+                found.append(target)
+    return found
 
 
 def _findings_by_resource(definitions: Definitions, catalog: Catalog) -> dict[str, list[Finding]]:
     return {each.key: check_resource(each, definitions, catalog) for each in definitions}
-
-
-def _findings_in_reach(
-    pipeline: Resource, definitions: Definitions, by_resource: dict[str, list[Finding]]
-) -> list[Finding]:
-    return [found for each in reach(pipeline, definitions) for found in by_resource[each.key]]

@@ -2,19 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 
 from factories.catalog import Catalog, Declaration
-from factories.definitions.errors import DefinitionError, Place, Unsupported, did_you_mean
-from factories.definitions.fields import Settings
+from factories.definitions.errors import DefinitionError, Place, Unsupported
 from factories.definitions.masking import secret_values, strike
+from factories.definitions.node import Node
 from factories.definitions.policies import policy_of
 from factories.definitions.references import references
-from factories.definitions.resources import Definitions, Kind, Resource
-from factories.definitions.views import Activity, Dataset, LinkedService, Pipeline, Typed
-from factories.expressions.binding import Scope, bind, dynamic_nodes, is_dynamic
-from factories.validation import slice_rules
+from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
+from factories.definitions.views import Dataset, LinkedService, Pipeline, Typed
+from factories.expressions.binding import Scope, bind, is_dynamic
+from factories.expressions.sources import expressions_of
+from factories.validation import (
+    expression_rules,
+    flow_rules,
+    order_rules,
+    parameter_rules,
+    slice_rules,
+)
 from factories.validation.findings import Finding, check_settings, collect
+from factories.validation.outline import Outline, Placed
 
 # Azure makes this runtime by itself, so it has no file.
 _BUILT_IN = (Kind.INTEGRATION_RUNTIME, "autoresolveintegrationruntime")
@@ -32,6 +39,8 @@ def check_resource(resource: Resource, definitions: Definitions, catalog: Catalo
         found += collect(_check_pipeline(Pipeline.of(resource), definitions, catalog))
     elif resource.kind in (Kind.TRIGGER, Kind.DATA_FLOW):
         found.append(Finding.of(Unsupported(resource.root.place, f"{resource.kind.label}s")))
+    if definitions.adf_version == 2:
+        found += collect(_check_version_2(resource))
     secrets = secret_values(resource, catalog) if found else set()
     return [replace(f, message=strike(f.message, secrets)) for f in dict.fromkeys(found)]
 
@@ -43,30 +52,63 @@ def _check_references(resource: Resource, definitions: Definitions) -> Iterator[
             if is_dynamic(name_node, definitions.adf_version):
                 raise Unsupported(name_node.place, "a reference whose name is an expression")
             if (reference.kind, reference.name.casefold()) != _BUILT_IN:
-                definitions.follow(reference)
+                target = definitions.follow(reference)
+                if definitions.adf_version == 2:
+                    yield from parameter_rules.check_passed(reference, resource, target)
         except DefinitionError as error:
             yield Finding.of(error)
 
 
+def _check_version_2(resource: Resource) -> Iterator[Finding]:
+    yield from collect(parameter_rules.check_declarations(resource))
+    if resource.kind in (Kind.DATASET, Kind.LINKED_SERVICE):
+        yield from expression_rules.check_resource(resource)
+    elif resource.kind is Kind.TRIGGER:
+        yield from expression_rules.check_trigger(resource)
+
+
 def _check_type(typed: Typed, definitions: Definitions, catalog: Catalog) -> Iterator[Finding]:
     declaration = catalog.require(typed, Declaration)
-    version = definitions.adf_version
-    dynamic = [node.place for node in dynamic_nodes(typed.type_properties, version)]
-    try:
-        bind(typed, Scope(version, slice_rules.SAMPLE_SLICE if version == 1 else None))
-    except DefinitionError as error:
-        yield Finding.of(error)
-    found = collect(check_settings(declaration.settings(typed.type_properties)))
-    found += collect(declaration.inspect(typed, definitions, catalog))
-    # What an expression will give is not known yet.
-    yield from (f for f in found if not _is_dynamic(f.place, dynamic, definitions))
+    found = collect(_check_expressions(typed, definitions))
+    settings = collect(check_settings(declaration.settings(typed.type_properties)))
+    settings += collect(declaration.inspect(typed, definitions, catalog))
+    yield from found
+    yield from _on_fixed_values(settings, typed, definitions)
 
 
-def _is_dynamic(place: Place, own: list[Place], definitions: Definitions) -> bool:
-    other = definitions.find(Kind(place.kind), place.name) if place.kind != Kind.PIPELINE else None
-    if other:
-        own = [node.place for node in dynamic_nodes(other.root, definitions.adf_version)]
-    return any(place.path[: len(each.path)] == each.path for each in own)
+def _check_expressions(typed: Typed, definitions: Definitions) -> Iterator[Finding]:
+    if definitions.adf_version == 1:
+        bind(typed, Scope(1, slice_rules.SAMPLE_SLICE))
+    elif node := next(expressions_of(typed), None):
+        # The engine gives expressions no parameters, variables or outputs to read.
+        yield Finding.of(Unsupported(node.place, "@ expressions", "Write the value itself."))
+
+
+def _on_fixed_values(
+    found: list[Finding], typed: Typed, definitions: Definitions
+) -> Iterator[Finding]:
+    """What an expression will give is not known yet, so findings on one are left out."""
+    for finding in found:
+        place, node = finding.place, typed.node
+        if place.resource != node.place.resource:
+            other = definitions.find(Kind(place.kind), place.name)
+            node = other.root if other else node
+        if not _is_dynamic(node, place, definitions.adf_version):
+            yield finding
+
+
+def _is_dynamic(node: Node, place: Place, adf_version: AdfVersion) -> bool:
+    """Whether the way from the node down to that place meets an expression."""
+    if place.path[: len(node.place.path)] != node.place.path:
+        return False
+    for step in place.path[len(node.place.path) :]:
+        if isinstance(node.value, dict):
+            node = node.get(str(step))
+        elif isinstance(node.value, list) and isinstance(step, int) and step < len(node.value):
+            node = Node(node.value[step], node.place / step)
+        if is_dynamic(node, adf_version):
+            return True
+    return False
 
 
 def _check_dataset(
@@ -82,39 +124,31 @@ def _check_dataset(
 def _check_pipeline(
     pipeline: Pipeline, definitions: Definitions, catalog: Catalog
 ) -> Iterator[Finding]:
-    if not pipeline.activities:
+    outline = Outline.of(pipeline)
+    if not outline.by_name:
         yield Finding.warning(pipeline.node.get("activities").place, "There are no activities.")
-    for scope in pipeline.scopes():
-        yield from collect(_check_order(scope))
-        for activity in scope:
-            if activity.inactive_mark is None:
-                yield from collect(_check_type(activity, definitions, catalog))
-                policy: Settings = policy_of(activity, definitions.adf_version)
-                yield from collect(check_settings(policy))
+    yield from order_rules.check_names(outline)
+    for members in outline.lists:
+        yield from collect(order_rules.check_order(members))
+        for placed in members:
+            yield from collect(_check_activity(placed, outline, definitions, catalog))
     if definitions.adf_version == 1:
         yield from slice_rules.check_pipeline(pipeline, definitions)
-    elif pipeline.node.get("concurrency").present:
+        return
+    yield from collect(flow_rules.check_azure_limits(outline))
+    if pipeline.node.get("concurrency").present:
         raise Unsupported(pipeline.node.get("concurrency").place, "a pipeline's 'concurrency'")
 
 
-def _check_order(scope: list[Activity]) -> Iterator[Finding]:
-    by_key: dict[str, Activity] = {}
-    for activity in scope:
-        if by_key.setdefault(activity.name.casefold(), activity) is not activity:
-            message = f"Two activities are named '{activity.name}'. Names ignore case."
-            yield Finding.of(activity.node.get("name").error(message))
-    parents = {}
-    for key, activity in by_key.items():
-        parents[key] = [dependency.activity.casefold() for dependency in activity.depends_on]
-        for dependency in activity.depends_on:
-            if dependency.activity.casefold() not in by_key:
-                near = did_you_mean(dependency.activity, (each.name for each in scope))
-                message = f"There is no activity named '{dependency.activity}' beside it.{near}"
-                yield Finding.of(dependency.node.get("activity").error(message))
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as cycle:
-        circle = [by_key[key] for key in cycle.args[1]]
-        names = " → ".join(activity.name for activity in circle)
-        message = f"These activities wait for each other: {names}."
-        yield Finding.of(circle[0].node.get("dependsOn").error(message))
+def _check_activity(
+    placed: Placed, outline: Outline, definitions: Definitions, catalog: Catalog
+) -> Iterator[Finding]:
+    if not placed.is_active:
+        return
+    activity = placed.activity
+    yield from collect(_check_type(activity, definitions, catalog))
+    policy = collect(check_settings(policy_of(activity, definitions.adf_version)))
+    yield from _on_fixed_values(policy, activity, definitions)
+    if definitions.adf_version == 2:
+        yield from expression_rules.check_activity(placed, outline, definitions)
+        yield from flow_rules.check_variable_setter(placed, outline.pipeline)

@@ -5,7 +5,7 @@ parameter of type `Context` is supplied. `Lazy` arguments are evaluated when the
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Any, TypeAlias, TypeVar, get_args, get_origin
@@ -50,12 +50,14 @@ class Function:
     def takes(self, count: int) -> bool:
         return self.required <= count and (self.is_variadic or count <= len(self.parameters))
 
-    def check(self, values: Sequence[Json]) -> None:
-        for index, value in enumerate(values):
-            parameter = self.parameters[min(index, len(self.parameters) - 1)]
-            if not parameter.takes(value):
-                expected = " or ".join(KIND_WORDS[kind] for kind in parameter.kinds)
-                raise wrong_kind(self.name, expected, value, index)
+    def parameter(self, index: int) -> Parameter:
+        return self.parameters[min(index, len(self.parameters) - 1)]
+
+    def check_one(self, index: int, value: Json) -> None:
+        parameter = self.parameter(index)
+        if not parameter.takes(value):
+            expected = " or ".join(KIND_WORDS[kind] for kind in parameter.kinds)
+            raise wrong_kind(self.name, expected, value, index)
 
 
 FUNCTIONS: dict[str, Function] = {}

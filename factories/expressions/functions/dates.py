@@ -145,8 +145,8 @@ def convert_to_utc(timestamp: str, zone: str, format: str = "o") -> str:
 
 
 @function("convertTimeZone")
-def convert_time_zone(timestamp: str, source: str, target: str, format: str = "o") -> str:
-    time = _converted(read_timestamp(timestamp), _zone(source, 1), _zone(target, 2))
+def convert_time_zone(timestamp: str, from_zone: str, to_zone: str, format: str = "o") -> str:
+    time = _converted(read_timestamp(timestamp), _zone(from_zone, 1), _zone(to_zone, 2))
     return write_timestamp(time, format)
 
 

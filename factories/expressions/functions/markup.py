@@ -19,8 +19,9 @@ _PSEUDO_ATTRIBUTE = re.compile(r"""\b(version|encoding|standalone)\s*=\s*["']([^
 _EMPTY_TAG_END = re.compile(r"<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>|(/>)", re.DOTALL)
 _NAME = re.compile(r"[^\W\d][\w.:-]*")
 _PATH_TOKEN = re.compile(
-    r"""'[^']*'|"[^"]*"|(\[)|(\])|(following|preceding)(?:-sibling)?\s*::"""
-    r"|(//|descendant|ancestor|parent\s*::|\.\.|(?<![\w*)\].])\s*/)"
+    r"""'[^']*'|"[^"]*"|(\[)|(\])"""
+    r"|((?:following|preceding|ancestor|parent)[a-z-]{0,8}\s*::|\.\.|\|)"
+    r"|(//|descendant[a-z-]{0,8}\s*::|(?<![\w*)\].])\s*/)"
 )
 
 
@@ -67,7 +68,10 @@ def xpath(document: Json, path: str) -> Json:
 
 
 def _check_effort(path: str, elements: int) -> None:
-    """A search cannot be stopped once it starts, and each search inside another multiplies it."""
+    """A search cannot be stopped once it starts, and each search inside another multiplies it.
+
+    So does a union or a step up or sideways, whose nodes libxml2 compares pair by pair.
+    """
     depth, searching_depths, sideways = 0, {0}, 0
     for token in _PATH_TOKEN.finditer(path):
         depth += bool(token[1]) - bool(token[2])
@@ -78,7 +82,7 @@ def _check_effort(path: str, elements: int) -> None:
     if elements ** min(len(searching_depths) + sideways, 64) > _MAX_VISITS:
         raise ExpressionError(
             f"this path could visit more than {_MAX_VISITS:,} elements",
-            "Search the document once, and not again inside [ ].",
+            "Go down the document once: avoid |, .. and a second search inside [ ].",
             argument=1,
         )
 

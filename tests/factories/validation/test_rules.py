@@ -27,7 +27,6 @@ def findings(adf_version, *resources):
         ([wait("A", "soon")], "'waitTimeInSeconds' must be a whole number, not \"soon\""),
         ([wait("A", policy={"timeout": "1h"})], "policy.timeout: '1h' is not a time span"),
         ([wait("A", policy={"retyr": 1})], "has no effect. Did you mean 'retry'?"),
-        ([wait("A", "@add(1)")], "error pipeline/P"),
         ([{"name": "A", "type": "Wiat"}], "the activity type 'Wiat'. Did you mean 'Wait'?"),
     ],
 )
