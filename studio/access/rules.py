@@ -102,18 +102,16 @@ def allow(**rules: Rule) -> Route:
 
 class DenyByDefault(MiddlewareMixin):
     def process_view(
-        self, request: HttpRequest, view: View, *arguments: object
+        self, request: HttpRequest, view: View, positional: object, named: dict[str, Any]
     ) -> HttpResponse | None:
         if not isinstance(view, Route):
             return _problem(request, "Not allowed", "This address has no access rule.", 403)
-        # PostgreSQL cannot even compare text that holds a NUL.
+        # PostgreSQL cannot even compare text that holds a NUL. JSON is checked where it is read.
         fields = [request.path, *request.GET.values()]
-        if request.content_type == "application/x-www-form-urlencoded":
+        if "subscription" not in named:
             fields += [value for key, value in request.POST.items() if key != "text"]
         if any("\0" in str(field) for field in fields):
-            return view.refuse(
-                request, Denied(400, "BadRequest", "The request holds a NUL character.")
-            )
+            return view.refuse(request, Denied(400, "BadRequest", "The request holds a NUL."))
         return None
 
 
