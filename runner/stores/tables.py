@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from runner.cancel import CancelToken
+from runner.errors import Failure
 from runner.rows.columns import Column, Rows
 from runner.stores.base import Store
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import ScriptSession
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,21 @@ class TableName:
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.table}" if self.schema else self.table
+
+
+class NoSuchTable(Failure):
+    """The store answered, and has no table or view of that name."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.code, failure.message)
+
+
+def no_procedures(name: str) -> Failure:
+    return Failure(
+        "SqlOperationFailed",
+        f"The stored procedure '{name}' cannot be called by its name: as in ADF, that needs a "
+        "linked service of the SQL Server family. Use a query or a Script activity.",
+    )
 
 
 class Load(ABC):
@@ -62,7 +81,7 @@ class TableStore(Store):
 
     @abstractmethod
     def describe(self, table: TableName) -> tuple[Column, ...]:
-        """Raises a Failure that names the table, and any near name, if it is not there."""
+        """Raises NoSuchTable, which names the table and any near name, if it is not there."""
 
     @abstractmethod
     def count(self, table: TableName) -> int: ...
@@ -75,7 +94,25 @@ class TableStore(Store):
 
     @abstractmethod
     def query(self, sql: str, *, timeout: float | None = None) -> AbstractContextManager[Rows]:
-        """Stream the result of the user's SQL. It is a Failure if there is no result set."""
+        """Stream the result of the user's SQL. It is a Failure if there is no result set.
+
+        The SQL runs to its end and commits once the rows are read, or when the `with` block is
+        left without an exception. Either step raises what fails after the result set.
+        """
+
+    def query_procedure(
+        self, name: str, parameters: Sequence[Parameter], *, timeout: float | None = None
+    ) -> AbstractContextManager[Rows]:
+        """As `query`, for a stored procedure's first result set. `name` is as ADF has it."""
+        raise no_procedures(name)
+
+    def call_procedure(self, name: str, parameters: Sequence[Parameter]) -> None:
+        """Run a stored procedure to its end, and pass over any rows."""
+        raise no_procedures(name)
+
+    def script_session(self, cancel: CancelToken) -> AbstractContextManager[ScriptSession]:
+        """It obeys this token in place of the store's. An open transaction at its end fails."""
+        raise NotImplementedError
 
     @abstractmethod
     def execute(self, sql: str) -> Rows | None:

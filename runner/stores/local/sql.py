@@ -21,7 +21,7 @@ from runner.stores.local.dialect import Dialect
 from runner.stores.local.loading import LocalLoad
 from runner.stores.near_names import choose_columns
 from runner.stores.table_names import parse_table_name
-from runner.stores.tables import Load, TableName, TableStore
+from runner.stores.tables import Load, NoSuchTable, TableName, TableStore
 from runner.tsql.duck import Cursor, Result, explain
 from runner.tsql.errors import MissingTable, SqlError
 
@@ -199,7 +199,8 @@ class LocalDatabase(TableStore):
                 message += (
                     f" To build its tables, add {self._local.fixtures / str(self.stand_in)}.sql."
                 )
-            raise self._failure(message) from None
+            failure = self._failure(message)
+            raise (NoSuchTable(failure) if isinstance(error, MissingTable) else failure) from None
 
     def _failure(self, message: str, code: str = "SqlOperationFailed") -> Failure:
         return Failure(code, f"Linked service '{self._context.name}': {message}")

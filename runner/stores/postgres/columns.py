@@ -10,7 +10,7 @@ from psycopg.pq.abc import PGresult
 from runner.rows.columns import Column, LogicalType
 from runner.stores.near_names import near_table
 from runner.stores.postgres.session import Session, quoted
-from runner.stores.tables import TableName
+from runner.stores.tables import NoSuchTable, TableName
 
 # Any other type travels as its own text.
 _LOGICAL = {
@@ -53,10 +53,11 @@ def describe_table(session: Session, table: TableName) -> tuple[Column, ...]:
     name = qualified(table)
     with session.doing(f"describing the table '{table}'") as connection:
         if connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,):
-            raise session.failure(
+            failure = session.failure(
                 f"there is no table '{table}' in the database '{connection.info.dbname}'."
                 + near_table(table, list_tables(session))
             )
+            raise NoSuchTable(failure)
         rules = {row[0]: row[1:] for row in connection.execute(_ATTRIBUTES, [name])}
         return tuple(
             replace(column, nullable=rules[column.name][0], generated=rules[column.name][1])

@@ -16,10 +16,12 @@ from runner.stores.near_names import near_table
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import ServerColumn, server_column
 from runner.stores.sqlserver.settings import SqlServerTarget
-from runner.stores.tables import TableName
+from runner.stores.tables import NoSuchTable, TableName
 from runner.stores.waiting import unless_cancelled
 
 _SYNAPSE_EDITIONS = (6, 11)
+# A broken connection gives errors for ever.
+_MOST_ERRORS = 100
 
 # A pooled connection would carry one attempt's transaction and settings into another's.
 mssql_python.pooling(enabled=False)
@@ -74,6 +76,23 @@ class Session:
             count = self.cursor.rowcount
         return count
 
+    def next_set(self) -> bool:
+        """Within `doing`. Most errors do not end a batch, so hanging up at one would cut it."""
+        try:
+            return bool(self.cursor.nextset())
+        except mssql_python.Error:
+            for _ in range(_MOST_ERRORS):
+                self.context.cancel.check()
+                with suppress(mssql_python.Error, RuntimeError):
+                    self.finish()
+                    break
+            raise
+
+    def commit(self, what: str) -> None:
+        """Whatever the user's SQL has left open."""
+        for _ in range(self.depth()):
+            self.run(what, statements.COMMIT)
+
     def depth(self) -> int:
         return int(self.fetch("checking the transaction", statements.DEPTH)[0][0])
 
@@ -93,10 +112,14 @@ class Session:
     def describe(self, table: TableName) -> tuple[ServerColumn, ...]:
         if columns := self.find(table):
             return columns
-        raise self.failure(
+        failure = self.failure(
             f"there is no table '{table}' that this login can see."
             + near_table(table, self.tables())
         )
+        raise NoSuchTable(failure)
+
+    def warn(self, message: str) -> None:
+        self.context.warn(f"Linked service '{self.context.name}': {message}")
 
     def failure(self, message: str, code: str = "SqlOperationFailed") -> Failure:
         return Failure(code, f"Linked service '{self.context.name}': {message}")
@@ -104,9 +127,11 @@ class Session:
 
 def explain(error: Exception) -> str:
     said = getattr(error, "ddbc_error", "") or str(error)
-    return (
-        re.sub(r"\[(Microsoft|ODBC Driver[^]]*|SQL Server)\]", "", said).strip().rstrip(".") + "."
-    )
+    return without_driver_names(said).strip().rstrip(".") + "."
+
+
+def without_driver_names(said: str) -> str:
+    return re.sub(r"\[(Microsoft|ODBC Driver[^]]*|SQL Server)\]", "", said)
 
 
 def _connect(target: SqlServerTarget, name: str) -> mssql_python.Connection:
