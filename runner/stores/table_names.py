@@ -1,4 +1,4 @@
-"""Reading a dataset's `tableName`, with the quoting of either T-SQL or PostgreSQL."""
+"""Reading the name of a table or a procedure, with the quoting of either T-SQL or PostgreSQL."""
 
 import re
 
@@ -7,6 +7,7 @@ from runner.stores.tables import TableName
 
 _PART = r"""\s*(\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|[^.\["\s](?:[^.]*[^.\s])?)\s*"""
 _NAME = re.compile(rf"(?:{_PART}\.)?{_PART}")
+_PROCEDURE_NAME = re.compile(rf"(?:(?:{_PART}\.)??{_PART}\.)?{_PART}")
 
 
 def parse_table_name(text: str) -> TableName:
@@ -19,6 +20,18 @@ def parse_table_name(text: str) -> TableName:
         )
     schema, table = match.groups()
     return TableName(schema and _unquoted(schema), _unquoted(table))
+
+
+def parse_procedure_name(text: str) -> tuple[str, ...]:
+    """Its one to three parts, of which the first may be a database."""
+    match = _PROCEDURE_NAME.fullmatch(text)
+    if not match:
+        raise Failure(
+            "SqlOperationFailed",
+            f"'{text}' is not a stored procedure's name. Write PROCEDURE or SCHEMA.PROCEDURE, and "
+            "quote a part that holds a dot.",
+        )
+    return tuple(_unquoted(part) for part in match.groups() if part)
 
 
 def _unquoted(part: str) -> str:

@@ -1,8 +1,9 @@
-"""Waiting for a driver call that has no interrupt of its own."""
+"""Waiting for a driver call that has no interrupt, or no time limit, of its own."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 from runner.cancel import CancelToken
@@ -31,3 +32,25 @@ def unless_cancelled(cancel: CancelToken, call: Callable[[], T], *, daemon: bool
         woken.wait()
     cancel.check()
     return outcome.result()
+
+
+@contextmanager
+def alarm(seconds: float, late: threading.Event, interrupt: Callable[[], None]) -> Iterator[None]:
+    """If the block lasts longer, set `late` and interrupt it."""
+    done = threading.Event()
+
+    def watch() -> None:
+        pause = min(seconds, threading.TIMEOUT_MAX)
+        # An interrupt that lands between two steps is lost, so it is repeated.
+        while not done.wait(pause):
+            late.set()
+            interrupt()
+            pause = 0.1
+
+    watcher = threading.Thread(target=watch, name="query timeout", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()

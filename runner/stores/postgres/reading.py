@@ -1,7 +1,6 @@
 """Results as Arrow batches, by way of CSV COPY."""
 
-import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 
 import pyarrow as pa
@@ -15,39 +14,16 @@ from runner.stores.postgres.columns import result_columns
 from runner.stores.postgres.session import Session
 
 _BATCH_BYTES = 2 * 2**20
-_TOKEN = re.compile(
-    r"""(?P<comment>--[^\n\r]*) | (?P<opening>/\*) | (?P<end>;)
-      | [eE]'(?:[^'\\]|\\.|'')*' | '[^']*' | "[^"]*"
-      | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag) | \w[\w$]* | \S""",
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def split_statements(script: str) -> list[str]:
-    """The statements that are not empty, without the comments around them."""
-    spans: list[list[tuple[int, int]]] = [[]]
-    position = 0
-    while token := _TOKEN.search(script, position):
-        position = _comment_end(script, token.start()) if token["opening"] else token.end()
-        if token["end"]:
-            spans.append([])
-        elif not token["comment"] and not token["opening"]:
-            spans[-1].append(token.span())
-    return [script[each[0][0] : each[-1][1]] for each in spans if each]
-
-
-def _comment_end(script: str, start: int) -> int:
-    depth = 0
-    for mark in re.compile(r"/\*|\*/").finditer(script, start):
-        depth += 1 if mark[0] == "/*" else -1
-        if not depth:
-            return mark.end()
-    raise Failure("SqlOperationFailed", "The query has a /* comment that is never closed.")
 
 
 def stream(
-    session: Session, statement: str, columns: tuple[Column, ...], what: str
+    session: Session,
+    statement: str,
+    columns: tuple[Column, ...],
+    what: str,
+    at_end: Callable[[], None] = lambda: None,
 ) -> Generator[pa.RecordBatch, None, None]:
+    """`at_end` is called when the server has sent every row, before the last batch is given."""
     # Quoting every value tells null from empty text, and keeps a leading U+FEFF from being a BOM.
     command = f"COPY ({_in_plain_forms(statement, columns)}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
     with session.doing(what) as connection, connection.cursor().copy(command) as copy:
@@ -59,10 +35,10 @@ def stream(
                 session.context.cancel.check()
                 yield _parse(lines, columns)
                 lines = bytearray()
-    with session.doing(what) as connection:
-        connection.commit()
-    if lines:
-        yield _parse(lines, columns)
+    last = _parse(lines, columns) if lines else None
+    at_end()
+    if last:
+        yield last
 
 
 def _in_plain_forms(statement: str, columns: tuple[Column, ...]) -> str:
@@ -100,17 +76,22 @@ def _parse(lines: bytearray, columns: tuple[Column, ...]) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
 
 
+def _texts(result: PGresult, position: int) -> pa.Array:
+    values = (result.get_value(row, position) for row in range(result.ntuples))
+    return pa.array(values, pa.binary()).cast(pa.string())
+
+
+def batch_of(result: PGresult, columns: tuple[Column, ...]) -> pa.RecordBatch:
+    arrays = [from_text(column, _texts(result, at)) for at, column in enumerate(columns)]
+    return pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
+
+
 def held_rows(result: PGresult) -> Rows:
     """The result of a script. It has committed, so a value that will not convert stays text."""
-    columns, arrays = [], []
-    for position, column in enumerate(result_columns(result)):
-        values = (result.get_value(row, position) for row in range(result.ntuples))
-        array = pa.array(values, pa.binary()).cast(pa.string())
+    columns = list(result_columns(result))
+    for position, column in enumerate(columns):
         try:
-            arrays.append(from_text(column, array))
-            columns.append(column)
+            from_text(column, _texts(result, position))
         except Failure:
-            arrays.append(array)
-            columns.append(replace(column, type=LogicalType.STRING))
-    batch = pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
-    return Rows(tuple(columns), iter([batch]))
+            columns[position] = replace(column, type=LogicalType.STRING)
+    return Rows(tuple(columns), iter([batch_of(result, tuple(columns))]))

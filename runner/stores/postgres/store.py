@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 
 from psycopg.pq import ExecStatus, TransactionStatus
 
+from runner.cancel import CancelToken
 from runner.rows.columns import Column, Rows
 from runner.stores.base import StoreContext
 from runner.stores.near_names import choose_columns
-from runner.stores.postgres import receipts
+from runner.stores.postgres import querying, receipts
 from runner.stores.postgres.columns import (
-    describe_statement,
     describe_table,
     list_tables,
     qualified,
 )
 from runner.stores.postgres.load import PostgresLoad
-from runner.stores.postgres.reading import held_rows, split_statements, stream
+from runner.stores.postgres.reading import held_rows, stream
+from runner.stores.postgres.running import PostgresScript
 from runner.stores.postgres.session import Session, connected, quoted
 from runner.stores.postgres.settings import PostgresTarget
+from runner.stores.scripts import LEFT_OPEN, ScriptSession
 from runner.stores.table_names import parse_table_name
 from runner.stores.tables import Load, TableName, TableStore
 
@@ -70,23 +73,20 @@ class PostgresStore(TableStore):
 
     @contextmanager
     def query(self, sql: str, *, timeout: float | None = None) -> Iterator[Rows]:
-        *leading, last = split_statements(sql) or [""]
         with self._connected() as session:
-            with session.doing("the query") as connection:
-                if timeout:
-                    limit = min(max(round(timeout * 1000), 1), 2**31 - 1)
+            if timeout:
+                limit = min(max(round(timeout * 1000), 1), 2**31 - 1)
+                with session.doing("the query") as connection:
                     connection.execute(f"SET statement_timeout = {limit}")
-                # A query that turns out to be no query must change nothing.
-                connection.execute("BEGIN")
-                one_result = not any(connection.execute(each).description for each in leading)
-                columns = describe_statement(session, last)
-            if not (one_result and columns):
-                raise session.failure(
-                    "the query must give one result set, from its last statement.",
-                    "SqlInvalidDbQueryString",
-                )
-            with closing(stream(session, last, columns, "the query")) as batches:
-                yield Rows(columns, batches)
+            with querying.query(session, sql, self._connected) as rows:
+                yield rows
+
+    @contextmanager
+    def script_session(self, cancel: CancelToken) -> Iterator[ScriptSession]:
+        with connected(self._target, replace(self._context, cancel=cancel)) as session:
+            yield PostgresScript(session)
+            if session.connection.info.transaction_status is not TransactionStatus.IDLE:
+                raise session.failure(LEFT_OPEN)
 
     def execute(self, sql: str) -> Rows | None:
         with self._connected() as session, session.doing("the script") as connection:

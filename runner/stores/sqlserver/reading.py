@@ -33,22 +33,26 @@ _BY_ARROW_TYPE = {
 
 
 def exact_form(
-    session: Session, query: str, *, one_result: bool
+    session: Session, query: str, *, one_result: bool, signature: str = ""
 ) -> tuple[str, tuple[ServerColumn, ...]]:
     """The query, recast if the driver would change its times, and then its columns too."""
-    columns = _planned_columns(session, query)
+    columns = planned_columns(session, query, signature)
     if any(column.read_as_text for column in columns):
         derived = statements.as_derived_table(query, columns)
-        if derived and _planned_columns(session, derived):
+        if derived and planned_columns(session, derived, signature):
             return derived, columns
         if one_result and not session.is_synapse:
             return statements.with_result_types(query, columns), columns
     return query, ()
 
 
-def _planned_columns(session: Session, query: str) -> tuple[ServerColumn, ...]:
+def planned_columns(session: Session, query: str, signature: str = "") -> tuple[ServerColumn, ...]:
+    what = "describing the query"
     try:
-        rows = session.fetch("describing the query", statements.DESCRIBE_QUERY, query)
+        if signature:
+            rows = session.fetch(what, statements.DESCRIBE_WITH_PARAMETERS, query, signature)
+        else:
+            rows = session.fetch(what, statements.DESCRIBE_QUERY, query)
     except Failure:
         # The server cannot foresee some results, as from temporary tables. If the query is
         # simply wrong, running it gives the better message.
@@ -95,15 +99,21 @@ class Result:
             fitting = _BATCH_BYTES * batch.num_rows // max(batch.nbytes, 1)
             wanted = max(1, min(fitting, wanted * 4, _MOST_ROWS))
 
+    def inexactness(self) -> str:
+        name = self.inexact[0]
+        return (
+            f"the driver drops the offset or seventh digit of the column '{name}', and this query "
+            f"could not be recast to avoid that. In its place, select "
+            f"CONVERT(varchar(40), {statements.quoted(name)}, 121)."
+        )
+
     def rows(self) -> Rows:
-        """The rows, which end in a Failure if a later statement of the batch fails."""
+        """The rows, which end in a Failure if the statement failed on its way."""
 
         def to_the_end() -> Iterator[pa.RecordBatch]:
             yield from self.batches()
             with self._session.doing(self._what):
-                while self._session.cursor.nextset():
-                    if self._session.cursor.description:
-                        self._session.context.warn("Only the query's first result set was read.")
+                self._session.finish()
 
         return Rows(self.columns, to_the_end())
 

@@ -4,10 +4,28 @@ import re
 from collections.abc import Sequence
 
 from runner.rows.columns import Column, LogicalType
-from runner.stores.sqlserver.columns import ServerColumn
+from runner.stores.procedures import MOST_DIGITS, Parameter, digits
+from runner.stores.sqlserver.columns import ServerColumn, server_column
 from runner.stores.tables import TableName
 
 STAGING = TableName(None, "#headrace_rows")
+_OUTPUT_SCALE = 18
+_VARIABLE_TYPES = {
+    LogicalType.STRING: "nvarchar",
+    LogicalType.BOOLEAN: "bit",
+    LogicalType.INT16: "smallint",
+    LogicalType.INT32: "int",
+    LogicalType.INT64: "bigint",
+    LogicalType.SINGLE: "real",
+    LogicalType.DOUBLE: "float",
+    LogicalType.DECIMAL: "decimal",
+    LogicalType.GUID: "uniqueidentifier",
+    LogicalType.BYTES: "varbinary",
+    LogicalType.TIME: "time",
+    LogicalType.DATE_TIME: "datetime2",
+    LogicalType.DATE_TIME_OFFSET: "datetimeoffset",
+}
+_OUTPUTS = "Headrace's output parameters"
 
 SERVER_NAME = "SELECT CAST(@@SERVERNAME AS nvarchar(128))"
 ENGINE_EDITION = "SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"
@@ -19,6 +37,7 @@ SELECT c.name, COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)),
 FROM sys.columns AS c WHERE c.object_id = OBJECT_ID(?) ORDER BY c.column_id
 """
 DESCRIBE_QUERY = "EXEC sp_describe_first_result_set ?"
+DESCRIBE_WITH_PARAMETERS = "EXEC sp_describe_first_result_set ?, ?"
 DEPTH = "SELECT @@TRANCOUNT"
 BEGIN = "BEGIN TRANSACTION"
 # Two deep, so that a COMMIT in the script commits nothing. After a ROLLBACK in it, implicit
@@ -59,12 +78,81 @@ def as_derived_table(query: str, columns: Sequence[ServerColumn]) -> str | None:
 
 def with_result_types(query: str, columns: Sequence[ServerColumn]) -> str:
     """The same for any batch that gives one result set. Synapse lacks this form."""
+    literal = query.replace("'", "''")
+    return f"EXEC sp_executesql N'{literal}'{_result_sets(columns)}"
+
+
+def _result_sets(columns: Sequence[ServerColumn]) -> str:
     types = ", ".join(
         f"{name} {_result_type(each)}"
         for name, each in zip(_numbered(columns), columns, strict=True)
     )
-    literal = query.replace("'", "''")
-    return f"EXEC sp_executesql N'{literal}' WITH RESULT SETS (({types}))"
+    return f" WITH RESULT SETS (({types}))"
+
+
+def variable(parameter: Parameter) -> ServerColumn:
+    """The type in which a parameter travels. It holds the whole value."""
+    size, precision, scale = -1, 0, 7
+    if parameter.type is LogicalType.DECIMAL:
+        whole, scale = digits(parameter.value or "0")
+        precision = max(whole + scale, 1)
+        if parameter.is_output:
+            precision, scale = MOST_DIGITS, max(scale, min(_OUTPUT_SCALE, MOST_DIGITS - whole))
+    # A `max` type cannot become a sql_variant, and slows a search.
+    elif not parameter.is_output and len(parameter.value or "") <= 2000:
+        size = 8000
+    base_type = _VARIABLE_TYPES[parameter.type]
+    return server_column(parameter.name, base_type, size, precision, scale, nullable=True)
+
+
+def signature(parameters: Sequence[Parameter]) -> str:
+    """As sp_executesql takes it."""
+    return ", ".join(
+        f"@{each.name} {variable(each).column.native_type}{' OUTPUT' * each.is_output}"
+        for each in parameters
+    )
+
+
+def call(
+    name: Sequence[str], parameters: Sequence[Parameter], recast: Sequence[ServerColumn] = ()
+) -> str:
+    """With a marker for each value that is not NULL. `recast` are the columns of its result."""
+    # A NULL of no type suits a parameter of any.
+    arguments = ",".join(
+        f" @{each.name} = {'NULL' if each.value is None else f'@v{at}'}"
+        for at, each in enumerate(parameters)
+    )
+    result = _result_sets(recast) if recast else ""
+    return f"{_declared(parameters)}EXEC {'.'.join(map(quoted, name))}{arguments}{result}"
+
+
+def with_parameters(parameters: Sequence[Parameter]) -> str:
+    """Its markers are each value that is not NULL, then the batch, and then its `signature`."""
+    arguments = ", ".join(
+        f"@{each.name} = @v{at}{' OUTPUT' * each.is_output}" for at, each in enumerate(parameters)
+    )
+    outputs = ", ".join(
+        f"{_readable(f'@v{at}', variable(each))} AS {quoted(_OUTPUTS)}"
+        for at, each in enumerate(parameters)
+        if each.is_output
+    )
+    statement = f"{_declared(parameters)}EXEC sp_executesql ?, ?, {arguments}"
+    return f"{statement}; SELECT {outputs}" if outputs else statement
+
+
+def is_outputs(column_name: str) -> bool:
+    """Whether this is the result set that `with_parameters` adds."""
+    return column_name == _OUTPUTS
+
+
+def _declared(parameters: Sequence[Parameter]) -> str:
+    statements = []
+    for at, each in enumerate(parameters):
+        kind = variable(each).column.native_type
+        statements.append(f"DECLARE @v{at} {kind}; ")
+        if each.value is not None:
+            statements.append(f"SET @v{at} = CAST(? AS {kind}); ")
+    return "".join(statements)
 
 
 def _readable(name: str, column: ServerColumn) -> str:

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
+from runner.cancel import CancelToken
 from runner.rows.columns import Column, Rows
 from runner.stores.base import StoreContext
 from runner.stores.near_names import choose_columns
-from runner.stores.sqlserver import statements
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import LEFT_OPEN, ScriptSession
+from runner.stores.sqlserver import batches, statements
 from runner.stores.sqlserver.load import begin_load
 from runner.stores.sqlserver.reading import Result, exact_form
+from runner.stores.sqlserver.running import SqlServerScript, bound_values, first_result, send_call
 from runner.stores.sqlserver.session import Session
 from runner.stores.sqlserver.settings import SqlServerTarget
-from runner.stores.table_names import parse_table_name
+from runner.stores.table_names import parse_procedure_name, parse_table_name
 from runner.stores.tables import Load, TableName, TableStore
 
 
@@ -65,15 +70,35 @@ class SqlServerStore(TableStore):
             statement, planned = exact_form(session, sql, one_result=True)
             with session.doing("the query"):
                 session.cursor.execute(statement)
-                while not session.cursor.description:
-                    if not session.cursor.nextset():
-                        raise session.failure(
-                            "the query gave no result set.", "SqlInvalidDbQueryString"
-                        )
-            result = Result(session, "the query", planned)
-            if result.inexact:
-                raise session.failure(_inexact(result))
-            yield result.rows()
+            only_reads = batches.only_reads(sql)
+            with first_result(session, "the query", planned, only_reads=only_reads) as rows:
+                yield rows
+
+    @contextmanager
+    def query_procedure(
+        self, name: str, parameters: Sequence[Parameter], *, timeout: float | None = None
+    ) -> Iterator[Rows]:
+        what, parts = f"the procedure '{name}'", parse_procedure_name(name)
+        with self._session(timeout or 0) as session:
+            planned = send_call(session, what, parts, parameters)
+            with first_result(session, what, planned, only_reads=False) as rows:
+                yield rows
+
+    def call_procedure(self, name: str, parameters: Sequence[Parameter]) -> None:
+        what = f"the procedure '{name}'"
+        statement = statements.call(parse_procedure_name(name), parameters)
+        with self._session() as session, session.doing(what):
+            session.cursor.execute(statement, bound_values(parameters))
+            while session.next_set():
+                self._context.cancel.check()
+            self._context.cancel.check()
+
+    @contextmanager
+    def script_session(self, cancel: CancelToken) -> Iterator[ScriptSession]:
+        with Session(self._target, replace(self._context, cancel=cancel)) as session:
+            yield SqlServerScript(session)
+            if session.depth():
+                raise session.failure(LEFT_OPEN)
 
     def execute(self, sql: str) -> Rows | None:
         last = None
@@ -87,15 +112,14 @@ class SqlServerStore(TableStore):
                         result = Result(session, "the script", planned)
                         last = result, list(result.batches())
                     more = session.cursor.nextset()
-            for _ in range(session.depth()):
-                session.run("the script", statements.COMMIT)
+            session.commit("the script")
         if last is None:
             return None
-        result, batches = last
+        result, held = last
         # The script has committed, so it is too late to fail.
         if result.inexact:
-            self._context.warn(f"Linked service '{self._context.name}': {_inexact(result)}")
-        return Rows(result.columns, iter(batches))
+            session.warn(result.inexactness())
+        return Rows(result.columns, iter(held))
 
     @contextmanager
     def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
@@ -104,12 +128,3 @@ class SqlServerStore(TableStore):
 
     def _session(self, timeout: float = 0) -> Session:
         return Session(self._target, self._context, timeout)
-
-
-def _inexact(result: Result) -> str:
-    name = result.inexact[0]
-    return (
-        f"the driver drops the offset or seventh digit of the column '{name}', and this query "
-        f"could not be recast to avoid that. In its place, select "
-        f"CONVERT(varchar(40), {statements.quoted(name)}, 121)."
-    )

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from runner.cancel import CancelToken
 from runner.errors import Cancelled, Failure, OutcomeUnknown
-from runner.stores.postgres.reading import split_statements
+from runner.stores.postgres.statements import split_statements
 from runner.stores.tables import TableName
 from tests.runner.stores.support import append, cancelling, content, open_store, rows_for, texts
 

@@ -5,6 +5,7 @@ import inspect
 import pytest
 from sqlfluff.core import Linter
 
+from runner.stores.procedures import PARAMETER_TYPES, Parameter
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import server_column
 from runner.stores.tables import TableName
@@ -17,7 +18,18 @@ TYPES = """
 """
 SERVER_COLUMNS = [server_column(f"a {name}", name, 20, 19, 7, True) for name in TYPES.split()]
 COLUMNS = [each.column for each in SERVER_COLUMNS]
+PARAMETERS = [
+    Parameter(f"p{at}", kind, value, is_output)
+    for at, kind in enumerate(PARAMETER_TYPES.values())
+    for value, is_output in ((None, False), ("10", False), ("10", True))
+]
 CALLS = {
+    "call": [
+        (("my schema", "Load; --'"), PARAMETERS, SERVER_COLUMNS),
+        (("db", "dbo", "p"), PARAMETERS[:2], ()),
+        (("p",), [], ()),
+    ],
+    "with_parameters": [(PARAMETERS,), (PARAMETERS[:2],)],
     "count": [(TABLE,)],
     "select": [(TABLE, SERVER_COLUMNS, None), (TableName(None, "t"), SERVER_COLUMNS, 5)],
     "as_derived_table": [("SELECT * FROM t;", SERVER_COLUMNS), ("SELECT 1 -- a", SERVER_COLUMNS)],
@@ -30,7 +42,9 @@ CALLS = {
     "move_staged": [(TABLE, COLUMNS)],
 }
 FIXED = {
-    name: text for name, text in vars(statements).items() if name.isupper() and type(text) is str
+    name: text
+    for name, text in vars(statements).items()
+    if name.isupper() and not name.startswith("_") and type(text) is str
 }
 
 
@@ -56,7 +70,13 @@ def test_a_built_statement_parses(name):
 def test_no_builder_is_left_unchecked():
     functions = inspect.getmembers(statements, inspect.isfunction)
     public = {name for name, _ in functions if not name.startswith("_")}
-    assert public - {"quoted", "qualified", "only_changes_rows"} == set(CALLS)
+    own = {name for name in public if getattr(statements, name).__module__ == statements.__name__}
+    parts = {"quoted", "qualified", "only_changes_rows", "variable", "signature", "is_outputs"}
+    assert own - parts == set(CALLS)
+
+
+def test_a_signature_parses():
+    assert faults(f"CREATE PROCEDURE p {statements.signature(PARAMETERS)} AS SELECT 1") == []
 
 
 @pytest.mark.parametrize(
