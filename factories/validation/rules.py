@@ -7,12 +7,11 @@ from factories.catalog import Catalog, Declaration
 from factories.definitions.errors import DefinitionError, Place, Unsupported
 from factories.definitions.masking import secret_values, strike
 from factories.definitions.node import Node
-from factories.definitions.policies import policy_of
+from factories.definitions.policies import RunLimits, policy_of
 from factories.definitions.references import references
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
 from factories.definitions.views import Dataset, LinkedService, Pipeline, Typed
 from factories.expressions.binding import Scope, bind, is_dynamic
-from factories.expressions.sources import expressions_of
 from factories.validation import (
     expression_rules,
     flow_rules,
@@ -77,11 +76,11 @@ def _check_type(typed: Typed, definitions: Definitions, catalog: Catalog) -> Ite
 
 
 def _check_expressions(typed: Typed, definitions: Definitions) -> Iterator[Finding]:
-    if definitions.adf_version == 1:
-        bind(typed, Scope(1, slice_rules.SAMPLE_SLICE))
-    elif node := next(expressions_of(typed), None):
-        # The engine gives expressions no parameters, variables or outputs to read.
-        yield Finding.of(Unsupported(node.place, "@ expressions", "Write the value itself."))
+    try:
+        if definitions.adf_version == 1:
+            bind(typed, Scope(1, slice_rules.SAMPLE_SLICE))
+    except DefinitionError as error:
+        yield Finding.of(error)
 
 
 def _on_fixed_values(
@@ -136,8 +135,7 @@ def _check_pipeline(
         yield from slice_rules.check_pipeline(pipeline, definitions)
         return
     yield from collect(flow_rules.check_azure_limits(outline))
-    if pipeline.node.get("concurrency").present:
-        raise Unsupported(pipeline.node.get("concurrency").place, "a pipeline's 'concurrency'")
+    yield from map(Finding.of, RunLimits(pipeline.node).problems())
 
 
 def _check_activity(

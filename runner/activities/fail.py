@@ -1,18 +1,21 @@
 """The Fail activity."""
 
-from factories.definitions.fields import Settings, text
+from factories.definitions.fields import Settings, raw
 from factories.definitions.views import Activity
-from runner.activities.base import ControlActivityType, Outcome, adf_error
+from factories.expressions.values import text_of
+from runner.activities.base import Outcome, adf_error
+from runner.activities.control import ControlActivityType, Controls
 
 
 class FailSettings(Settings):
-    message = text("message", "The error's message.").default("")
-    error_code = text("errorCode", "The error's code.").default("")
+    message = raw("message", "The error's message.")
+    error_code = raw("errorCode", "The error's code, as text.")
 
 
-def fail(activity: Activity, settings: FailSettings) -> Outcome:
-    message = settings.message if settings.message.strip() else "The Fail activity gave no message."
-    code = settings.error_code if settings.error_code.strip() else "ErrorCodeNotString"
+def fail(activity: Activity, settings: FailSettings, controls: Controls) -> Outcome:
+    message, code = text_of(settings.message.value), settings.error_code.value
+    message = message if message.strip() else "The Fail activity gave no message."
+    code = code if isinstance(code, str) and code.strip() else "ErrorCodeNotString"
     return Outcome({"message": message, "errorCode": code}, adf_error(code, message, activity.name))
 
 

@@ -3,9 +3,48 @@
 from typing import Any
 
 from factories.catalog import Declaration
+from runner.activities.azure_function import AZURE_FUNCTION, FUNCTION_APP
 from runner.activities.check_slice import CHECK_SLICE
 from runner.activities.copy import COPY
+from runner.activities.custom import AZURE_BATCH, CUSTOM
+from runner.activities.delete import DELETE
+from runner.activities.execute_pipeline import EXECUTE_PIPELINE
 from runner.activities.fail import FAIL
+from runner.activities.filter import FILTER
+from runner.activities.for_each import FOR_EACH
+from runner.activities.get_metadata import GET_METADATA
+from runner.activities.if_condition import IF_CONDITION
+from runner.activities.lookup import LOOKUP
+from runner.activities.switch import SWITCH
+from runner.activities.until import UNTIL
+from runner.activities.validation import VALIDATION
+from runner.activities.variables import APPEND_VARIABLE, SET_VARIABLE
 from runner.activities.wait import WAIT
+from runner.activities.web import WEB
+from runner.activities.webhook import WEBHOOK
+from runner.stores.key_vault.service import KEY_VAULT
 
-ACTIVITY_TYPES: list[Declaration[Any]] = [COPY, WAIT, FAIL, CHECK_SLICE]
+ACTIVITY_TYPES: list[Declaration[Any]] = [
+    COPY,
+    LOOKUP,
+    GET_METADATA,
+    DELETE,
+    VALIDATION,
+    FOR_EACH,
+    IF_CONDITION,
+    SWITCH,
+    UNTIL,
+    EXECUTE_PIPELINE,
+    SET_VARIABLE,
+    APPEND_VARIABLE,
+    FILTER,
+    WAIT,
+    FAIL,
+    WEB,
+    WEBHOOK,
+    AZURE_FUNCTION,
+    CUSTOM,
+    CHECK_SLICE,
+]
+SERVICE_TYPES: list[Declaration[Any]] = [KEY_VAULT, FUNCTION_APP, AZURE_BATCH]
+"""The linked services that activities use, and that hold no data."""

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from factories.definitions.fields import Settings, integer
-from runner.activities.base import ControlActivityType
+from runner.activities.control import ControlActivityType
 
 
 class WaitSettings(Settings):
@@ -16,5 +16,5 @@ WAIT = ControlActivityType(
     help="Waits for a time, without holding a worker.",
     settings=WaitSettings,
     templates={2: {"type": "Wait", "typeProperties": {"waitTimeInSeconds": 1}}},
-    run=lambda activity, settings: timedelta(seconds=settings.seconds),
+    run=lambda activity, settings, controls: timedelta(seconds=settings.seconds),
 )

@@ -55,6 +55,12 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+document.addEventListener("change", ({ target }) => {
+  // Choosing from a list inside a radio button's label means choosing that button.
+  const radio = target.matches("select") && target.closest("label")?.querySelector("[type=radio]");
+  if (radio) radio.checked = true;
+});
+
 document.addEventListener("keydown", ({ key }) => {
   if (key !== "Escape") return;
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
