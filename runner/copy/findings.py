@@ -1,14 +1,15 @@
 """What Validate says of a copy, without connecting to anything."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
-from factories.definitions.resources import Definitions, Kind
+from factories.definitions.resources import Definitions, Kind, Reference
 from factories.definitions.views import Activity, Dataset
 from factories.validation.findings import Finding
-from runner.copy.datasets.base import Files, Table, resolve
+from runner.copy.datasets.base import Files, Table, resolve, settings_of
 from runner.copy.mapping import MappingFault, listing, pair_columns
 from runner.copy.plan import Plan, endpoints
 from runner.copy.selection import has_wildcard
@@ -21,13 +22,15 @@ def inspect_copy(
     references = endpoints(activity)
     if definitions.adf_version == 2 and len(activity.inputs) > 1:
         yield Finding.warning(activity.inputs[1].node.place, "A copy reads only its first input.")
+    for reference in references:
+        yield from format_refusals(reference, definitions, catalog)
     settings = CopySettings(activity.type_properties)
     try:
         source, sink = (
             resolve(Dataset.of(definitions.follow(each)), catalog) for each in references
         )
         plan = Plan(settings, definitions.adf_version, [source], sink)
-        findings = [
+        findings = [*map(Finding.of, plan.refusals())] or [
             *_wrong_kind(settings.source, source),
             *_wrong_kind(settings.sink, sink),
             *_azure_would_refuse(plan),
@@ -40,6 +43,16 @@ def inspect_copy(
         return
     yield from findings
     plan.verified()
+
+
+def format_refusals(
+    reference: Reference, definitions: Definitions, catalog: Catalog
+) -> Iterator[Finding]:
+    """For an activity that reads or writes what is in a dataset's files."""
+    # Any other fault is reported where it stands.
+    with suppress(DefinitionError):
+        dataset = Dataset.of(definitions.follow(reference))
+        yield from map(Finding.of, settings_of(dataset, catalog).refusals(dataset))
 
 
 def _has_expression(node: Node) -> bool:
@@ -123,7 +136,7 @@ def _mapping_faults(plan: Plan) -> Iterator[Finding]:
     mappings = translator.pairs
     place = translator.node.place if translator.node.present else plan.settings.sink.node.place
     sink_names = [column.name for column in plan.sink.structure] or None
-    names = [] if plan.settings.source.query else [column.name for column in source.structure]
+    names = [] if plan.settings.source.runs_sql else [column.name for column in source.structure]
     has_no_names = isinstance(source, Files) and not plan.read_dialect(source).header and not names
     if has_no_names and not mappings and isinstance(plan.sink, Table) and not sink_names:
         if plan.version == 2:

@@ -31,7 +31,7 @@ def sink_paths(job: Job, sink: Files, chosen: Sequence[SourceFile]) -> dict[str,
 def table_path(job: Job, sink: Files, table: Table) -> str:
     if sink.name:
         return sink.path(sink.name)
-    if sink.is_legacy or job.plan.settings.source.query:
+    if sink.is_legacy or job.plan.settings.source.runs_sql:
         return sink.path(_made_up(job, sink, None, None))
     name = str(table.name(as_table_store(job.source_store, table)))
     return sink.path(name.replace("/", "_").replace("\\", "_") + _extension(job))

@@ -1,7 +1,9 @@
 """One resolved copy. From here on, it does not matter which version or spelling asked for it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from factories.definitions.errors import Unsupported
 from factories.definitions.resources import AdfVersion, Reference
 from factories.definitions.views import Activity
 from runner.copy.datasets.base import Files, Table
@@ -37,7 +39,17 @@ class Plan:
         sides = (self.source, self.sink)
         return all(isinstance(side, Files) and side.dialect is None for side in sides)
 
+    def refusals(self) -> Iterator[Unsupported]:
+        for data in (self.source, self.sink):
+            if isinstance(data, Files) and data.json_encoding:
+                older = data.dataset.type_properties.get("format")
+                kind = (older if data.is_legacy else data.dataset.node).get("type")
+                noun = "format" if data.is_legacy else "dataset type"
+                yield Unsupported(kind.place, f"a copy of the {noun} '{kind.value}'")
+
     def verified(self) -> "Plan":
+        for refusal in self.refusals():
+            raise refusal
         for side, data in ((self.settings.source, self.source), (self.settings.sink, self.sink)):
             for problem in side.misplaced(has_files=isinstance(data, Files)):
                 raise problem
@@ -59,18 +71,7 @@ class Plan:
         return self
 
     def read_dialect(self, files: Files) -> Dialect:
-        source, dialect = self.settings.source, files.dialect or LEGACY_DIALECT
-        nulls = list(dialect.nulls)
-        if source.nulls is not None:
-            nulls = source.nulls.split(",") + [null for null in nulls if not null]
-        if source.empty_is_null is not None:
-            nulls = [null for null in nulls if null] + [""] * source.empty_is_null
-        return replace(
-            dialect,
-            delimiter=source.delimiter or dialect.delimiter,
-            nulls=tuple(nulls),
-            skip_lines=source.format.skip_lines or source.skip_lines or dialect.skip_lines,
-        )
+        return self.settings.source.dialect_over(files.dialect)
 
     def write_dialect(self, files: Files) -> Dialect:
         sink, dialect = self.settings.sink, files.dialect or LEGACY_DIALECT
@@ -79,10 +80,3 @@ class Plan:
             header=dialect.header or sink.add_header,
             quote_all_text=sink.format.quote_all_text,
         )
-
-    @property
-    def recursive(self) -> bool:
-        source = self.settings.source
-        stated = source.recursive if source.store.recursive is None else source.store.recursive
-        is_shallow = self.version == 1 and source.node.is_a("FileSystemSource")
-        return not is_shallow if stated is None else stated

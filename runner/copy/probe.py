@@ -1,8 +1,10 @@
 """Whether the data of a version 1 slice is there yet."""
 
+from collections.abc import Iterator
+
 from factories.catalog import Catalog
 from factories.definitions.views import Dataset
-from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, resolve
+from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, locate, resolve
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.selection import SourceFile, select_files
 from runner.errors import Failure
@@ -23,7 +25,7 @@ def check_ready(
     minimum_size_mb: float | None,
 ) -> None:
     """Raise a Failure that says why not. `dataset` is evaluated for the slice."""
-    data = resolve(dataset, catalog)
+    data = (resolve if minimum_rows else locate)(dataset, catalog)
     if isinstance(data, Table):
         _check_table(data, as_table_store(store, data), minimum_rows)
     else:
@@ -63,13 +65,19 @@ def _check_files(
 
 def _count_rows(files: Files, store: FileStore, found: list[SourceFile], enough: int) -> int:
     from runner.formats.delimited.reader import DelimitedReader
+    from runner.formats.json_objects import JsonReader
 
     count = 0
     for each in found:
         with store.open(each.entry.path) as stream:
-            reader = DelimitedReader(stream, files.dialect or LEGACY_DIALECT, each.entry.path)
-            for chunk in reader.chunks():
-                count += len(chunk.batch)
+            if files.json_encoding:
+                objects = JsonReader(stream, files.json_encoding, each.entry.path).objects()
+                sizes: Iterator[int] = (1 for _ in objects)
+            else:
+                reader = DelimitedReader(stream, files.dialect or LEGACY_DIALECT, each.entry.path)
+                sizes = (len(chunk.batch) for chunk in reader.chunks())
+            for size in sizes:
+                count += size
                 if count >= enough:
                     return count
     return count

@@ -66,7 +66,7 @@ def _copy(job: Job) -> JsonObject:
         copy_rows(job)
     if truncated := job.progress.truncated:
         counts = ", ".join(f"{count:,} in '{name}'" for name, count in truncated.items())
-        job.context.warn(f"Values were cut short, as 'allowDataTruncation' allows: {counts}.")
+        job.context.warn(f"Values were cut or rounded, as 'allowDataTruncation' allows: {counts}.")
     return job.output()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from runner.copy.datasets.base import Files, join_path
+from runner.copy.settings import ReadSettings
 from runner.errors import Failure
 from runner.stores.files import Entry, FileStore
 
@@ -26,21 +27,29 @@ def _expression(pattern: str) -> str:
     return "".join(meanings.get(piece) or re.escape(piece[-1]) for piece in pieces)
 
 
+def patterns(files: Files, settings: ReadSettings | None) -> tuple[str, str]:
+    """For the folder and for the name. Each is empty if there is none."""
+    folder, name = (settings.wildcard_folder, settings.wildcard_name) if settings else ("", "")
+    if files.is_legacy:
+        folder = folder or (files.folder if has_wildcard(files.folder) else "")
+        name = name or (files.name if has_wildcard(files.name) else "")
+    return join_path(folder), name
+
+
 def select_files(
-    files: Files,
-    store: FileStore,
-    *,
-    recursive: bool,
-    wildcard_folder: str = "",
-    wildcard_name: str = "",
+    files: Files, store: FileStore, settings: ReadSettings | None = None, *, recursive: bool
 ) -> list[SourceFile]:
     """In path order. A missing file or folder is a Failure, and a pattern with no match is not."""
-    if files.is_legacy:
-        wildcard_folder = wildcard_folder or (files.folder if has_wildcard(files.folder) else "")
-        wildcard_name = wildcard_name or (files.name if has_wildcard(files.name) else "")
-    if wildcard_folder or wildcard_name:
-        return _matching(files, store, recursive, join_path(wildcard_folder), wildcard_name)
+    folder, name = patterns(files, settings)
+    if folder or name:
+        found = _matching(files, store, recursive, folder, name)
+    else:
+        found = _named(files, store, recursive)
+    filters = (files.modified, settings.modified) if settings else (files.modified,)
+    return [each for each in found if all(times.admits(each.entry) for times in filters)]
 
+
+def _named(files: Files, store: FileStore, recursive: bool) -> list[SourceFile]:
     path = files.path(files.name)
     found = store.stat(path)
     if found is None:

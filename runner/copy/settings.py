@@ -1,6 +1,7 @@
 """The keys of the Copy activity. The datasets decide what is read and written, not these types."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from factories.definitions.errors import DefinitionError, Unsupported
@@ -17,19 +18,28 @@ from factories.definitions.fields import (
     timespan,
 )
 from factories.definitions.node import Node
+from factories.definitions.resources import AdfVersion
+from factories.expressions.binding import is_dynamic
+from runner.copy.datasets.modified import ModifiedFilter
+from runner.copy.datasets.text_settings import LEGACY_DIALECT
+from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.copy.translator import Translator, date_format
+from runner.formats.delimited.dialect import Dialect
+from runner.stores.procedures import procedure_parameters
 
 _SPEED = "A hint about speed."
 _RETRY = "The activity's policy decides on retries."
 _SQL_FAMILY = ("Sql", "AzureSql", "SqlServer", "SqlMI", "SqlDW", "AzurePostgreSql")
 _FILE_FAMILY = ("DelimitedText", "Binary", "Blob", "FileSystem")
 
-_RECURSIVE = flag("recursive", "Whether to read the folders below too.").optional()
-_COPY_BEHAVIOR = choice(
-    "copyBehavior",
-    "Keep each file's path, give it a made-up name in one folder, or make one file of all.",
-    *("PreserveHierarchy", "FlattenHierarchy", "MergeFiles"),
-).optional()
+_RECURSIVE = unless_blank(flag("recursive", "Whether to take the folders below too.").optional())
+_COPY_BEHAVIOR = unless_blank(
+    choice(
+        "copyBehavior",
+        "Keep each file's path, give it a made-up name in one folder, or make one file of all.",
+        *("PreserveHierarchy", "FlattenHierarchy", "MergeFiles"),
+    ).optional()
+)
 
 
 def _script(name: str, help: str) -> Field[str | None]:
@@ -37,7 +47,7 @@ def _script(name: str, help: str) -> Field[str | None]:
 
 
 class _Connection(Settings):
-    connections = no_effect("maxConcurrentConnections", _SPEED)
+    connections: Field[Any] = no_effect("maxConcurrentConnections", _SPEED)
     metrics = no_effect("disableMetricsCollection", "Headrace sends no metrics anywhere.")
 
 
@@ -49,20 +59,25 @@ class _StoreSettings(_Connection):
         return super().unknown_keys() if is_known else iter(())
 
 
-class ReadSettings(_StoreSettings):
-    recursive = _RECURSIVE
-    wildcard_folder = text("wildcardFolderPath", "Replaces the dataset's folder.").default("")
-    wildcard_name = text(
-        "wildcardFileName", "* is any text, ? is one character or none, and ^ escapes."
-    ).default("")
+class StoreReadSettings(_StoreSettings, ModifiedFilter):
     prefix = refused("prefix")
     file_list = refused("fileListPath")
     file_filter = refused("fileFilter", "'wildcardFileName' does the same.")
-    modified_from = refused("modifiedDatetimeStart")
-    modified_to = refused("modifiedDatetimeEnd")
     partition_discovery = refused("enablePartitionDiscovery", unless=(False,))
     partition_root = no_effect("partitionRootPath", "It applies only to partition discovery.")
     delete_files = refused("deleteFilesAfterCompletion", unless=(False,))
+
+
+class ReadSettings(StoreReadSettings):
+    recursive = _RECURSIVE
+    wildcard_folder = unless_blank(
+        text("wildcardFolderPath", "Replaces the dataset's folder.").default("")
+    )
+    wildcard_name = unless_blank(
+        text(
+            "wildcardFileName", "* is any text, ? is one character or none, and ^ escapes."
+        ).default("")
+    )
 
 
 class WriteSettings(_StoreSettings):
@@ -72,7 +87,9 @@ class WriteSettings(_StoreSettings):
 
 
 class FormatReadSettings(Settings):
-    skip_lines = integer("skipLineCount", "Lines with text to pass over in each file.").default(0)
+    skip_lines = unless_blank(
+        integer("skipLineCount", "Lines with text to pass over in each file.").default(0)
+    )
     compression = no_effect("compressionProperties", "It applies only to archives.")
 
 
@@ -157,10 +174,17 @@ class Source(Side):
     nulls = text("nullValues", "The oldest 'nullValue': a list, with commas.").optional()
 
     query = _script("sqlReaderQuery", "Read in place of the table.").also("query")
-    query_timeout = timespan("queryTimeout", "Two hours if left out.").optional()
+    query_timeout = unless_blank(timespan("queryTimeout", "Two hours if left out.").optional())
     isolation = refused("isolationLevel", unless=("ReadCommitted",))
-    procedure = refused("sqlReaderStoredProcedureName")
-    parameters = no_effect("storedProcedureParameters", "They apply only to a procedure.")
+    procedure = _script("sqlReaderStoredProcedureName", "Read its result in place of the table.")
+    parameters = or_json_text(
+        Field(
+            "storedProcedureParameters",
+            "The procedure's parameters, as {name: {value, type}}.",
+            "any",
+            procedure_parameters,
+        )
+    ).default([])
     partition_option = refused("partitionOption", unless=("None",))
     partition_settings = no_effect("partitionSettings", "They apply only to a partitioned read.")
     additional_types = refused("produceAdditionalTypes")
@@ -170,7 +194,41 @@ class Source(Side):
     retry_wait = no_effect("sourceRetryWait", _RETRY)
 
     file_keys = (skip_lines, delimiter, nulls)
-    table_keys = (query,)
+    table_keys = (query, procedure)
+
+    @property
+    def runs_sql(self) -> bool:
+        return bool(self.query or self.procedure)
+
+    def problems(self) -> Iterator[DefinitionError]:
+        found = list(super().problems())
+        yield from found
+        if not found and self.query and self.procedure:
+            # Either may be an expression that gives nothing, so the fault is placed on that one.
+            keys = (Source.query.find(self.node), Source.procedure.find(self.node))
+            yield next((key for key in keys if is_dynamic(key, 2)), keys[1]).error(
+                "A source has a query or a stored procedure, and this one has both."
+            )
+
+    def dialect_over(self, stated: Dialect | None) -> Dialect:
+        """The dataset's way of reading text, with what the source says on top."""
+        dialect = stated or LEGACY_DIALECT
+        nulls = list(dialect.nulls)
+        if self.nulls is not None:
+            nulls = self.nulls.split(",") + [null for null in nulls if not null]
+        if self.empty_is_null is not None:
+            nulls = [null for null in nulls if null] + [""] * self.empty_is_null
+        return replace(
+            dialect,
+            delimiter=self.delimiter or dialect.delimiter,
+            nulls=tuple(nulls),
+            skip_lines=self.format.skip_lines or self.skip_lines or dialect.skip_lines,
+        )
+
+    def is_recursive(self, version: AdfVersion) -> bool:
+        stated = self.recursive if self.store.recursive is None else self.store.recursive
+        is_shallow = version == 1 and self.node.is_a("FileSystemSource")
+        return not is_shallow if stated is None else stated
 
 
 class Sink(Side):
@@ -223,7 +281,7 @@ class Sink(Side):
 class CopySettings(Settings):
     source = section("source", "How to read the first input.", Source)
     sink = section("sink", "How to write the output.", Sink)
-    translator = section("translator", "How columns pair and convert.", Translator)
+    translator = or_json_text(section("translator", "How columns pair and convert.", Translator))
 
     skip_rows = refused("enableSkipIncompatibleRow", unless=(False,))
     redirect = no_effect("redirectIncompatibleRowSettings", "They apply only to skipped rows.")

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import partial
 from typing import BinaryIO, cast
 
@@ -14,14 +13,13 @@ from runner.copy.datasets.base import Files, Table, as_file_store, as_table_stor
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, fold, listing
 from runner.copy.selection import SourceFile
+from runner.copy.source_sql import describe_sql, run_sql
 from runner.copy.translator import StructureColumn
 from runner.errors import Failure
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited.reader import DelimitedReader
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
-
-_QUERY_TIMEOUT = timedelta(hours=2)
 
 
 @dataclass(frozen=True)
@@ -127,10 +125,9 @@ def table_parts(job: Job, *, spool: bool = False) -> Parts:
 
 def _table_reads(job: Job) -> dict[str, Callable[[], AbstractContextManager[Rows]]]:
     source, store = job.plan.settings.source, as_table_store(job.source_store, job.plan.source)
-    if source.query:
-        timeout = (source.query_timeout or _QUERY_TIMEOUT).total_seconds()
-        label = f"{job.plan.source.label}, the source's query"
-        return {label: partial(store.query, source.query, timeout=timeout)}
+    if source.runs_sql:
+        label = f"{job.plan.source.label}, {describe_sql(source)}"
+        return {label: partial(run_sql, source, store)}
     reads: dict[str, Callable[[], AbstractContextManager[Rows]]] = {}
     for table in cast(list[Table], job.plan.sources):
         name = table.name(store)

@@ -83,6 +83,8 @@ def _is_repeatable(job: Job, store: TableStore, name: TableName) -> bool:
 def _may_read(job: Job, name: TableName) -> bool:
     if not shares_database(job):
         return False
+    if job.plan.settings.source.procedure:
+        return True
     source = job.plan.source
     named = f"{source.table} {source.qualified}" if isinstance(source, Table) else ""
     read = job.plan.settings.source.query or named

@@ -17,6 +17,7 @@ from factories.definitions.fields import (
 from factories.definitions.node import Node
 from factories.expressions.dotnet_dates import tokenize
 from runner.copy.conversion.cultures import CULTURES, Culture
+from runner.copy.dynamic_fields import or_json_text
 from runner.rows.columns import LogicalType
 
 _TYPES = {kind.casefold(): kind for kind in LogicalType} | {
@@ -87,7 +88,7 @@ class StructureColumn(ColumnHints):
 class Structure(Settings):
     """A view of a dataset's `properties`."""
 
-    columns = sections("structure", "The columns, in order.", StructureColumn)
+    columns = or_json_text(sections("structure", "The columns, in order.", StructureColumn))
 
 
 class MappedColumn(ColumnHints):
@@ -131,7 +132,8 @@ def _column_mappings(node: Node) -> list[Mapping]:
     if isinstance(node.value, dict):
         pairs = [[source, sink.text()] for source, sink in node.members().items()]
     else:
-        pairs = [pair.split(":") for pair in node.text().split(",") if pair.strip()]
+        listed = node.text() if node.present else ""
+        pairs = [pair.split(":") for pair in listed.split(",") if pair.strip()]
     for pair in pairs:
         if len(pair) != 2 or not all(name.strip() for name in pair):
             raise node.error(
@@ -144,10 +146,14 @@ def _column_mappings(node: Node) -> list[Mapping]:
 
 
 class Translator(Settings):
-    mappings = sections("mappings", "Only these columns are copied, in this order.", Mapping)
-    column_mappings = Field(
-        "columnMappings", 'The older mapping by name: "a: x, b: y".', "any", _column_mappings
-    ).default([])
+    mappings = or_json_text(
+        sections("mappings", "Only these columns are copied, in this order.", Mapping)
+    )
+    column_mappings = or_json_text(
+        Field(
+            "columnMappings", 'The older mapping by name: "a: x, b: y".', "any", _column_mappings
+        ).default([])
+    )
     conversion = section("typeConversionSettings", "How values change type.", ConversionSettings)
     type_conversion = no_effect("typeConversion", "Values are converted either way.")
     schema_mapping = refused("schemaMapping")

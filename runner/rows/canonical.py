@@ -173,7 +173,7 @@ def json_rows(rows: Rows, limit: int | None = None) -> list[JsonObject]:
     found: list[JsonObject] = []
     for batch in rows.batches:
         wanted = batch if limit is None else batch.slice(0, limit - len(found))
-        values = map(_json_values, rows.columns, wanted.columns)
+        values = map(json_values, rows.columns, wanted.columns)
         found += [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
         if limit is not None and len(found) >= limit:
             break
@@ -190,7 +190,7 @@ def _distinct(names: list[str]) -> list[str]:
     return taken
 
 
-def _json_values(column: Column, array: pa.Array) -> list[Any]:
+def json_values(column: Column, array: pa.Array) -> list[Any]:
     def each(values: pa.Array, convert: Callable[[Any], object]) -> list[Any]:
         return [None if value is None else convert(value) for value in values.to_pylist()]
 

@@ -21,6 +21,9 @@ class Entry:
     is_folder: bool = False
     size: int = 0
     modified: datetime | None = None
+    created: datetime | None = None
+    md5: bytes | None = None
+    """The digest of the contents, if the store keeps one."""
 
     @property
     def name(self) -> str:
@@ -73,6 +76,14 @@ class FileStore(Store):
     @abstractmethod
     def delete(self, path: str) -> None:
         """Remove a file. A missing one is no fault."""
+
+    @abstractmethod
+    def delete_folder(self, path: str) -> None:
+        """Remove a folder if it is empty. A missing one is no fault."""
+
+    def is_link(self, path: str) -> bool:
+        """Whether the folder only points to another, whose files are not its own."""
+        return False
 
     @abstractmethod
     def missing(self, path: str) -> Failure:

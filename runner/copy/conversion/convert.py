@@ -23,6 +23,10 @@ MOMENTS = (T.DATE, T.DATE_TIME, T.DATE_TIME_OFFSET)
 _DURATIONS = (T.TIME, T.TIME_SPAN)
 _FAMILIES = [(*NUMBERS, T.BOOLEAN), MOMENTS, _DURATIONS]
 
+_ROUNDED_TO = {
+    "datetime": "part of a second, as its milliseconds are rounded to end in 0, 3 or 7",
+    "smalldatetime": "its seconds, as it is rounded to the minute",
+}
 _DATE_TIME_PATTERN = "yyyy-MM-dd HH:mm:ss.fffffff"
 _TRUE, _FALSE = ["true", "1", "t", "yes", "y"], ["false", "0", "f", "no", "n"]
 _GUID = "-?".join(f"(?P<g{at}>[0-9a-f]{{{size}}})" for at, size in enumerate((8, 4, 4, 4, 12)))
@@ -202,7 +206,22 @@ def _fit_moments(moments: Moments, target: Column, truncation: Truncation) -> pa
     if target.type is T.TIME:
         truncation.drop(clock.is_valid(), "its date")
         clock = divide(clock, ticks.PER_DAY)[1]
+    if target.native_type in _ROUNDED_TO:
+        return _fit_old_datetime(clock, target.native_type, truncation)
     return _fit_fraction(clock, target, truncation)
+
+
+def _fit_old_datetime(clock: pa.Array, native_type: str, truncation: Truncation) -> pa.Array:
+    """Round as SQL Server does. Its datetime counts 1/300 seconds, shown as .000, .003 and .007."""
+    fraction = divide(clock, ticks.PER_SECOND)[1]
+    counted = pc.divide(pc.add(pc.multiply(fraction, 300), ticks.PER_SECOND // 2), ticks.PER_SECOND)
+    milliseconds = pc.divide(pc.add(pc.multiply(counted, 10), 1), 3)
+    kept = pc.add(pc.subtract(clock, fraction), pc.multiply(milliseconds, ticks.PER_SECOND // 1000))
+    if native_type == "smalldatetime":
+        minutes = pc.divide(pc.add(kept, ticks.PER_MINUTE // 2), ticks.PER_MINUTE)
+        kept = pc.multiply(minutes, ticks.PER_MINUTE)
+    truncation.drop(pc.not_equal(kept, clock), _ROUNDED_TO[native_type])
+    return ticks.in_range(kept)
 
 
 def _fit_fraction(values: pa.Array, target: Column, truncation: Truncation) -> pa.Array:

@@ -1,22 +1,32 @@
 """What all dataset types share. Each one resolves to some files or to a table."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeVar
 
 from factories.catalog import Catalog, Declaration
-from factories.definitions.errors import DefinitionError
+from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings
 from factories.definitions.resources import Definitions, Kind
 from factories.definitions.views import Dataset, LinkedService
 from factories.validation.findings import Finding
+from runner.copy.datasets.modified import Modified
 from runner.copy.translator import Structure, StructureColumn
 from runner.formats.delimited.dialect import Dialect
+from runner.formats.encodings import Encoding
 from runner.stores.base import Store, StoreType
 from runner.stores.files import FileStore
 from runner.stores.tables import TableName, TableStore
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound="DatasetSettings")
+
+_STORE_NAMES = {
+    "azureblobstoragelocation": "AzureBlobStorage",
+    "azureblob": "AzureBlobStorage",
+    "fileserverlocation": "FileServer",
+    "fileshare": "FileServer",
+    "azuresqltable": "AzureSqlDatabase",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,13 @@ class Data:
     @property
     def label(self) -> str:
         return f"Dataset '{self.dataset.name}'"
+
+    @property
+    def store_name(self) -> str:
+        """As outputs name it."""
+        located = self.dataset.type_properties.get("location").get("type").value
+        name = str(located or self.dataset.type_name)
+        return _STORE_NAMES.get(name.casefold(), name.removesuffix("Table"))
 
     @property
     def structure(self) -> list[StructureColumn]:
@@ -51,13 +68,18 @@ class Files(Data):
     """Below the container."""
     name: str
     """Empty means all the files in the folder."""
-    dialect: Dialect | None
-    """None if the dataset states no format."""
+    _: KW_ONLY
+    has_containers: bool
     is_legacy: bool = False
+    modified: Modified = field(default_factory=Modified)
+    dialect: Dialect | None = None
+    """Set if the dataset says that they are delimited text."""
+    json_encoding: Encoding | None = None
+    """Set if it says that they are JSON."""
 
     @property
     def is_binary(self) -> bool:
-        return self.dialect is None and not self.is_legacy
+        return not (self.dialect or self.json_encoding or self.is_legacy)
 
     def path(self, *below: str) -> str:
         return join_path(self.container, self.folder, *below)
@@ -90,13 +112,37 @@ def join_path(*parts: str) -> str:
     return "/".join(step for step in "/".join(parts).replace("\\", "/").split("/") if step)
 
 
+class DatasetSettings(Settings):
+    """A format that Headrace lacks is a fault only for an activity that reads or writes it."""
+
+    def locate(self, dataset: Dataset) -> Files | Table:
+        """Where the data is. The keys that say how to read it are left alone."""
+        raise NotImplementedError
+
+    def resolve(self, dataset: Dataset) -> Files | Table:
+        """Where the data is, and how to read it."""
+        return self.locate(dataset)
+
+    def concerns_contents(self, problem: DefinitionError) -> bool:
+        return False
+
+    def problems(self) -> Iterator[DefinitionError]:
+        return (each for each in super().problems() if not self._is_refusal(each))
+
+    def refusals(self, dataset: Dataset) -> Iterator[DefinitionError]:
+        """Why Headrace cannot read or write the contents."""
+        return filter(self._is_refusal, super().problems())
+
+    def _is_refusal(self, problem: DefinitionError) -> bool:
+        return isinstance(problem, Unsupported) and self.concerns_contents(problem)
+
+
 @dataclass(frozen=True, kw_only=True)
 class DatasetType(Declaration[S]):
     describes = Dataset
 
     interface: type
     """What its linked service must be: FileStore or TableStore."""
-    locate: Callable[[S, Dataset], Files | Table]
 
     def inspect(
         self, typed: Dataset, definitions: Definitions, catalog: Catalog
@@ -108,9 +154,23 @@ class DatasetType(Declaration[S]):
             yield Finding.of(wrong_store(typed, self.interface))
 
 
+def settings_of(dataset: Dataset, catalog: Catalog) -> DatasetSettings:
+    settings: DatasetSettings = catalog.require(dataset, DatasetType).settings(
+        dataset.type_properties
+    )
+    return settings
+
+
+def locate(dataset: Dataset, catalog: Catalog) -> Files | Table:
+    """For work that does not look inside the files, so that any format will do."""
+    return settings_of(dataset, catalog).locate(dataset)
+
+
 def resolve(dataset: Dataset, catalog: Catalog) -> Files | Table:
-    declared = catalog.require(dataset, DatasetType)
-    return declared.locate(declared.read(dataset), dataset)
+    settings = settings_of(dataset, catalog)
+    for refusal in settings.refusals(dataset):
+        raise refusal
+    return settings.verified().resolve(dataset)
 
 
 def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:

@@ -1,23 +1,29 @@
 """Datasets that are files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings, no_effect, raw, refused, section, text
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.views import Dataset
-from runner.copy.datasets.base import DatasetType, Files, join_path
-from runner.copy.datasets.text_settings import DelimitedSettings, TextFormat
-from runner.formats.delimited.dialect import Dialect
+from runner.copy.datasets.base import DatasetSettings, DatasetType, Files, join_path
+from runner.copy.datasets.modified import ModifiedFilter
+from runner.copy.datasets.text_settings import ENCODING, DelimitedSettings, LegacyFormat
+from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import FileStore
 
-_FILE_NAME = text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
+_FILE_NAME = unless_blank(
+    text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
+)
 
 
 class Location(Settings):
     kind = text("type", "AzureBlobStorageLocation or FileServerLocation.")
-    container = text("container", "The blob container.").default("")
-    folder = text("folderPath", "The folder, below the container or the host.").default("")
+    container = unless_blank(text("container", "The blob container.").default(""))
+    folder = unless_blank(
+        text("folderPath", "The folder, below the container or the host.").default("")
+    )
     name = _FILE_NAME
 
     def problems(self) -> Iterator[DefinitionError]:
@@ -34,45 +40,89 @@ class Location(Settings):
         known = ("AzureBlobStorageLocation", "FileServerLocation")
         return self.node.get("type").present and not any(map(self.node.is_a, known))
 
-    def files(self, dataset: Dataset, dialect: Dialect | None) -> Files:
-        return Files(
-            dataset,
-            join_path(self.container),
-            join_path(self.folder),
-            join_path(self.name),
-            dialect,
-        )
 
-
-class DelimitedText(DelimitedSettings):
+class _Located(DatasetSettings):
     location = section("location", "Where the files are.", Location)
+
+    def locate(self, dataset: Dataset) -> Files:
+        location = self.location.verified()
+        parts = map(join_path, (location.container, location.folder, location.name))
+        return Files(dataset, *parts, has_containers=not location.node.is_a("FileServerLocation"))
+
+    def concerns_contents(self, problem: DefinitionError) -> bool:
+        inside = self.node.get("location").place.path
+        return problem.place.path[: len(inside)] != inside
+
+
+class DelimitedText(_Located, DelimitedSettings):
     compression_codec = refused("compressionCodec", unless=("none",))
     compression = refused("compression")
     compression_level = no_effect("compressionLevel", "It applies only with a codec.")
 
+    def resolve(self, dataset: Dataset) -> Files:
+        return replace(self.locate(dataset), dialect=self.dialect)
 
-class Binary(Settings):
-    location = section("location", "Where the files are.", Location)
+
+class Binary(_Located):
     compression = refused("compression")
 
 
-class LegacyFiles(Settings):
-    folder = text("folderPath", "The folder. For blobs, it starts with the container.").default("")
+class JsonFiles(_Located):
+    encoding = ENCODING
+    compression = refused("compression")
+
+    def resolve(self, dataset: Dataset) -> Files:
+        return replace(self.locate(dataset), json_encoding=self.encoding)
+
+
+class OtherFormat(_Located):
+    """Files that can be found, and not read."""
+
+    def refusals(self, dataset: Dataset) -> Iterator[DefinitionError]:
+        kind = dataset.node.get("type")
+        yield Unsupported(kind.place, f"the dataset type '{kind.value}'")
+
+    def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
+        return self.location.unknown_keys()
+
+
+class LegacyFiles(DatasetSettings, ModifiedFilter):
+    folder = unless_blank(
+        text("folderPath", "The folder. For blobs, it starts with the container.").default("")
+    )
     name = _FILE_NAME
     partitioned_by = raw("partitionedBy", "Parts of the slice's time, for {Name} in the path.")
     format = section(
-        "format", "TextFormat. With none on either side, bytes are copied.", TextFormat
+        "format", "With none on either side of a copy, bytes are copied.", LegacyFormat
     ).optional()
     compression = refused("compression")
     file_filter = refused("fileFilter", "A wildcard in 'fileName' does the same.", unless=("*",))
-    modified_from = refused("modifiedDatetimeStart")
-    modified_to = refused("modifiedDatetimeEnd")
     table_root = refused("tableRootLocation")
     binary_transfer = no_effect("useBinaryTransfer", "It concerns FTP only.")
 
-    def files(self, dataset: Dataset) -> Files:
-        dialect = self.format.dialect if self.format else None
-        return Files(dataset, "", join_path(self.folder), join_path(self.name), dialect, True)
+    def locate(self, dataset: Dataset) -> Files:
+        for problem in self.problems():
+            if not self.concerns_contents(problem):
+                raise problem
+        return Files(
+            dataset,
+            "",
+            join_path(self.folder),
+            join_path(self.name),
+            has_containers=not dataset.node.is_a("FileShare"),
+            is_legacy=True,
+            modified=self.modified,
+        )
+
+    def resolve(self, dataset: Dataset) -> Files:
+        files = self.locate(dataset)
+        if self.format and self.format.is_json:
+            return replace(files, json_encoding=self.format.encoding)
+        return replace(files, dialect=self.format.dialect if self.format else None)
+
+    def concerns_contents(self, problem: DefinitionError) -> bool:
+        steps = problem.place.path[len(self.node.place.path) :]
+        return bool(steps) and str(steps[0]).casefold() in ("format", "compression")
 
 
 def _blob_location(name: str) -> JsonObject:
@@ -98,7 +148,6 @@ DELIMITED_TEXT = DatasetType(
     help="CSV and the like, in blob storage or a file system.",
     settings=DelimitedText,
     interface=FileStore,
-    locate=lambda settings, dataset: settings.location.files(dataset, settings.dialect),
     templates={
         2: {
             "type": "DelimitedText",
@@ -120,8 +169,25 @@ BINARY = DatasetType(
     help="Files of any kind, copied byte for byte.",
     settings=Binary,
     interface=FileStore,
-    locate=lambda settings, dataset: settings.location.files(dataset, None),
     templates={2: {"type": "Binary", "typeProperties": {"location": _blob_location("data.bin")}}},
+)
+
+JSON = DatasetType(
+    names=("Json",),
+    label="JSON",
+    help="One object, many, or an array of them. Lookup reads it, and Copy does not.",
+    settings=JsonFiles,
+    interface=FileStore,
+    templates={2: {"type": "Json", "typeProperties": {"location": _blob_location("data.json")}}},
+)
+
+OTHER_FORMATS = DatasetType(
+    names=("Parquet", "Avro", "Orc", "Excel", "Xml"),
+    label="Other files",
+    help="Files that GetMetadata, Delete and Validation can find, and that nothing reads.",
+    settings=OtherFormat,
+    interface=FileStore,
+    templates={2: {"type": "Parquet", "typeProperties": {"location": _blob_location("a.parquet")}}},
 )
 
 AZURE_BLOB = DatasetType(
@@ -130,7 +196,6 @@ AZURE_BLOB = DatasetType(
     help="Blobs, as text or as bytes. Version 2 still takes this older type.",
     settings=LegacyFiles,
     interface=FileStore,
-    locate=LegacyFiles.files,
     templates={1: _legacy_template("AzureBlob")},
 )
 
@@ -140,6 +205,5 @@ FILE_SHARE = DatasetType(
     help="Files in a file system, as text or as bytes. Version 2 still takes this older type.",
     settings=LegacyFiles,
     interface=FileStore,
-    locate=LegacyFiles.files,
     templates={1: _legacy_template("FileShare")},
 )

@@ -1,17 +1,24 @@
 """Datasets that are tables. They differ only in name: the linked service decides the rest."""
 
-from factories.definitions.fields import Settings, text
+from factories.definitions.fields import text
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion
 from factories.definitions.views import Dataset
-from runner.copy.datasets.base import DatasetType, Table
+from runner.copy.datasets.base import DatasetSettings, DatasetType, Table
+from runner.copy.dynamic_fields import unless_blank
 from runner.stores.tables import TableStore
 
 
-class TableSettings(Settings):
-    schema = text("schema", "If left out, the connection's default schema.").optional()
-    table = text("table", "The table or view. A source with a query needs none.").optional()
-    qualified = text("tableName", "The older way to name both, such as [dbo].[Orders].").optional()
+class TableSettings(DatasetSettings):
+    schema = unless_blank(
+        text("schema", "If left out, the connection's default schema.").optional()
+    )
+    table = unless_blank(
+        text("table", "The table or view. A source with a query needs none.").optional()
+    )
+    qualified = unless_blank(
+        text("tableName", "The older way to name both, such as [dbo].[Orders].").optional()
+    )
 
     def locate(self, dataset: Dataset) -> Table:
         return Table(dataset, self.schema, self.table, self.qualified)
@@ -30,7 +37,6 @@ def _table_type(
         help="A table or view, or the result of a query.",
         settings=TableSettings,
         interface=TableStore,
-        locate=TableSettings.locate,
         templates={each: {"type": names[0], "typeProperties": examples[each]} for each in versions},
     )
 

@@ -1,10 +1,11 @@
-"""The keys that describe delimited text, in DelimitedText and in the older TextFormat."""
+"""The keys that describe delimited text, in DelimitedText and in the older `format`."""
 
 from collections.abc import Iterator
 
 from factories.definitions.errors import DefinitionError, Unsupported
-from factories.definitions.fields import Field, Settings, flag, integer, text
+from factories.definitions.fields import Field, Settings, flag, integer, no_effect, refused, text
 from factories.definitions.node import Node
+from runner.copy.dynamic_fields import unless_blank
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.encodings import Encoding
 
@@ -37,18 +38,23 @@ def _encoding(node: Node) -> Encoding:
         raise Unsupported(node.place, f"the encoding '{node.text()}'", advice) from None
 
 
+ENCODING = Field(
+    "encodingName",
+    'UTF-8 if left out. "UTF-8" writes a byte order mark; "UTF-8 without BOM" does not.',
+    "text",
+    _encoding,
+).default(Encoding())
+
+
 class _TextSettings(Settings):
     delimiter = _separator("columnDelimiter", "What stands between values.").default(",")
     row_delimiter = _separator(
         "rowDelimiter", "If left out, CRLF, LF and CR are read, and CRLF is written."
     ).optional()
-    header = flag("firstRowAsHeader", "Whether the first row names the columns.").default(False)
-    encoding = Field(
-        "encodingName",
-        'UTF-8 if left out. "UTF-8" writes a byte order mark; "UTF-8 without BOM" does not.',
-        "text",
-        _encoding,
-    ).default(Encoding())
+    header = unless_blank(
+        flag("firstRowAsHeader", "Whether the first row names the columns.").default(False)
+    )
+    encoding = ENCODING
     quote = _character("quoteChar", "Encloses a value. Empty means none.").default('"')
     escape = _character(
         "escapeChar", "Protects a quote inside quotes or, with no quoteChar, a delimiter."
@@ -91,26 +97,39 @@ class DelimitedSettings(_TextSettings):
         return self._dialect((self.null,))
 
 
-class TextFormat(_TextSettings):
+class LegacyFormat(_TextSettings):
+    """TextFormat or JsonFormat."""
+
     quote = _TextSettings.quote.default("")
     escape = _TextSettings.escape.default("")
     null = text("nullValue", "If left out, \\N and NULL are read, and \\N is written.").optional()
     empty_is_null = flag("treatEmptyAsNull", "Whether an empty value reads as null.").default(True)
-    skip_lines = integer("skipLineCount", "Lines to pass over before the header.").default(0)
+    skip_lines = unless_blank(
+        integer("skipLineCount", "Lines to pass over before the header.").default(0)
+    )
+
+    file_pattern = no_effect("filePattern", "A JSON file is read in whichever form it has.")
+    paths = no_effect("jsonPathDefinition", "As in ADF, Lookup gives whole objects.")
+    separator = no_effect("nestingSeparator", "As in ADF, Lookup gives whole objects.")
+    node_reference = refused("jsonNodeReference")
 
     def problems(self) -> Iterator[DefinitionError]:
         kind = self.node.get("type")
-        if self._is_text:
+        if self._is_known:
             yield from super().problems()
         else:
             yield Unsupported(kind.place, f"the format '{kind.value}'")
 
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
-        return super().unknown_keys() if self._is_text else iter(())
+        return super().unknown_keys() if self._is_known else iter(())
 
     @property
-    def _is_text(self) -> bool:
-        return self.node.is_a("TextFormat") or not self.node.get("type").present
+    def is_json(self) -> bool:
+        return self.node.is_a("JsonFormat")
+
+    @property
+    def _is_known(self) -> bool:
+        return self.is_json or self.node.is_a("TextFormat") or not self.node.get("type").present
 
     @property
     def dialect(self) -> Dialect:

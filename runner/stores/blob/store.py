@@ -67,6 +67,11 @@ class BlobStore(FileStore):
         listing = client.list_blobs(f"{name}/" if name else None, results_per_page=1)
         # A container that is there gives a page even if it is empty.
         found = any(page or not name for page in self._pages(f"list '{path}'", listing))
+        if found and not name:
+            # A signature for one container may list it and still not read its properties.
+            with suppress(Failure):
+                own = self._client.call(f"read '{path}'", client.get_container_properties)
+                return Entry(path, is_folder=True, modified=own.last_modified)
         return Entry(path, is_folder=True) if found else None
 
     @contextmanager
@@ -95,6 +100,13 @@ class BlobStore(FileStore):
             blob = self._client.service.get_blob_client(*self._split(path))
             with self._client.reporting(f"delete '{path}'"), suppress(ResourceNotFoundError):
                 blob.delete_blob()
+
+    def delete_folder(self, path: str) -> None:
+        """Only the empty blob that marks it, if it has one, is left to remove."""
+        if self._could_be_blob(path) and next(self.list(path, recursive=False), None) is None:
+            for marker in (f"{path}/", path):
+                if (properties := self._properties(marker)) and _is_folder(properties):
+                    self.delete(marker)
 
     def missing(self, path: str) -> Failure:
         return self._client.failure(
@@ -162,4 +174,5 @@ def _entry(container: str, item: BlobProperties | BlobPrefix) -> Entry:
     path = f"{container}/{item.name}"
     if isinstance(item, BlobPrefix) or _is_folder(item):
         return Entry(path.removesuffix("/"), is_folder=True)
-    return Entry(path, size=item.size, modified=item.last_modified)
+    md5 = bytes(item.content_settings.content_md5 or b"") or None
+    return Entry(path, False, item.size, item.last_modified, item.creation_time, md5)

@@ -78,6 +78,19 @@ class FolderStore(FileStore):
             with self._reporting("delete", path):
                 self._locate(path).unlink(missing_ok=True)
 
+    def delete_folder(self, path: str) -> None:
+        self._context.cancel.check()
+        with self._reporting("delete", path):
+            place = self._folder(path)
+            if _parts(path) and place.is_dir() and not any(place.iterdir()):
+                place.rmdir()
+
+    def is_link(self, path: str) -> bool:
+        with self._reporting("read", path):
+            place = self._folder(path)
+            # Windows has links to folders that are not symbolic ones.
+            return place.resolve() != place.parent.resolve() / place.name
+
     def missing(self, path: str) -> Failure:
         return Failure(
             "UserErrorFileNotFound",
@@ -105,6 +118,9 @@ class FolderStore(FileStore):
                 yield from self._walk(entry.path, recursive, (*ancestors, place.resolve()))
             else:
                 yield entry
+
+    def _folder(self, path: str) -> Path:
+        return self._locate(path)
 
     def _folders_above(self, path: str) -> Iterator[Path]:
         """The nearest first, up to the root."""
@@ -182,8 +198,11 @@ def entry_at(path: str, place: Path) -> Entry | None:
     with suppress(FileNotFoundError, NotADirectoryError):
         status = place.stat()
         modified = datetime.fromtimestamp(status.st_mtime, UTC)
+        # Python has no time of creation on Linux.
+        born = getattr(status, "st_birthtime", status.st_ctime if os.name == "nt" else None)
+        created = None if born is None else datetime.fromtimestamp(born, UTC)
         if stat.S_ISDIR(status.st_mode):
-            return Entry(path, is_folder=True, modified=modified)
+            return Entry(path, is_folder=True, modified=modified, created=created)
         if stat.S_ISREG(status.st_mode):
-            return Entry(path, size=status.st_size, modified=modified)
+            return Entry(path, size=status.st_size, modified=modified, created=created)
     return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +32,9 @@ class LocalStorage(FolderStore):
 
     def stat(self, path: str) -> Entry | None:
         with self._reporting("read", path):
-            return entry_at(path, self._locate(path)) or entry_at(path, self._folder(path))
+            entry = entry_at(path, self._locate(path)) or entry_at(path, self._folder(path))
+        # When the working copy was made says nothing about the fixture.
+        return entry and replace(entry, created=entry.modified)
 
     def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
         with self._reporting("list", folder):
@@ -57,6 +60,10 @@ class LocalStorage(FolderStore):
             if place.is_file():
                 place.unlink()
                 mirror.prune(self._root, place.parent)
+
+    def delete_folder(self, path: str) -> None:
+        with self._reporting("delete", path), self._naming(path):
+            super().delete_folder(path)
 
     def missing(self, path: str) -> Failure:
         fixture = self._local.fixtures.joinpath(str(self.stand_in), *self._parts(path))

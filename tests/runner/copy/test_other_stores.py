@@ -62,3 +62,36 @@ def test_a_blob_is_replaced_only_by_a_whole_one(folder, azurite):
         container.upload_blob("in/2.csv", "a,b\n1,2,3\n")
         assert "2.csv" in folder.fail(csv(f"{name}/in/"), csv(f"{name}/all.csv"))
         assert container.download_blob("all.csv").readall() == b'a,b\r\n"1","2"\r\n'
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "kept"),
+    [
+        ("datetime", "10:00:00.0016", "05 10:00:00.000"),
+        ("datetime", "10:00:00.002", "05 10:00:00.003"),
+        ("datetime", "10:00:00.995", "05 10:00:00.997"),
+        ("datetime", "23:59:59.999", "06 00:00:00.000"),
+        ("smalldatetime", "10:00:29.998", "05 10:00:00.000"),
+        ("smalldatetime", "10:00:29.999", "05 10:01:00.000"),
+    ],
+)
+def test_the_older_time_types_round_as_sql_server_does_if_allowed(stand_ins, kind, given, kept):
+    stand_ins.put("local/sql/shop.sql", f"CREATE TABLE t (at {kind}, n int)")
+    rows = f"at,n\n2024-03-05 {given},1\n2024-03-05 09:00:00,2\n,3\n"
+    stand_ins.put("local/storage/Files/in/a.csv", rows)
+    assert "row 1 (line 2)" in stand_ins.fail(csv("in/a.csv"), table("t"))
+    allowed = {"typeConversionSettings": {"allowDataTruncation": True}}
+    output = stand_ins.copy(csv("in/a.csv"), table("t"), translator=allowed)
+    assert output["valuesTruncated"] == {"at": 1}
+    stand_ins.copy(table("t"), csv("out/t.csv"))
+    assert f"2024-03-{kept}0000,1" in stand_ins.files(".headrace/storage/Files/out")["t.csv"]
+
+
+def test_a_source_may_be_a_stored_procedure(stand_ins):
+    stand_ins.put("local/sql/shop.sql", "CREATE PROCEDURE twice @n int AS SELECT 2 * @n AS doubled")
+    source = {
+        "sqlReaderStoredProcedureName": "twice",
+        "storedProcedureParameters": {"n": {"value": "21", "type": "Int"}},
+    }
+    stand_ins.copy(table(None), csv("out/"), source=source)
+    assert list(stand_ins.files(".headrace/storage/Files/out").values()) == ["doubled\r\n42\r\n"]

@@ -152,6 +152,17 @@ def test_delete_removes_one_file_and_does_not_mind_a_missing_one(files):
     assert listed(store, files.folder) == ["ab"]
 
 
+def test_a_folder_is_deleted_only_once_it_is_empty(files):
+    store, folder = files.open(), f"{files.folder}/sub"
+    put(store, f"{folder}/a")
+    for path in (folder, f"{folder}/a", "absent/a"):
+        store.delete_folder(path)
+    assert listed(store, folder) == ["a"]
+    store.delete(f"{folder}/a")
+    store.delete_folder(folder)
+    assert store.stat(folder) is None
+
+
 def test_a_path_cannot_climb_out_of_its_folder(files):
     store = files.open()
     with pytest.raises(Failure, match=r"\.\."):

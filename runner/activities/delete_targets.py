@@ -1,0 +1,100 @@
+"""What a Delete removes. All of it is settled before anything is removed."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from factories.definitions.node import Node
+from factories.expressions.binding import is_dynamic
+from runner.copy.datasets.base import Files, join_path
+from runner.copy.selection import patterns, select_files
+from runner.copy.settings import ReadSettings
+from runner.errors import Failure
+from runner.stores.files import Entry, FileStore
+
+_PATH_KEYS = ("container", "folderPath", "fileName", "wildcardFolderPath", "wildcardFileName")
+_TIME_KEYS = ("modifiedDatetimeStart", "modifiedDatetimeEnd")
+_ANYTHING = re.compile(r"[*?.]*")
+
+
+def emptied_keys(written: Node, evaluated: Node) -> Iterator[str]:
+    """The keys whose expression gave nothing, or a path that stops short, such as `data/`."""
+    if not isinstance(evaluated.value, dict):
+        return
+    # An expression may give the whole object, and then each part of the path comes from it.
+    is_computed = is_dynamic(written, 2)
+    for key in ("location", "storeSettings", *_PATH_KEYS, *_TIME_KEYS):
+        before, after = written if is_computed else written.get(key), evaluated.get(key)
+        if key in ("location", "storeSettings"):
+            yield from emptied_keys(before, after)
+        elif is_dynamic(before, 2) and (key in _PATH_KEYS or not is_computed):
+            given = "" if after.value is None else str(after.value)
+            steps = re.split(r"[/\\]", given.lstrip("/\\"))
+            if any(step.strip() in ("", ".") for step in steps):
+                yield key
+
+
+def refuse_everything(files: Files, settings: ReadSettings, emptied: list[str]) -> None:
+    """A container or a store is emptied only where the definition itself says so."""
+    if files.modified or settings.modified:
+        emptied = [key for key in emptied if key not in _TIME_KEYS]
+    folder, name = patterns(files, settings)
+    steps = join_path(files.container, folder or files.folder, name or files.name).split("/")
+    named = [not _ANYTHING.fullmatch(step) for step in steps if step != "."] or [False]
+    if files.has_containers and not named[0]:
+        what, advice = "every container", "Name the container."
+    elif emptied and not any(named[files.has_containers :]):
+        container = next(step for step in steps if step != ".") if files.has_containers else ""
+        what = f"the whole container '{container}'" if container else "the whole store"
+        advice = "To do that on purpose, leave the key out."
+    else:
+        return
+    cause = f"an expression left '{emptied[0]}' empty" if emptied else "no container is named"
+    raise Failure(
+        "UserErrorInvalidDeletePath",
+        f"{files.label}: {cause}, so this would delete from {what}. Nothing was deleted. {advice}",
+    )
+
+
+def targets(
+    files: Files,
+    store: FileStore,
+    settings: ReadSettings,
+    recursive: bool,
+    warn: Callable[[str], None],
+) -> list[Entry]:
+    """The files, and then the folders with the deepest first."""
+    has_pattern = any(patterns(files, settings))
+    start = None if has_pattern else store.stat(files.path(files.name))
+    if not has_pattern and start is None:
+        warn(f"{files.label}: nothing was deleted. {store.missing(files.path(files.name)).message}")
+        return []
+
+    @cache
+    def is_link(folder: str) -> bool:
+        if found := store.is_link(folder):
+            warn(f"{files.label}: '{folder}' is a link to another folder, and was left alone.")
+        return found
+
+    def is_behind_link(path: str, below: str) -> bool:
+        steps = path.split("/")
+        depths = range(len(steps) - below.count("/"), len(steps))
+        return any(is_link("/".join(steps[:depth])) for depth in depths)
+
+    def folders_in(folder: str) -> Iterator[Entry]:
+        for entry in list(store.list(folder, recursive=False)):
+            if entry.is_folder and not is_link(entry.path):
+                yield from folders_in(entry.path)
+                yield entry
+
+    found = [
+        each.entry
+        for each in select_files(files, store, settings, recursive=recursive)
+        if not is_behind_link(each.entry.path, each.relative_path)
+    ]
+    if start and start.is_folder and recursive and not (files.modified or settings.modified):
+        found += folders_in(start.path)
+        depth = len([step for step in start.path.split("/") if step not in ("", ".")])
+        if depth > files.has_containers and not store.is_link(start.path):
+            found.append(start)
+    return found
