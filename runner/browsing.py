@@ -8,11 +8,14 @@ from typing import Any
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Resource
+from factories.definitions.views import LinkedService
+from runner.catalog import CATALOG
 from runner.errors import Failure
 from runner.rows.columns import Column
 from runner.stores.base import Store
 from runner.stores.files import Entry, FileStore
 from runner.stores.opening import Connector
+from runner.stores.services import ServiceType
 from runner.stores.tables import TableName, TableStore
 
 MOST_ENTRIES = 1000
@@ -43,9 +46,29 @@ class TablePreview:
 @contextmanager
 def opened(connector: Connector, service: Resource) -> Iterator[Store]:
     """Any fault comes out as a Failure that is safe to show."""
+    with _safe_to_show(connector), connector.open(service) as store:
+        yield store
+
+
+def service_type_of(service: Resource) -> ServiceType[Any] | None:
+    """Its type, if it is one that holds no data, such as a vault."""
+    declaration = CATALOG.find(LinkedService.of(service)) if service.type_name else None
+    return declaration if isinstance(declaration, ServiceType) else None
+
+
+def try_service(connector: Connector, service: Resource) -> str | None:
+    """What Test connection says of a linked service that is not a store. None if it is one."""
+    service_type = service_type_of(service)
+    with _safe_to_show(connector):
+        return (
+            service_type.test(connector.with_secrets(service), connector) if service_type else None
+        )
+
+
+@contextmanager
+def _safe_to_show(connector: Connector) -> Iterator[None]:
     try:
-        with connector.open(service) as store:
-            yield store
+        yield
     except (Failure, DefinitionError) as error:
         code = error.code if isinstance(error, Failure) else "InvalidTemplate"
         raise Failure(code, connector.without_secrets(str(error))) from None

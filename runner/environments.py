@@ -19,4 +19,4 @@ def current_environment() -> str:
 def connector_for(factory: Factory, environment: str, definitions: Definitions) -> Connector:
     local = LocalFolders.under(factory.files) if environment == LOCAL else None
     access = FileAccess(settings.HEADRACE_FILE_ROOTS, forbidden=(settings.HEADRACE_HOME,))
-    return Connector(CATALOG, definitions, local, access)
+    return Connector(CATALOG, definitions, local, access, settings.HEADRACE_PERMISSIONS)

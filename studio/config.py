@@ -10,6 +10,8 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
+from runner.outbound.permissions import AZURE_AUTHORITY, Permissions, ServicePrincipal
+
 _ENGINES = ("django.db.backends.postgresql", "mssql")
 
 
@@ -109,6 +111,50 @@ def origin(variable: str) -> str:
     if value and not re.fullmatch(r"https?://[\w.:\[\]-]+", value):
         raise ImproperlyConfigured(f"{variable} must be like https://adf.example, with no path.")
     return value
+
+
+def permissions() -> Permissions:
+    authority = origin("HEADRACE_AZURE_AUTHORITY_HOST") or AZURE_AUTHORITY
+    if not authority.startswith("https:"):
+        raise ImproperlyConfigured("HEADRACE_AZURE_AUTHORITY_HOST must start with https://.")
+    return Permissions(
+        custom_activity=flag("HEADRACE_ALLOW_CUSTOM_ACTIVITY"),
+        machine_identity=flag("HEADRACE_ALLOW_MACHINE_IDENTITY"),
+        principal=_service_principal(),
+        authority=authority,
+        token_hosts=_host_patterns("HEADRACE_TOKEN_HOSTS"),
+        ca_file=_ca_file("HEADRACE_CA_FILE"),
+    )
+
+
+def _service_principal() -> ServicePrincipal | None:
+    names = ("HEADRACE_AZURE_TENANT_ID", "HEADRACE_AZURE_CLIENT_ID", "HEADRACE_AZURE_CLIENT_SECRET")
+    tenant, client_id, secret = values = [os.environ.get(name, "").strip() for name in names]
+    if any(values) and not all(values):
+        raise ImproperlyConfigured(f"A service principal needs {names[values.index('')]} too.")
+    return ServicePrincipal(tenant, client_id, secret) if tenant else None
+
+
+def _host_patterns(variable: str) -> tuple[str, ...]:
+    for pattern in listed(variable):
+        if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", pattern, re.ASCII):
+            raise ImproperlyConfigured(
+                f"{variable} takes hosts such as api.example or *.example, not '{pattern}'."
+            )
+    return tuple(pattern.lower() for pattern in listed(variable))
+
+
+def _ca_file(variable: str) -> Path | None:
+    if not os.environ.get(variable):
+        return None
+    import ssl
+
+    file = Path(os.environ[variable]).expanduser().resolve()
+    try:
+        ssl.create_default_context(cafile=file)
+    except OSError:
+        raise ImproperlyConfigured(f"{variable}: {file} is not a PEM certificate file.") from None
+    return file
 
 
 def networks(variable: str) -> list[IPv4Network | IPv6Network]:

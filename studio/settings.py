@@ -17,6 +17,7 @@ HEADRACE_SECRETS_KEY = config.key("HEADRACE_SECRETS_KEY", HEADRACE_HOME / "secre
 HEADRACE_FILE_ROOTS = tuple(
     Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)
 )
+HEADRACE_PERMISSIONS = config.permissions()
 HEADRACE_PUBLIC_URL = config.origin("HEADRACE_PUBLIC_URL")
 HEADRACE_TRUSTED_PROXIES = config.networks("HEADRACE_TRUSTED_PROXIES")
 
@@ -53,12 +54,12 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "studio.access.rules.DenyByDefault",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "studio.access.middleware.content_security_policy",
-    "studio.access.rules.DenyByDefault",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "studio.urls"

@@ -1,6 +1,11 @@
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.servers", "tests.support.world", "tests.support.commands"]
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.world",
+    "tests.support.commands",
+    "tests.support.web",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

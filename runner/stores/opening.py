@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass, field
 
-from factories.catalog import Catalog
+from factories.catalog import Catalog, Declaration
+from factories.definitions.connection_strings import MASK
+from factories.definitions.errors import Unsupported
 from factories.definitions.masking import secret_values, strike
-from factories.definitions.node import Node
-from factories.definitions.parameters import resource_scope
-from factories.definitions.resources import Definitions, Reference, Resource
+from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.parameters import given_by, resource_scope
+from factories.definitions.resources import Definitions, Kind, Reference, Resource
 from factories.definitions.views import LinkedService
 from factories.expressions.binding import Scope, bind
 from factories.expressions.context import Context
+from factories.expressions.values import find_key
 from runner.cancel import CancelToken
+from runner.outbound.client import HttpClient
+from runner.outbound.permissions import Permissions
 from runner.stores.base import FileAccess, LocalFolders, Store, StoreContext, StoreType
+from runner.stores.key_vault.references import SecretReference, replace_references
+from runner.stores.key_vault.service import KEY_VAULT, local_names, open_vault
+from runner.stores.key_vault.stand_in import LocalSecrets
 
 
 @dataclass
@@ -22,35 +30,73 @@ class Connector:
     definitions: Definitions
     local: LocalFolders | None
     file_access: FileAccess
+    permissions: Permissions = field(default_factory=Permissions)
     expressions: Context = field(default_factory=Context)
     cancel: CancelToken = field(default_factory=CancelToken)
     warnings: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
     """Those that this work has seen. The engine masks them wherever they turn up again."""
+    _from_vaults: dict[tuple[str, ...], str] = field(default_factory=dict, init=False, repr=False)
 
-    def service(self, reference: Reference) -> LinkedService:
-        """The linked service, evaluated with the parameters that an evaluated reference gives."""
-        return self._evaluated(self.definitions.follow(reference), reference)
+    @property
+    def http(self) -> HttpClient:
+        return HttpClient(self.cancel, self.permissions, self.local is not None, self.secrets)
+
+    def service(self, target: Reference | Resource) -> LinkedService:
+        """The linked service, evaluated with the parameters that an evaluated reference gives.
+
+        It asks no vault, so Key Vault references are still in it.
+        """
+        return self._evaluated(*self._located(target))
+
+    def with_secrets(self, target: Reference | Resource) -> LinkedService:
+        """The linked service, ready to sign in to. Local mode leaves a reference that it lacks."""
+        resource, reference = self._located(target)
+        declaration = self.catalog.require(LinkedService.of(resource), Declaration)
+        service = self._evaluated(resource, self._with_secret_parameters(resource, reference))
+        # A vault is not asked for a secret that would go unused.
+        used = {
+            each.find(service.type_properties).place
+            for each in declaration.settings.fields()
+            if each.support == "honoured"
+        }
+        members: JsonObject = {
+            key: self.resolve(node, required=False).value if node.place in used else node.value
+            for key, node in service.type_properties.members().items()
+        }
+        return self._noted(service.with_type_properties(members))
 
     def open(self, target: Reference | Resource) -> Store:
         """A resource is opened with its parameters' defaults. It need not be saved."""
-        if isinstance(target, Resource):
-            service = self._evaluated(
-                target, Reference(target.kind, Node(target.name, target.root.place))
-            )
-        else:
-            service = self.service(target)
+        store_type = self.catalog.require(LinkedService.of(self._located(target)[0]), StoreType)
+        service = self.with_secrets(target)
         context = StoreContext(service.name, self.cancel, self.file_access, self.warn)
-        return self.catalog.require(service, StoreType).open(service, context, self.local)
+        return store_type.open(service, context, self.local)
 
-    def _evaluated(self, resource: Resource, reference: Reference) -> LinkedService:
-        self.secrets |= secret_values(resource, self.catalog)
-        outer = Scope(self.definitions.adf_version, context=self.expressions)
-        service = bind(LinkedService.of(resource), resource_scope(resource, reference, outer))
-        # A password that came in as a parameter is a secret from here on.
-        evaluated = Resource(resource.kind, resource.name, {"properties": service.node.value})
-        self.secrets |= secret_values(evaluated, self.catalog)
-        return service
+    def resolve(self, node: Node, *, required: bool = True) -> Node:
+        """A copy with a SecureString for each Key Vault reference at or below the node.
+
+        Give it only what is meant to hold secrets: in a body or a row, a reference is data.
+        Unless `required`, one that the local secrets lack stays as it is.
+        """
+
+        def secure_string(reference: SecretReference) -> Json:
+            value = self._read_secret(reference, required)
+            if value is None:
+                return reference.node.value
+            self.secrets.update(filter(None, [value]))
+            return {"type": "SecureString", "value": value, "secretName": reference.name}
+
+        return Node(replace_references(node, secure_string), node.place)
+
+    def identity_id(self, credential: Node) -> str | None:
+        """The Azure resource id of the user-assigned identity that a reference names, if any."""
+        if not credential.present:
+            return None
+        resource = self.definitions.follow(Reference(Kind.CREDENTIAL, credential))
+        if not resource.properties.is_a("ManagedIdentity"):
+            raise Unsupported(credential.place, f"a credential of the type '{resource.type_name}'")
+        return resource.properties.get("typeProperties").get("resourceId").text()
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
@@ -59,3 +105,50 @@ class Connector:
     def without_secrets(self, text: str) -> str:
         """Drivers and servers sometimes quote what they were sent."""
         return strike(text, self.secrets)
+
+    def _located(self, target: Reference | Resource) -> tuple[Resource, Reference]:
+        if isinstance(target, Resource):
+            return target, Reference(target.kind, Node(target.name, target.root.place))
+        return self.definitions.follow(target), target
+
+    def _evaluated(self, resource: Resource, reference: Reference) -> LinkedService:
+        self.secrets |= secret_values(resource, self.catalog)
+        outer = Scope(self.definitions.adf_version, context=self.expressions)
+        scope = resource_scope(resource, reference, outer)
+        return self._noted(bind(LinkedService.of(resource), scope))
+
+    def _noted(self, service: LinkedService) -> LinkedService:
+        """A password that came in as a parameter, or inside a vault's secret, is a secret too."""
+        resource = Resource(Kind.LINKED_SERVICE, service.name, {"properties": service.node.value})
+        self.secrets |= secret_values(resource, self.catalog)
+        return service
+
+    def _with_secret_parameters(self, resource: Resource, reference: Reference) -> Reference:
+        """These are read first, because an expression may make them part of a longer text."""
+        given = given_by(reference.node)
+        values: JsonObject = {name: node.value for name, node in given.items()}
+        for name, declared in resource.properties.get("parameters").members().items():
+            key = find_key(given, name)
+            node = given[key] if key else declared.get("defaultValue")
+            if SecretReference.at(node):
+                found = self.resolve(node, required=False)
+                values[key or name] = MASK if SecretReference.at(found) else found.text()
+        passed: JsonObject = {"referenceName": resource.name, "parameters": values}
+        return Reference(reference.kind, Node(passed, reference.node.place))
+
+    def _read_secret(self, reference: SecretReference, required: bool) -> str | None:
+        vault = self.service(reference.vault)
+        if self.catalog.find(vault) is not KEY_VAULT:
+            raise reference.vault.node.error(f"'{vault.name}' is not a Key Vault linked service.")
+        if self.local:
+            stand_in, names = LocalSecrets(self.local), local_names(vault)
+            value = stand_in.of_vault(names).get(reference.name.lower())
+            if value is None and required:
+                raise stand_in.missing(reference.name, names)
+            return value
+        path = reference.path()
+        opened = open_vault(vault, self)
+        key = (opened.url.origin, *path)
+        if key not in self._from_vaults:
+            self._from_vaults[key] = opened.read(*path)
+        return self._from_vaults[key]

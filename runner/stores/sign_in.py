@@ -14,6 +14,7 @@ from factories.definitions.node import Node
 from factories.definitions.resources import Definitions
 from factories.validation.findings import Finding
 from runner.stores.base import StoreType
+from runner.stores.key_vault.references import SecretReference
 
 _CONNECT_SECONDS = 15
 _OR_LOCAL = "or run with --local to use a stand-in."
@@ -33,9 +34,10 @@ def connection_string(help: str) -> Field[str | None]:
 
 
 def _secret_text(node: Node) -> str:
-    if node.is_a("AzureKeyVaultSecret"):
-        advice = f"Put the secret itself here, {_OR_LOCAL}"
-        raise Unsupported(node.place, "a Key Vault reference", advice)
+    """Validate, and local mode without that secret, see a Key Vault reference as the mask."""
+    if reference := SecretReference.at(node):
+        reference.check()
+        return MASK
     return node.text()
 
 
@@ -82,7 +84,7 @@ class SignIn(Settings):
         if not node.present:
             return {}
         try:
-            written = parse_connection_string(self.usable(node.text(), "connection string"))
+            written = parse_connection_string(self.usable(_secret_text(node), "connection string"))
         except ValueError as error:
             raise node.error(str(error)) from None
         allowed = {}
@@ -141,8 +143,10 @@ class SignIn(Settings):
 
     def _vault_secret_name(self) -> str | None:
         for name in ("connectionString", "sasUri", "password", "accountKey", "sasToken"):
-            if self.node.get(name).is_a("AzureKeyVaultSecret"):
-                return self.node.get(name).get("secretName").text()
+            node = self.node.get(name)
+            # A reference keeps its secret's name when it is resolved.
+            if isinstance(node.value, dict) and node.get("secretName").present:
+                return node.get("secretName").text()
         return None
 
 

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 
 from studio import config
+from studio.cli.permissions import own_permissions
 
 
 @contextmanager
@@ -26,6 +27,7 @@ def scratch_database(*, local: bool) -> Iterator[None]:
             HEADRACE_LOCAL=local,
             HEADRACE_SECRETS_KEY=config.new_key(),
             HEADRACE_FILE_ROOTS=None,
+            HEADRACE_PERMISSIONS=own_permissions(),
         )
         # Not `django.setup()`, which also loads the URL machinery.
         apps.populate(settings.INSTALLED_APPS)

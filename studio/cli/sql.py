@@ -13,6 +13,7 @@ from runner.stores.opening import Connector
 from runner.stores.tables import TableStore
 from studio.cli.folders import find_resource, open_factory
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
+from studio.cli.permissions import own_permissions
 from studio.wording import counted
 
 
@@ -20,7 +21,8 @@ def main(arguments: Namespace) -> int:
     folder = open_factory(arguments.factory)
     service = find_resource(folder, Kind.LINKED_SERVICE, arguments.linked_service)
     local = LocalFolders.under(folder.path) if arguments.local else None
-    connector = Connector(CATALOG, folder.definitions, local, FileAccess(roots=None))
+    permissions = own_permissions()
+    connector = Connector(CATALOG, folder.definitions, local, FileAccess(roots=None), permissions)
     try:
         with connector.open(service) as store:
             if not isinstance(store, TableStore):

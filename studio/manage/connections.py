@@ -10,7 +10,7 @@ from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import Draft
 from factories.models import Factory
 from factories.starters import starters
-from runner.browsing import opened
+from runner.browsing import opened, try_service
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
 from studio.frame.requests import draft_of
@@ -20,11 +20,14 @@ from studio.frame.requests import draft_of
 class ConnectionTest:
     failure: str = ""
     stand_in: str | None = None
+    finding: str = ""
 
 
 def try_connection(draft: Draft, service: Resource) -> ConnectionTest:
     connector = connector_for(draft.factory, current_environment(), draft.definitions())
     try:
+        if finding := try_service(connector, service):
+            return ConnectionTest(finding=finding)
         with opened(connector, service) as store:
             store.test()
             return ConnectionTest(stand_in=store.stand_in)

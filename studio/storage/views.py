@@ -4,9 +4,9 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from factories.definitions.resources import Kind
+from factories.definitions.resources import Definitions, Kind, Resource
 from factories.models import Factory
-from runner.browsing import Listing, look_at_path, look_at_table, opened
+from runner.browsing import Listing, look_at_path, look_at_table, opened, service_type_of
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
 from runner.stores.base import Store
@@ -16,19 +16,19 @@ from studio.frame.requests import draft_of
 
 
 def overview(request: HttpRequest, factory: Factory) -> HttpResponse:
-    services = draft_of(request, factory).definitions().of_kind(Kind.LINKED_SERVICE)
+    services = _stores(draft_of(request, factory).definitions())
     return render(request, "storage/browse.html", {"factory": factory, "services": services})
 
 
 def browse(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
     definitions = draft_of(request, factory).definitions()
     service = definitions.find(Kind.LINKED_SERVICE, name)
-    if service is None:
+    if service is None or service_type_of(service):
         raise Http404
     connector = connector_for(factory, current_environment(), definitions)
     context: dict[str, Any] = {
         "factory": factory,
-        "services": definitions.of_kind(Kind.LINKED_SERVICE),
+        "services": _stores(definitions),
         "service_name": service.name,
         "warnings": connector.warnings,
     }
@@ -39,6 +39,10 @@ def browse(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
     except Failure as failure:
         context["failure"] = failure.message
     return render(request, "storage/browse.html", context)
+
+
+def _stores(definitions: Definitions) -> list[Resource]:
+    return [each for each in definitions.of_kind(Kind.LINKED_SERVICE) if not service_type_of(each)]
 
 
 def _look(request: HttpRequest, store: Store, context: dict[str, Any]) -> None:

@@ -1,0 +1,135 @@
+"""The Azure Function activity, and the linked service of its function app."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from factories.catalog import Catalog
+from factories.definitions.connection_strings import MASK
+from factories.definitions.fields import Settings, choice, no_effect, raw, text
+from factories.definitions.resources import Definitions
+from factories.definitions.views import Activity, LinkedService
+from factories.validation.findings import Finding
+from runner.activities.base import Outcome, WorkContext, WorkerActivityType
+from runner.activities.web_call import (
+    METHODS,
+    CallSettings,
+    completed,
+    failing_as,
+    outcome_of,
+    send,
+)
+from runner.activities.web_sign_in import MANAGED_IDENTITY, with_factory_token
+from runner.errors import Failure
+from runner.outbound.messages import Request, with_header
+from runner.outbound.urls import Url
+from runner.stores.opening import Connector
+from runner.stores.services import ServiceType, address, url_at
+from runner.stores.sign_in import secret
+
+FUNCTION_FAULT = "3608"
+_TIMEOUT = timedelta(seconds=230)
+
+
+class FunctionAppSettings(Settings):
+    url = address("functionAppUrl", "Such as `https://myapp.azurewebsites.net`.")
+    key = secret("functionKey", "Sent as the header `x-functions-key`.")
+    authentication = choice(
+        "authentication", "Whether a token is sent too.", "Anonymous", *MANAGED_IDENTITY
+    ).default("Anonymous")
+    resource = text("resourceId", "What the token is for.").optional()
+    credential = raw("credential", "A user-assigned managed identity to sign in with.")
+    encrypted_credential = no_effect("encryptedCredential", "Only Azure can read it.")
+
+    @property
+    def root(self) -> Url:
+        return url_at(self.node.get("functionAppUrl"))
+
+    def signed(self, request: Request, connector: Connector) -> Request:
+        if self.key and self.key != MASK:
+            request = replace(
+                request, headers=with_header(request.headers, "x-functions-key", self.key)
+            )
+        # The function host on a developer's machine asks for no key.
+        elif self.key and not connector.local:
+            raise self.node.get("functionKey").error(
+                f"The key is the mask {MASK}, which an export leaves in its place."
+            )
+        if self.authentication not in MANAGED_IDENTITY:
+            return request
+        resource = self.node.get("resourceId").text()
+        identity_id = None if connector.local else connector.identity_id(self.credential)
+        return with_factory_token(request, resource, identity_id, connector)
+
+
+class FunctionSettings(CallSettings):
+    function_name = text("functionName", "What follows `/api/`. It may hold a route and a query.")
+    method = choice("method", "A GET sends no body.", *METHODS, "HEAD", "OPTIONS")
+
+
+def run_function(activity: Activity, context: WorkContext) -> Outcome:
+    settings, connector = AZURE_FUNCTION.read(activity), context.connector
+    app = FUNCTION_APP.for_activity(activity, connector)
+    root = app.root
+    try:
+        name = settings.function_name.lstrip("/")
+        url = Url.parse(f"{root.origin}{root.path.rstrip('/')}/api/{name}")
+    except ValueError as error:
+        raise settings.node.get("functionName").error(str(error)) from None
+    connector.http.check_reach(url)
+    request = replace(settings.request(settings.method, url), timeout=_TIMEOUT)
+    with failing_as(FUNCTION_FAULT):
+        reply = send(app.signed(request, connector), context)
+    if reply.status == 401 and not app.key and app.node.get("encryptedCredential").value:
+        context.warn("No key was sent: only Azure can read 'encryptedCredential'.")
+    return completed(outcome_of(reply, FUNCTION_FAULT, activity.name, context), context)
+
+
+def _test(service: LinkedService, connector: Connector) -> str:
+    app = FUNCTION_APP.read(service)
+    request = Request("GET", replace(app.root, target="/"), timeout=timedelta(seconds=30))
+    connector.http.check_reach(request.url)
+    reply = connector.http.send(app.signed(request, connector), follow_redirects=False)
+    answered = f"{request.url.origin} answered {reply.status} {reply.reason}".rstrip()
+    if reply.status >= 500:
+        raise Failure(FUNCTION_FAULT, f"{answered}.")
+    return f"{answered}. No function was called, so the key is untried."
+
+
+FUNCTION_APP = ServiceType(
+    names=("AzureFunction",),
+    label="Azure Function app",
+    help="The app that an Azure Function activity calls.",
+    settings=FunctionAppSettings,
+    templates={
+        2: {
+            "type": "AzureFunction",
+            "typeProperties": {"functionAppUrl": "http://localhost:7071", "functionKey": ""},
+        }
+    },
+    test=_test,
+)
+
+
+class FunctionType(WorkerActivityType[FunctionSettings]):
+    def inspect(
+        self, typed: Activity, definitions: Definitions, catalog: Catalog
+    ) -> Iterator[Finding]:
+        FUNCTION_APP.named_by(typed, definitions)
+        yield from ()
+
+
+AZURE_FUNCTION = FunctionType(
+    names=("AzureFunctionActivity",),
+    label="Azure Function",
+    help="Calls a function over HTTP. A reply that is a JSON object becomes the output.",
+    settings=FunctionSettings,
+    templates={
+        2: {
+            "type": "AzureFunctionActivity",
+            "linkedServiceName": {"referenceName": "FunctionApp", "type": "LinkedServiceReference"},
+            "typeProperties": {"functionName": "MyFunction", "method": "POST", "body": {}},
+        }
+    },
+    run=run_function,
+)

@@ -1,0 +1,1 @@
+"""Azure Key Vault: the linked service, the references to it, and its stand-in."""
