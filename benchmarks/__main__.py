@@ -1,92 +1,26 @@
-"""Copy a CSV file into a typed PostgreSQL table, with `headrace run` and with `psql \\copy`."""
+"""Measures Headrace against its targets. Exits with 1 if it misses one."""
 
 import argparse
 import compileall
-import subprocess
 import sys
-import sysconfig
-import tempfile
-from pathlib import Path
 
-from benchmarks import orders
-from benchmarks.measure import Measurement, measure
-from tests.support.servers import launch
-
-PROJECT = Path(__file__).resolve().parents[1]
-GENERATOR = PROJECT.parent / "shared" / "research" / "make_orders_csv.py"
-MOST_TIMES_PSQL = 2.0
-MOST_MEGABYTES = 300
-
-_PSQL, _HEADRACE, _START_UP = "psql \\copy", "headrace run", "start-up alone"
+from benchmarks import copying, engine
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", choices=["copy", "engine"])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    if not GENERATOR.exists():
-        parser.error("the data comes from ../shared/research/make_orders_csv.py, which is missing")
-
     for package in ("factories", "runner", "studio"):
-        compileall.compile_dir(PROJECT / package, quiet=1)
-    try:
-        with (
-            tempfile.TemporaryDirectory(prefix="headrace-bench-") as scratch,
-            launch.running_postgres(durable=True) as postgres,
-        ):
-            results = _run(Path(scratch), postgres.new_database(), options.rows, options.rounds)
-    except launch.ProgramMissing as missing:
-        parser.error(str(missing))
-    return 0 if _report(results) else 1
-
-
-def _run(
-    scratch: Path, database: launch.Database, rows: int, rounds: int
-) -> dict[str, list[Measurement]]:
-    csv_file, factory = scratch / "data" / "orders.csv", scratch / "factory"
-    csv_file.parent.mkdir()
-    with csv_file.open("wb") as output:
-        subprocess.run([sys.executable, GENERATOR, str(rows)], stdout=output, check=True)
-    print(f"{rows:,} rows, {csv_file.stat().st_size / 1e6:.1f} MB, best of {rounds}\n")
-    orders.write_factory(factory, csv_file, database.linked_service())
-    database.run(orders.CREATE_TABLE)
-
-    headrace = [str(Path(sysconfig.get_path("scripts"), "headrace")), "run", str(factory)]
-    load = f"\\copy orders FROM '{csv_file}' (FORMAT csv, HEADER, ENCODING 'UTF8')"
-    commands = {
-        _PSQL: [launch.postgres_program("psql"), "--no-psqlrc", database.url, "--command", load],
-        _HEADRACE: [*headrace, "Load"],
-        _START_UP: [*headrace, "Nothing"],
-    }
-    results: dict[str, list[Measurement]] = {name: [] for name in commands}
-    checksums = set()
-    # They take turns, so that a busy moment does not fall on one alone.
-    for _ in range(rounds):
-        for name, command in commands.items():
-            database.run("TRUNCATE orders")
-            database.run("CHECKPOINT")
-            results[name].append(measure(command, {"HEADRACE_HOME": str(scratch / "home")}))
-            if name != _START_UP:
-                checksums.update(database.run(orders.CHECKSUM))
-    if [count for count, _ in checksums] != [rows]:
-        raise SystemExit(f"The tables differ. Their counts and checksums: {checksums}")
-    return results
-
-
-def _report(results: dict[str, list[Measurement]]) -> bool:
-    """Whether the targets are met."""
-    best = {name: min(runs, key=lambda run: run.wall) for name, runs in results.items()}
-    print(f"{'':16}{'wall s':>8}{'CPU s':>8}   each round")
-    for name, runs in results.items():
-        walls = " ".join(f"{run.wall:.2f}" for run in runs)
-        print(f"{name:16}{best[name].wall:8.2f}{best[name].cpu:8.2f}   {walls}")
-    ratio = best[_HEADRACE].wall / best[_PSQL].wall
-    peak = max(run.megabytes for run in results[_HEADRACE])
-    print("\nThe tables are equal.")
-    print(f"Ratio to psql: {ratio:.2f} (target: at most {MOST_TIMES_PSQL})")
-    print(f"Peak memory:   {peak:.0f} MB (target: under {MOST_MEGABYTES})")
-    return ratio <= MOST_TIMES_PSQL and peak < MOST_MEGABYTES
+        compileall.compile_dir(copying.PROJECT / package, quiet=1)
+    met = []
+    if options.only != "engine":
+        met.append(copying.run(options.rows, options.rounds))
+    if options.only != "copy":
+        met.append(engine.run(options.rounds))
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

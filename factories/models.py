@@ -88,6 +88,7 @@ class Version(models.Model):
     factory = models.ForeignKey(Factory, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(null=True)
     """Counts the published versions. A snapshot that was taken for Debug has none."""
+    adf_version = models.PositiveSmallIntegerField()
     revision_ids = JsonTextField()
     """By resource key."""
     author = models.CharField(max_length=150)

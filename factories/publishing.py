@@ -3,16 +3,21 @@
 from collections.abc import Mapping
 
 from django.db.models import Max
+from django.dispatch import Signal
 
 from factories.catalog import Catalog
 from factories.database import writing
 from factories.definitions.errors import DefinitionError
+from factories.definitions.periods import with_properties
 from factories.definitions.references import users_of
-from factories.definitions.resources import Definitions, Resource
+from factories.definitions.resources import Definitions, Kind, Resource
 from factories.drafts.base import Draft, DraftError
 from factories.models import Factory, Release, Version
 from factories.validation.rules import check_resource
 from factories.versions import published_definitions, published_ids, store_revision
+
+released = Signal()
+"""Sent with `release`, under the factory's lock."""
 
 
 class InUse(DraftError):
@@ -36,6 +41,7 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
             )
         if errors := draft.validate().errors:
             raise DraftError(f"Nothing was published. {errors[0].place}: {errors[0].message}")
+        factory.adf_version = draft.to_publish().adf_version
         ids = {r.key: store_revision(factory, r, draft.catalog).pk for r in draft.to_publish()}
         version = _release(factory, ids, author, environment)
         draft.mark_published()
@@ -58,6 +64,18 @@ def publish_resources(
                 raise DefinitionError(finding.place, finding.message)
     changed = {each.key: store_revision(factory, each, catalog).pk for each in resources}
     _release(factory, published_ids(factory) | changed, author, environment)
+
+
+def set_paused(
+    factory: Factory, name: str, is_paused: bool, catalog: Catalog, *, author: str, environment: str
+) -> None:
+    """This is not validated: a pipeline that has gone wrong is the one most in need of a pause."""
+    with writing():
+        factory.lock()
+        _require_released(factory, environment)
+        pipeline = published_definitions(factory).require(Kind.PIPELINE, name)
+        revision = store_revision(factory, with_properties(pipeline, isPaused=is_paused), catalog)
+        _release(factory, published_ids(factory) | {pipeline.key: revision.pk}, author, environment)
 
 
 def withdraw_resource(
@@ -92,10 +110,15 @@ def _release(
     version = factory.published
     if version is None or version.revision_ids != revision_ids:
         last = factory.versions.aggregate(last=Max("number"))["last"] or 0
-        version = factory.versions.create(number=last + 1, revision_ids=revision_ids, author=author)
-        factory.published = version
-        factory.save(update_fields=["published"])
-    Release.objects.update_or_create(
+        factory.published = version = factory.versions.create(
+            number=last + 1,
+            revision_ids=revision_ids,
+            author=author,
+            adf_version=factory.adf_version,
+        )
+        factory.save(update_fields=["published", "adf_version"])
+    release, _ = Release.objects.update_or_create(
         factory=factory, environment=environment, defaults={"version": version}
     )
+    released.send(Release, release=release)
     return version

@@ -7,6 +7,8 @@ from django.conf import settings
 
 from factories.definitions.node import Json
 
+_SEALED = "sealed:"
+
 
 class WrongKey(Exception):
     def __init__(self) -> None:
@@ -29,3 +31,14 @@ def unseal(sealed: str) -> Any:
         return json.loads(Fernet(settings.HEADRACE_SECRETS_KEY).decrypt(sealed))
     except InvalidToken:
         raise WrongKey from None
+
+
+def pack(value: Json, *, is_secret: bool) -> str:
+    """For a column that no page shows. It is encrypted only if it needs to be."""
+    return _SEALED + seal(value) if is_secret else json.dumps(value)
+
+
+def unpack(packed: str) -> Any:
+    return (
+        unseal(packed.removeprefix(_SEALED)) if packed.startswith(_SEALED) else json.loads(packed)
+    )

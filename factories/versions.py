@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import cast
 from uuid import UUID
 
 from factories.catalog import Catalog
 from factories.database import writing
 from factories.definitions.masking import mask
-from factories.definitions.resources import Definitions, Resource
+from factories.definitions.resources import AdfVersion, Definitions, Resource
 from factories.models import Factory, Revision, Version
 from factories.sealing import seal
 
@@ -37,18 +38,22 @@ def store_revision(factory: Factory, resource: Resource, catalog: Catalog) -> Re
 
 
 def store_snapshot(
-    factory: Factory, resources: Iterable[Resource], catalog: Catalog, *, author: str
+    factory: Factory, definitions: Definitions, catalog: Catalog, *, author: str
 ) -> Version:
     with writing():
-        ids = {each.key: store_revision(factory, each, catalog).pk for each in resources}
-        return factory.versions.create(revision_ids=ids, author=author)
+        ids = {each.key: store_revision(factory, each, catalog).pk for each in definitions}
+        return factory.versions.create(
+            revision_ids=ids, author=author, adf_version=definitions.adf_version
+        )
 
 
 @lru_cache(maxsize=32)
 def definitions_of(version_id: UUID) -> Definitions:
     """With their secrets. Pass a resource through `mask` before anyone sees it."""
-    version = Version.objects.select_related("factory").get(pk=version_id)
-    return Definitions(version.factory.version_of_adf, revealed(version.revision_ids).values())
+    version = Version.objects.get(pk=version_id)
+    return Definitions(
+        cast(AdfVersion, version.adf_version), revealed(version.revision_ids).values()
+    )
 
 
 def published_definitions(factory: Factory) -> Definitions:

@@ -5,7 +5,9 @@ class RunnerConfig(AppConfig):
     name = "runner"
 
     def ready(self) -> None:
+        from factories.publishing import released
         from runner.engine.steps import run_ended
-        from runner.scheduling.passes import record_ending
+        from runner.scheduling.passes import forget_deleted_datasets, record_ending
 
         run_ended.connect(record_ending)
+        released.connect(forget_deleted_datasets)

@@ -17,7 +17,7 @@ def pipeline_run_record(run: PipelineRun) -> JsonObject:
         "pipelineName": run.pipeline_name,
         "parameters": run.parameters,
         "runDimensions": {},
-        "invokedBy": {"id": run.pk.hex, "name": "Manual", "invokedByType": "Manual"},
+        "invokedBy": _invoker(run),
         "lastUpdated": optional_time(run.ended_at or run.started_at),
         "runStart": optional_time(run.started_at),
         "runEnd": optional_time(run.ended_at),
@@ -25,17 +25,35 @@ def pipeline_run_record(run: PipelineRun) -> JsonObject:
         "status": run.status,
         "message": run.message,
         "annotations": [],
+        "pipelineReturnValue": run.return_value or {},
+    }
+
+
+def _invoker(run: PipelineRun) -> JsonObject:
+    if run.parent_attempt_id is None:
+        return {"id": run.pk.hex, "name": "Manual", "invokedByType": "Manual"}
+    return {
+        "id": str(run.parent_attempt_id),
+        "name": run.invoked_by,
+        "invokedByType": "PipelineActivity",
+        "pipelineName": run.callers[-1],
+        "pipelineRunId": str(run.parent_id),
     }
 
 
 def activity_run_record(attempt: ActivityRun) -> JsonObject:
+    service, properties = (
+        attempt.evaluated.get("linkedServiceName"),
+        attempt.evaluated.get("userProperties"),
+    )
+    properties = properties if isinstance(properties, list) else []
     return {
         "activityRunId": str(attempt.pk),
         "activityName": attempt.name,
         "activityType": attempt.type_name,
         "pipelineName": attempt.run.pipeline_name,
         "pipelineRunId": str(attempt.run_id),
-        "linkedServiceName": "",
+        "linkedServiceName": service.get("referenceName", "") if isinstance(service, dict) else "",
         "status": attempt.status,
         "activityRunStart": optional_time(attempt.started_at),
         "activityRunEnd": optional_time(attempt.ended_at),
@@ -44,7 +62,13 @@ def activity_run_record(attempt: ActivityRun) -> JsonObject:
         "output": attempt.output,
         "error": attempt.error or adf_error("", "", attempt.name, failure_type=""),
         "retryAttempt": attempt.attempt or None,
-        "userProperties": {},
+        "userProperties": {
+            str(each.get("name")): each.get("value")
+            for each in properties
+            if isinstance(each, dict)
+        },
+        "iterationHash": attempt.scope,
+        "recoveryStatus": "Reused" if attempt.is_reused else "None",
     }
 
 

@@ -20,7 +20,14 @@ def spoken_duration(duration: timedelta) -> str:
 
 def amount_moved(output: Any) -> str:
     """The gist of an activity's output or progress, such as `250 rows`."""
-    for key, noun in (("rowsCopied", "row"), ("rowsRead", "row"), ("filesWritten", "file")):
+    nouns = {
+        "rowsCopied": "row",
+        "rowsRead": "row",
+        "count": "row",
+        "filesWritten": "file",
+        "filesDeleted": "file",
+    }
+    for key, noun in nouns.items():
         if isinstance(output, dict) and isinstance(output.get(key), int):
             return counted(output[key], noun)
     return ""

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 MASK = "**********"
 
+LONGEST = 32_000
+
 _PAIR = re.compile(
-    r"""[\s;]*(?P<key>[^=;]+?)\s*=[ \t]*
-        (?P<value>"(?:[^"]|"")*" | '(?:[^']|'')*' | \{(?:[^}]|\}\})*\} | (?!["'])[^;]*?)
-        \s*(?:;|\Z)""",
+    r"""[\s;]*+(?P<key>[^=;]++)=[ \t]*+
+        (?P<value>"(?:[^"]|"")*+" | '(?:[^']|'')*+' | \{(?:[^}]|\}\})*+\} | (?!["'])(?:\s*+[^;\s])*+)
+        \s*+(?:;|\Z)""",
     re.VERBOSE,
 )
 
@@ -31,9 +33,11 @@ class Pair:
 
 
 def split_pairs(text: str) -> list[Pair]:
+    if len(text) > LONGEST:
+        raise ValueError(f"A connection string has at most {LONGEST:,} characters.")
     pairs = []
-    position = 0
-    while text[position:].strip("; \t\r\n"):
+    position, end = 0, len(text.rstrip("; \t\r\n"))
+    while position < end:
         match = _PAIR.match(text, position)
         if not match:
             # The text is not quoted, because it may hold a password.

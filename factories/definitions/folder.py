@@ -1,6 +1,7 @@
 """A factory as a folder in ADF's git layout."""
 
 import tomllib
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ class FactoryFolder:
         return next(folders, self.path / resource.kind) / f"{resource.name}.json"
 
 
-def read_folder(path: Path) -> FactoryFolder:
+def read_folder(path: Path, *, if_unclear: AdfVersion = 2) -> FactoryFolder:
     """One broken file is reported, and the rest still open."""
     if not path.is_dir():
         fault = "is not a folder" if path.exists() else "does not exist"
@@ -77,7 +78,9 @@ def read_folder(path: Path) -> FactoryFolder:
     if found := _global_parameters(path, broken):
         resources.append(found[1])
         files[found[1].key] = found[0]
-    return FactoryFolder(path, Definitions(_adf_version(resources), resources), files, broken)
+    return FactoryFolder(
+        path, Definitions(_adf_version(resources, if_unclear), resources), files, broken
+    )
 
 
 def read_culture(path: Path) -> str | None:
@@ -141,19 +144,18 @@ def _read_document(file: Path, place: Place) -> JsonObject:
         raise DefinitionError(place, f"The file cannot be read: {error.strerror}.") from None
 
 
-def _adf_version(resources: list[Resource]) -> AdfVersion:
-    return 1 if any(map(_is_version_1, resources)) else 2
+def _adf_version(resources: list[Resource], otherwise: AdfVersion) -> AdfVersion:
+    """By a majority, so that one odd file is blamed for itself and not the others for it."""
+    votes = Counter(filter(None, map(_version_by_its_signs, resources)))
+    return otherwise if votes[1] == votes[2] else 1 if votes[1] > votes[2] else 2
 
 
-def _is_version_1(resource: Resource) -> bool:
+def _version_by_its_signs(resource: Resource) -> AdfVersion | None:
     # A document of the wrong shape gives no sign. Validate reports it.
     with suppress(DefinitionError):
         if resource.kind is Kind.DATASET:
-            return isinstance(resource.properties.get("linkedServiceName").value, str)
-        if resource.kind is Kind.PIPELINE:
-            return any(
-                output.node.get("name").present
-                for activity in Pipeline.of(resource).activities
-                for output in activity.outputs
-            )
-    return False
+            return 1 if isinstance(resource.properties.get("linkedServiceName").value, str) else 2
+        if resource.kind is Kind.PIPELINE and (activities := Pipeline.of(resource).activities):
+            outputs = (output for activity in activities for output in activity.outputs)
+            return 1 if any(output.node.get("name").present for output in outputs) else 2
+    return None

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from itertools import pairwise
 from typing import NoReturn
 
 from factories.definitions.errors import JsonPath
@@ -10,8 +11,9 @@ from factories.definitions.node import Json, JsonObject
 
 MAX_DEPTH = 100
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# An open string or comment matches as far as it goes, so that no text is scanned twice.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]:,]|[^\s{{}}\[\]:,]+")
 
@@ -50,9 +52,21 @@ def parse_document(text: str) -> JsonObject:
     def read_int(spelling: str) -> int:
         return int(spelling) if math.isfinite(float(spelling)) else refuse_number(spelling)
 
+    def read_object(pairs: list[tuple[str, Json]]) -> JsonObject:
+        members = dict(pairs)
+        for key, value in pairs if len(members) < len(pairs) else ():
+            if value != members[key]:
+                cause = f"The key '{key[:60]}' stands twice in one object, with different values"
+                raise JsonSyntaxError(text, _repeated_key(text, key), cause)
+        return members
+
     try:
         document = json.loads(
-            _plain(text), parse_constant=refuse_number, parse_float=read_float, parse_int=read_int
+            _plain(text),
+            parse_constant=refuse_number,
+            parse_float=read_float,
+            parse_int=read_int,
+            object_pairs_hook=read_object,
         )
         if _depth(document) > MAX_DEPTH:
             raise RecursionError
@@ -95,6 +109,20 @@ def locate(text: str, path: JsonPath) -> tuple[int, int]:
             if spelling in ("{", "["):
                 steps.append("" if spelling == "{" else 0)
     return best
+
+
+def _repeated_key(text: str, key: str) -> int:
+    spelling, seen = json.dumps(key, ensure_ascii=False), [False]
+    for token, following in pairwise(_TOKEN.finditer(_plain(text))):
+        if token[0] == "{":
+            seen.append(False)
+        elif token[0] == "}":
+            seen.pop()
+        elif token[0] == spelling and following[0] == ":":
+            if seen[-1]:
+                return token.start()
+            seen[-1] = True
+    return 0
 
 
 def _plain(text: str) -> str:

@@ -18,7 +18,7 @@ def named_resource(kind: Kind, document: JsonObject, place: Place) -> Resource:
     """The resource that a document is, under the name that it gives itself."""
     node = Node(document, place).get("name")
     name = node.text()
-    if not re.match(r"\w", name) or len(name) > MAX_RESOURCE_NAME:
+    if not re.match(r"\w", name) or len(name.casefold()) > MAX_RESOURCE_NAME:
         raise node.error(
             f"A name starts with a letter, a digit or _, and has at most {MAX_RESOURCE_NAME} "
             "characters."

@@ -67,5 +67,11 @@ class RunPolicy(Settings):
         return Attempts(timeout=self.timeout or None, per_round=self.retry + 1, pause=pause)
 
 
+class RunLimits(Settings):
+    """A version 2 pipeline's `properties`."""
+
+    concurrency = integer("concurrency", "Runs at once. The others are queued.", least=1).optional()
+
+
 def policy_of(activity: Activity, adf_version: AdfVersion) -> SlicePolicy | RunPolicy:
     return (SlicePolicy if adf_version == 1 else RunPolicy)(activity.node.get("policy"))

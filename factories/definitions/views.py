@@ -21,7 +21,10 @@ class Typed:
 
     @property
     def type_name(self) -> str:
-        return self.node.get("type").text()
+        node = self.node.get("type")
+        if not node.text().isprintable():
+            raise node.error("A type's name cannot hold control characters.")
+        return node.text()
 
     @property
     def type_properties(self) -> Node:

@@ -80,6 +80,14 @@ class Draft(ABC):
     def mark_published(self) -> None:
         """`to_publish` has just become the published version."""
 
+    def to_debug(self) -> Definitions:
+        """Whatever the editor shows is what runs."""
+        return self.to_publish()
+
+    def overridden(self) -> list[str]:
+        """The keys of resources that the API has changed, and that this draft has yet to follow."""
+        return []
+
     def text(self, resource: Resource) -> str:
         return dump_document(mask(resource, self.catalog).document)
 
@@ -118,12 +126,18 @@ class Draft(ABC):
         self.refresh()
         return resource
 
-    def delete(self, resource: Resource) -> None:
-        if users := users_of(resource, self.definitions()):
-            names = ", ".join(f"{user.kind.label} '{user.name}'" for user in users)
-            raise DraftError(f"'{resource.name}' cannot be deleted, as it is used by {names}.")
+    def delete(self, kind: Kind, name: str, *, tag: str) -> None:
         with writing():
             self.factory.lock()
+            self.refresh()
+            resource = self.definitions().require(kind, name)
+            if tag != self.tag(resource):
+                raise DraftError(
+                    f"'{name}' was changed elsewhere after you opened it. Reload it first."
+                )
+            if users := users_of(resource, self.definitions()):
+                names = ", ".join(f"{user.kind.label} '{user.name}'" for user in users)
+                raise DraftError(f"'{name}' cannot be deleted, as it is used by {names}.")
             self._remove(resource)
         self.refresh()
 
@@ -141,7 +155,7 @@ class Draft(ABC):
         return validate(self.to_publish(), self.catalog, (f.error for f in self.broken_files()))
 
     def snapshot(self, author: str) -> Version:
-        return store_snapshot(self.factory, self.to_publish(), self.catalog, author=author)
+        return store_snapshot(self.factory, self.to_debug(), self.catalog, author=author)
 
 
 def _tag_of(text: str) -> str:

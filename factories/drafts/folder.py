@@ -37,7 +37,9 @@ def open_folder(folder: FactoryFolder) -> Factory:
 
 
 def _follow_folder(factory: Factory, folder: FactoryFolder) -> None:
-    current = (folder.definitions.adf_version, read_culture(folder.path) or "")
+    # What is published keeps its ADF version until the folder is published again.
+    adf_version = factory.adf_version if factory.published_id else folder.definitions.adf_version
+    current = (adf_version, read_culture(folder.path) or "")
     if current != (factory.adf_version, factory.culture):
         factory.adf_version, factory.culture = current
         with writing():
@@ -62,11 +64,13 @@ class FolderDraft(Draft):
         return self._definitions
 
     def refresh(self) -> None:
-        self._folder = read_folder(Path(self.factory.folder))
+        self._folder = read_folder(
+            Path(self.factory.folder), if_unclear=self.factory.version_of_adf
+        )
         _follow_folder(self.factory, self._folder)
         sealed = dict(self._kept.values_list("resource_key", "sealed_document"))
         self._definitions = Definitions(
-            self.factory.version_of_adf,
+            self._folder.definitions.adf_version,
             (self._with_secrets(each, sealed.get(each.key)) for each in self._folder.definitions),
         )
 
@@ -76,7 +80,19 @@ class FolderDraft(Draft):
             published if same_document(mine, base) else mine
             for mine, base, published in self._three_ways().values()
         )
-        return Definitions(self.factory.version_of_adf, filter(None, merged))
+        return Definitions(self.definitions().adf_version, filter(None, merged))
+
+    def to_debug(self) -> Definitions:
+        return Definitions(
+            self.definitions().adf_version, [*self.to_publish(), *self.definitions()]
+        )
+
+    def overridden(self) -> list[str]:
+        return [
+            key
+            for key, (mine, base, published) in self._three_ways().items()
+            if same_document(mine, base) and not same_document(mine, published)
+        ]
 
     def conflicts(self) -> list[str]:
         return [

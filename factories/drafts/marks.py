@@ -28,7 +28,7 @@ def marks_for(draft: Draft, kind: Kind, text: str, *, opened_as: str) -> list[Te
         return [_mark(Finding.of(error), text)]
     replaced = draft.definitions().find(kind, opened_as)
     others = (each for each in draft.definitions() if each is not replaced)
-    definitions = Definitions(draft.factory.version_of_adf, [*others, resource])
+    definitions = Definitions(draft.definitions().adf_version, [*others, resource])
     # A pipeline's rules can find fault with a dataset that it uses.
     findings = dict.fromkeys(
         finding

@@ -65,6 +65,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("number", models.PositiveIntegerField(null=True)),
+                ("adf_version", models.PositiveSmallIntegerField()),
                 ("revision_ids", factories.database.JsonTextField()),
                 ("author", models.CharField(max_length=150)),
                 ("created_at", models.DateTimeField(default=factories.clock.now)),

@@ -1,4 +1,4 @@
-"""The two kinds of activity: those that the engine does itself, and those sent to a worker."""
+"""How any activity ends, and what one that is sent to a worker may ask of the engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -119,18 +119,10 @@ class WorkerActivityType(Declaration[S]):
 
     run: Callable[[Activity, WorkContext], Outcome | Pause]
     """Takes the evaluated activity. It may also raise Failure, DefinitionError or Cancelled."""
+    keeps_own_timeout: bool = False
+    """If so, the policy's timeout applies only where the definition states one."""
     settles_commits: bool = False
     """Whether `run` deals with `WorkContext.unsettled_commit`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ControlActivityType(Declaration[S]):
-    """An activity that runs inside the engine's step."""
-
-    describes = Activity
-
-    run: Callable[[Activity, S], Outcome | timedelta]
-    """Gives its outcome, or how long to wait before it succeeds."""
 
 
 def definition_outcome(error: DefinitionError, target: str) -> Outcome:

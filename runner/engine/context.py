@@ -3,15 +3,21 @@
 import json
 from datetime import timedelta
 
+from factories import clock
 from factories.definitions.node import JsonObject
+from factories.definitions.parameters import resource_scope
 from factories.definitions.production import grid_of
 from factories.definitions.resources import Reference
 from factories.definitions.views import Dataset
 from factories.expressions.binding import Scope, bind, varies_by_slice
-from factories.versions import definitions_of
+from factories.sealing import seal, unpack, unseal
 from runner.activities.base import WorkContext
 from runner.catalog import CATALOG
+from runner.engine import callbacks
 from runner.engine.leases import Lease
+from runner.engine.reading import PipelineContext
+from runner.engine.recording import evaluated_activity, is_secure
+from runner.engine.state import RunState
 from runner.environments import connector_for
 from runner.errors import Failure
 from runner.stores.base import Store
@@ -19,36 +25,54 @@ from runner.stores.base import Store
 
 class LeasedContext(WorkContext):
     def __init__(self, lease: Lease) -> None:
-        run = lease.attempt.run
+        attempt, run = lease.attempt, lease.attempt.run
+        state = RunState(run)
         self._lease = lease
-        self._version_id = run.version_id
-        self.connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
+        self.activity = evaluated_activity(attempt, state.plan.activities[attempt.name])
         self.progress: JsonObject | None = None
         self.has_begun_commit = False
 
-        self.attempt_id = str(lease.attempt.pk)
-        self.adf_version = run.factory.version_of_adf
+        self.connector = connector_for(run.factory, run.environment, state.plan.definitions)
+        self.connector.expressions = PipelineContext(state)
+        self.connector.secrets |= state.secrets.values
+        self.attempt_id = str(attempt.pk)
+        self.adf_version = state.plan.definitions.adf_version
         self.catalog = CATALOG
         self.cancel = self.connector.cancel
         self.window = run.window
         self.culture = run.factory.culture or None
-        self.unsettled_commit = lease.attempt.commit_intent
+        self.unsettled_commit = attempt.commit_intent
+        self.state = unpack(attempt.packed_state) if attempt.packed_state else None
+        self.callback = unseal(attempt.sealed_callback) if attempt.sealed_callback else None
+
+    @property
+    def visible_progress(self) -> JsonObject | None:
+        is_hidden = is_secure(self._lease.attempt.evaluated, self.activity, "output")
+        return None if is_hidden else self.progress
 
     def elapsed(self) -> timedelta:
-        return self._lease.attempt.duration
+        return clock.now() - (self._lease.attempt.first_claimed_at or clock.now())
 
     def callback_url(self) -> str:
-        raise Failure("NoServer", "There is no server for the callback to reach.")
+        server = self._lease.attempt.run.server_url
+        if not server:
+            raise Failure(
+                "NoServer", "There is no address for the callback. Set HEADRACE_PUBLIC_URL."
+            )
+        token, digest = callbacks.new_token()
+        self.connector.secrets.add(token)
+        self._lease.record(callback_digest=digest, sealed_callback="")
+        return server + callbacks.PATH + token
 
     def datasets(self, reference: Reference) -> list[Dataset]:
-        resource = definitions_of(self._version_id).follow(reference)
+        resource = self.connector.definitions.follow(reference)
         dataset = Dataset.of(resource)
         if self.window is None or not varies_by_slice(dataset):
-            return [bind(dataset, Scope(self.adf_version, self.window))]
+            outer = Scope(self.adf_version, self.window, self.connector.expressions)
+            return [bind(dataset, resource_scope(resource, reference, outer))]
         grid = grid_of(resource)
-        bound = (
-            bind(dataset, Scope(1, each)) for each in grid.slices(grid.overlapping(self.window))
-        )
+        windows = grid.slices(grid.overlapping(self.window))
+        bound = (bind(dataset, Scope(1, each)) for each in windows)
         return list({json.dumps(each.type_properties.value): each for each in bound}.values())
 
     def open_store(self, reference: Reference) -> Store:
@@ -61,10 +85,10 @@ class LeasedContext(WorkContext):
         self.connector.warn(message)
 
     def about_to_stage(self, linked_service: Reference, path: str) -> str:
-        self._lease.record_staging(linked_service.name, path)
+        self._lease.record_staging(seal(linked_service.node.value), path)
         return self._lease.token.hex
 
     def about_to_commit(self, intent: JsonObject) -> None:
         self.cancel.check()
-        self._lease.record_commit_intent(intent)
+        self._lease.record(commit_intent=intent)
         self.has_begun_commit = True

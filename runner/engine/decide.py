@@ -1,6 +1,6 @@
 """What runs next in one list of activities, and how that list ends. It is pure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import TopologicalSorter
@@ -21,6 +21,7 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.QUEUED, Status.IN_PROGRESS, Status.CANCELING)
+FAILURES = (Status.FAILED, Status.TIMED_OUT, Status.CANCELLED)
 
 _CONDITIONS_MET_BY: dict[str, set[str]] = {
     Status.SUCCEEDED: {"Succeeded", "Completed"},
@@ -49,14 +50,29 @@ class Graph:
             for key, activity in self._activities.items()
         }
         self._parents = {key: [name for name, _ in needs] for key, needs in self._needs.items()}
+        self._marks = {key: each.inactive_mark for key, each in self._activities.items()}
         self._order = list(TopologicalSorter(self._parents).static_order())
 
     @property
     def names(self) -> list[str]:
         return [self._activities[key].name for key in self._order]
 
-    def activity(self, name: str) -> Activity:
-        return self._activities[name.casefold()]
+    def after(self, names: Iterable[str]) -> set[str]:
+        """The names of the activities that depend on any of these, at any remove."""
+        causes, found = {name.casefold() for name in names}, set()
+        for key in self._order:
+            if not causes.isdisjoint(self._parents[key]):
+                causes.add(key)
+                found.add(self._activities[key].name)
+        return found
+
+    def before(self, name: str) -> set[str]:
+        """The names of the activities that this one depends on, at any remove."""
+        needed = set(self._parents[name.casefold()])
+        for key in reversed(self._order):
+            if key in needed:
+                needed.update(self._parents[key])
+        return {self._activities[key].name for key in needed}
 
     def decide(self, statuses: Mapping[str, str]) -> Decision:
         """`statuses` has the latest attempt of each activity that has begun, by its name."""
@@ -71,7 +87,7 @@ class Graph:
                 else:
                     ended[key] = Status.SKIPPED
             elif status is not None and status not in UNFINISHED:
-                ended[key] = activity.inactive_mark or status
+                ended[key] = self._marks[key] or status
         if len(ended) < len(self._order):
             return Decision(start)
         return Decision([], is_finished=True, failed_by=self._first_failed_leaf(ended))

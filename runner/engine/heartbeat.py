@@ -8,10 +8,8 @@ from contextlib import contextmanager
 from django.db import DatabaseError, connection
 
 from factories import clock
-from factories.calendars.grid import LATEST, shifted
 from runner.engine.context import LeasedContext
 from runner.engine.leases import Lease
-from runner.engine.steps import policy_for, visible_output
 
 SECONDS_BETWEEN_BEATS = 0.5
 
@@ -21,16 +19,13 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def heartbeat(lease: Lease, context: LeasedContext, shutdown: threading.Event) -> Iterator[None]:
     """Each beat posts the progress, and cancels the work if it should no longer go on."""
-    policy = policy_for(lease.attempt.run, lease.attempt.name)
-    timeout = policy.attempts.timeout
-    deadline = shifted(clock.now(), timeout) if timeout else LATEST
     done = threading.Event()
 
     def may_go_on() -> bool:
         try:
-            if clock.now() >= deadline:
+            if clock.now() >= lease.deadline:
                 lease.time_out()
-            return lease.renew(visible_output(policy, context.progress))
+            return lease.renew(context.visible_progress)
         except DatabaseError as error:
             # The work goes on: it cannot commit without the database's consent anyway.
             logger.warning("The lease on %s was not renewed: %s", lease.attempt, error)

@@ -5,21 +5,31 @@ late progress, commit and result are all refused.
 """
 
 import uuid
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce
 
 from factories import clock
+from factories.calendars.grid import LATEST, shifted
 from factories.database import writing
-from factories.definitions.node import Json, JsonObject
-from runner.activities.base import Outcome, adf_error
+from factories.definitions.node import JsonObject
+from factories.sealing import pack
+from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error
+from runner.catalog import CATALOG
+from runner.engine.attempts import attempts_allowed, enqueue, set_timer
 from runner.engine.decide import Status
 from runner.engine.nudges import Job, nudge
-from runner.engine.steps import advance, end_attempt, enqueue, lock_run, policy_for
+from runner.engine.plan import plan_of
+from runner.engine.recording import summary_of
+from runner.engine.steps import Step, lock_run
+from runner.engine.stopping import end_stopped, unknown_outcome
 from runner.errors import Cancelled
-from runner.models import ActivityRun, Phase, PipelineRun, StagedPath
+from runner.models import ActivityRun, Phase, StagedPath
 
 LEASE_LENGTH = timedelta(seconds=30)
 MOST_RESTARTS = 3
@@ -34,116 +44,133 @@ class Lease:
     @classmethod
     def claim(cls, attempt_id: UUID, worker: str) -> "Lease | None":
         """None if the attempt is not in the queue: it was claimed, cancelled or finished."""
-        attempts = ActivityRun.objects.filter(pk=attempt_id)
-        token = uuid.uuid4()
+        queued = ActivityRun.objects.filter(pk=attempt_id, phase=Phase.QUEUED)
+        token, now = uuid.uuid4(), clock.now()
         with writing():
-            run_id = attempts.filter(phase=Phase.QUEUED).values_list("run_id", flat=True).first()
+            run_id = queued.values_list("run_id", flat=True).first()
             if run_id is None:
                 return None
             # So that a claim cannot slip in between a cancel's read and its write.
-            lock_run(run_id)
-            claimed = attempts.filter(phase=Phase.QUEUED).update(
+            run = lock_run(run_id)
+            if not queued.update(
                 phase=Phase.CLAIMED,
                 status=Status.IN_PROGRESS,
                 lease=token,
                 worker=worker[:128],
-                due_at=clock.now() + LEASE_LENGTH,
-            )
-            return cls(attempts.select_related("run__factory").get(), token) if claimed else None
+                due_at=now + LEASE_LENGTH,
+                first_claimed_at=Coalesce("first_claimed_at", Value(now)),
+            ):
+                return None
+            return cls(run.attempts.get(pk=attempt_id), token)
 
-    def renew(self, progress: Json) -> bool:
+    @cached_property
+    def deadline(self) -> datetime:
+        timeout = attempts_allowed(plan_of(self.attempt.run), self.attempt).timeout
+        since = self.attempt.first_claimed_at
+        return shifted(since, timeout) if timeout and since else LATEST
+
+    def renew(self, progress: JsonObject | None) -> bool:
         """False if the worker must stop. Its lease then runs out, in case it cannot."""
-        with writing():
-            return bool(self._live().update(due_at=clock.now() + LEASE_LENGTH, output=progress))
+        return self._write(output=progress, summary=summary_of(progress))
 
     def time_out(self) -> None:
-        with writing():
-            self._live().update(stop_as=Status.TIMED_OUT)
+        self._write(stop_as=Status.TIMED_OUT)
 
-    def record_staging(self, linked_service: str, path: str) -> None:
+    def record_staging(self, sealed_reference: str, path: str) -> None:
         with writing():
-            if not self._live().update(due_at=clock.now() + LEASE_LENGTH):
-                raise Cancelled
+            self.record()
             StagedPath.objects.create(
-                attempt=self.attempt, lease=self.token, linked_service=linked_service, path=path
+                attempt=self.attempt, lease=self.token, sealed_reference=sealed_reference, path=path
             )
 
-    def record_commit_intent(self, intent: JsonObject) -> None:
-        with writing():
-            if not self._live().update(commit_intent=intent, due_at=clock.now() + LEASE_LENGTH):
-                raise Cancelled
+    def record(self, **columns: object) -> None:
+        """Raises Cancelled if the worker must not go on."""
+        if not self._write(**columns):
+            raise Cancelled
 
-    def finish(self, outcome: Outcome | None) -> None:
+    def finish(self, result: Outcome | Pause | None, secrets: Iterable[str] = ()) -> None:
         """Record the result and take the next step, together. None means that it was stopped."""
         with writing():
-            run = lock_run(self.attempt.run_id)
-            attempt = ActivityRun.objects.filter(pk=self.attempt.pk, lease=self.token).first()
+            step = Step(lock_run(self.attempt.run_id))
+            attempt = step.run.attempts.filter(pk=self.attempt.pk, lease=self.token).first()
             if attempt is None:
                 return
-            if outcome and not outcome.error:
-                attempt.staged.filter(lease=self.token).delete()
-            else:
-                _sweep_soon(attempt)
-            if outcome:
-                end_attempt(
-                    run, attempt, Status.FAILED if outcome.error else Status.SUCCEEDED, outcome
-                )
+            step.state.secrets.add(secrets)
+            if isinstance(result, Outcome):
+                self._end(step, attempt, result)
             elif attempt.stop_as:
-                _end_stopped(run, attempt, unsettled=self.attempt.commit_intent is not None)
+                _sweep_soon(attempt)
+                end_stopped(step, attempt, unsettled=self.attempt.commit_intent is not None)
+            elif result:
+                self._pause(attempt, result)
             else:
                 # Its worker is shutting down, which is not the attempt's fault.
-                enqueue(attempt)
-                attempt.save()
-            advance(run)
+                _start_again(step, attempt)
+            step.state.note(attempt)
+            step.finish()
 
-    def _live(self) -> QuerySet[ActivityRun]:
-        return ActivityRun.objects.filter(pk=self.attempt.pk, lease=self.token, stop_as="")
+    def _end(self, step: Step, attempt: ActivityRun, outcome: Outcome) -> None:
+        if outcome.error:
+            _sweep_soon(attempt)
+            step.end_attempt(
+                attempt, Status.TIMED_OUT if outcome.timed_out else Status.FAILED, outcome
+            )
+        else:
+            attempt.staged.filter(lease=self.token).delete()
+            step.end_attempt(attempt, Status.SUCCEEDED, outcome)
+
+    def _pause(self, attempt: ActivityRun, pause: Pause) -> None:
+        attempt.packed_state = pack(pause.state, is_secret=True)
+        attempt.commit_intent, attempt.times_lost = None, 0
+        if attempt.sealed_callback and not self.attempt.sealed_callback:
+            enqueue(attempt)
+        else:
+            set_timer(attempt, Phase.PAUSED, min(pause.length, self.deadline - clock.now()))
+
+    def _write(self, **columns: object) -> bool:
+        live: QuerySet[ActivityRun] = ActivityRun.objects.filter(
+            pk=self.attempt.pk, lease=self.token, stop_as=""
+        )
+        with writing():
+            return bool(live.update(due_at=clock.now() + LEASE_LENGTH, **columns))
 
 
-def take_back(run: PipelineRun, attempt: ActivityRun) -> None:
-    """The lease has expired. If it got as far as a commit, its next worker settles that."""
-    _sweep_soon(attempt)
+def take_back(step: Step, attempt: ActivityRun) -> None:
+    """The lease has expired."""
     attempt.times_lost += 1
     if attempt.stop_as:
-        stop_unclaimed(run, attempt)
-    elif attempt.times_lost <= MOST_RESTARTS:
-        enqueue(attempt)
-        attempt.save()
-    elif attempt.commit_intent is not None:
-        end_attempt(run, attempt, Status.FAILED, _unknown_outcome(attempt))
+        _sweep_soon(attempt)
+        end_stopped(step, attempt, unsettled=attempt.commit_intent is not None)
     else:
+        _start_again(step, attempt)
+
+
+def _start_again(step: Step, attempt: ActivityRun) -> None:
+    """By itself, if it is known to have changed nothing or its next worker can find out."""
+    _sweep_soon(attempt)
+    declaration = CATALOG.require(step.state.plan.activities[attempt.name], WorkerActivityType)
+    is_worn_out = attempt.times_lost > MOST_RESTARTS
+    if attempt.commit_intent is not None and (is_worn_out or not declaration.settles_commits):
+        step.end_attempt(
+            attempt,
+            Status.FAILED,
+            unknown_outcome(attempt, may_retry=not declaration.settles_commits),
+        )
+    elif is_worn_out:
         message = (
             f"Its worker stopped answering {attempt.times_lost} times (last: {attempt.worker}). "
             "Nothing was changed. Check whether the worker is running out of memory."
         )
-        error = adf_error("WorkerLost", message, attempt.name, "SystemError")
-        end_attempt(run, attempt, Status.FAILED, Outcome(error=error))
-
-
-def stop_unclaimed(run: PipelineRun, attempt: ActivityRun) -> None:
-    """End an attempt that was asked to stop and has no live worker."""
-    _end_stopped(run, attempt, unsettled=attempt.commit_intent is not None)
-
-
-def _end_stopped(run: PipelineRun, attempt: ActivityRun, *, unsettled: bool) -> None:
-    outcome = Outcome(attempt.output or {})
-    if unsettled:
-        end_attempt(run, attempt, Status.FAILED, _unknown_outcome(attempt))
-    elif attempt.stop_as == Status.TIMED_OUT:
-        message = f"It ran past its timeout of {policy_for(run, attempt.name).attempts.timeout}."
-        error = adf_error("ActionTimedOut", message, attempt.name)
-        end_attempt(run, attempt, Status.TIMED_OUT, replace(outcome, error=error))
+        step.end_attempt(
+            attempt,
+            Status.FAILED,
+            Outcome(error=adf_error("WorkerLost", message, attempt.name, "SystemError")),
+        )
     else:
-        end_attempt(run, attempt, Status.CANCELLED, outcome)
-
-
-def _unknown_outcome(attempt: ActivityRun) -> Outcome:
-    message = (
-        "Its worker was lost while it was committing, so the outcome is unknown. "
-        "Look at the sink before you run it again."
-    )
-    error = adf_error("CommitOutcomeUnknown", message, attempt.name, "SystemError")
-    return Outcome(attempt.output or {}, error, may_retry=False)
+        if not attempt.packed_state:
+            # The time that the server was down does not count against its timeout.
+            attempt.first_claimed_at = None
+        enqueue(attempt)
 
 
 def _sweep_soon(attempt: ActivityRun) -> None:

@@ -1,21 +1,30 @@
-"""Starting and cancelling runs."""
+"""Starting, rerunning and cancelling runs."""
 
 from collections.abc import Mapping
-from uuid import UUID, uuid4
+from uuid import UUID
+
+from django.db.models import Q
 
 from factories.database import writing
 from factories.definitions.node import Json
-from factories.definitions.parameters import recorded_parameters
+from factories.definitions.parameters import declared_only
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
+from factories.expressions.values import find_key
 from factories.models import Version
-from factories.validation.report import validate_pipeline
+from factories.sealing import unpack
 from factories.versions import definitions_of
-from runner.catalog import CATALOG
-from runner.engine.decide import Status
-from runner.engine.leases import stop_unclaimed
-from runner.engine.steps import advance, end_run, lock_run
-from runner.models import Phase, PipelineRun, Purpose
+from runner.engine.creation import create_run
+from runner.engine.decide import UNFINISHED, Status
+from runner.engine.secrecy import Secrets
+from runner.engine.steps import Step, lock_run
+from runner.engine.stopping import stop_scope
+from runner.errors import Failure
+from runner.models import PipelineRun, Purpose
+
+
+class StillRunning(Failure):
+    pass
 
 
 def start_pipeline(
@@ -26,43 +35,72 @@ def start_pipeline(
     purpose: Purpose,
     invoked_by: str,
     parameters: Mapping[str, Json] | None = None,
+    server_url: str = "",
+    earlier: PipelineRun | None = None,
+    start: str | None = None,
 ) -> PipelineRun:
-    """Run a version 2 pipeline. With an error in reach, the run fails before anything begins."""
-    definitions = definitions_of(version.pk)
-    pipeline = definitions.require(Kind.PIPELINE, pipeline_name)
-    errors = validate_pipeline(pipeline, definitions, CATALOG).errors
-    recorded = {} if errors else recorded_parameters(Pipeline.of(pipeline), parameters or {})
+    """Run a version 2 pipeline. With an error in reach, the run fails before anything begins.
+
+    With an `earlier` run it is a rerun: from the top, from the activity `start`, or, if that is
+    empty, from the activities that failed.
+    """
+    if earlier and earlier.status in UNFINISHED:
+        raise StillRunning("Conflict", f"The run {earlier.pk} has not ended. Cancel it first.")
+    if start:
+        start = _pipeline(version, pipeline_name).activity(start).name
     with writing():
-        run = PipelineRun.objects.create(
-            id=(run_id := uuid4()),
-            group_id=run_id,
-            factory_id=version.factory_id,
-            version=version,
+        run = create_run(
+            version.factory,
+            version.pk,
+            pipeline_name,
+            parameters or {},
+            Secrets(""),
+            earlier=earlier,
+            start=start,
             environment=environment,
-            pipeline_name=pipeline.name,
             purpose=purpose,
             invoked_by=invoked_by,
-            parameters=recorded,
+            server_url=server_url,
         )
-        if errors:
-            end_run(run, Status.FAILED, "\n".join(f"{e.place}: {e.message}" for e in errors))
-        else:
-            advance(run)
+        if run.status == Status.IN_PROGRESS:
+            Step(run).start()
     return run
 
 
-def cancel_run(run_id: UUID) -> None:
+def parameters_again(
+    earlier: PipelineRun, version: Version, corrected: Mapping[str, Json]
+) -> dict[str, Json]:
+    """An earlier run's parameters, with some corrected. One that is sent back as shown is kept."""
+    declared = _pipeline(version, earlier.pipeline_name).node.get("parameters")
+    values = declared_only(declared, unpack(earlier.packed_parameters))
+    for name, value in corrected.items():
+        key = find_key(values, name) or name
+        if value != earlier.parameters.get(key):
+            values[key] = value
+    return values
+
+
+def cancel_run(run_id: UUID, *, with_children: bool = False) -> None:
     """The run stays Canceling until its workers have stopped. No handler starts."""
-    with writing():
-        run = lock_run(run_id)
-        if run.status != Status.IN_PROGRESS:
-            return
-        run.status = Status.CANCELING
-        run.save(update_fields=["status"])
-        for attempt in run.attempts.exclude(phase=Phase.DONE):
-            attempt.stop_as = attempt.stop_as or Status.CANCELLED
-            if attempt.phase == Phase.CLAIMED:
-                attempt.save(update_fields=["stop_as"])
-            else:
-                stop_unclaimed(run, attempt)
-        advance(run)
+    pending = [run_id]
+    # From the top down, each in its own transaction: a cancelled run starts no more children.
+    for each in pending:
+        with writing():
+            run = lock_run(each)
+            if run.status in (Status.QUEUED, Status.IN_PROGRESS):
+                run.status = Status.CANCELING
+                step = Step(run)
+                stop_scope(step, "")
+                step.finish()
+        if with_children:
+            pending += _unfinished_line(run)
+
+
+def _unfinished_line(run: PipelineRun) -> list[UUID]:
+    """Its children that have not ended, or that may have children of their own that have not."""
+    children = run.children.filter(Q(status__in=UNFINISHED) | Q(children__isnull=False))
+    return list(children.values_list("pk", flat=True).distinct())
+
+
+def _pipeline(version: Version, name: str) -> Pipeline:
+    return Pipeline.of(definitions_of(version.pk).require(Kind.PIPELINE, name))

@@ -1,21 +1,32 @@
 """Acting on the rows whose time has come. No worker ever sleeps on their behalf."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import TypeVar
 from uuid import UUID
 
-from django.db.models import Min
+from django.db.models import QuerySet
 
 from factories import clock
 from factories.database import locked, writing
 from runner.activities.base import Outcome
+from runner.engine.attempts import enqueue
+from runner.engine.children import take_result
+from runner.engine.creation import has_room
 from runner.engine.decide import Status
 from runner.engine.leases import take_back
 from runner.engine.nudges import Job, nudge
-from runner.engine.steps import advance, end_attempt, enqueue, lock_run
-from runner.models import ActivityRun, Phase, StagedPath
+from runner.engine.recording import BULKY
+from runner.engine.steps import Step, lock_run
+from runner.engine.stopping import stop
+from runner.models import ActivityRun, Phase, PipelineRun, StagedPath
+
+M = TypeVar("M", ActivityRun, PipelineRun)
 
 BATCH = 200
+RUNS_IN_TURN = 5
 
 logger = logging.getLogger(__name__)
 
@@ -23,18 +34,37 @@ logger = logging.getLogger(__name__)
 def fire_due_timers(environment: str) -> datetime | None:
     """Returns when the next one is due."""
     attempts = ActivityRun.objects.filter(due_at__isnull=False, run__environment=environment)
-    due = attempts.filter(due_at__lte=clock.now()).order_by("due_at")
-    for attempt_id, run_id in list(due.values_list("pk", "run_id")[:BATCH]):
-        try:
+    runs = PipelineRun.objects.filter(due_at__isnull=False, environment=environment)
+    for attempt_id, run_id in _due(attempts).values_list("pk", "run_id")[:BATCH]:
+        with _postponing(attempts.filter(pk=attempt_id)):
             _fire(attempt_id, run_id)
-        except Exception:
-            # Postponed, so that one bad row cannot jam the rest.
-            logger.exception("The timer of activity run %s failed.", attempt_id)
-            with writing():
-                due.filter(pk=attempt_id).update(due_at=clock.now() + timedelta(minutes=1))
+    for run_id in _due(runs).values_list("pk", flat=True)[:RUNS_IN_TURN]:
+        with _postponing(runs.filter(pk=run_id)), writing():
+            Step(lock_run(run_id)).finish()
+    _admit_queued_runs(environment)
     _remind_of_sweeps(environment)
-    next_due: datetime | None = attempts.aggregate(next=Min("due_at"))["next"]
-    return next_due
+    firsts = [
+        rows.order_by("due_at").values_list("due_at", flat=True).first()
+        for rows in (attempts, runs)
+    ]
+    return min(filter(None, firsts), default=None)
+
+
+def _due(rows: QuerySet[M]) -> QuerySet[M]:
+    return rows.filter(due_at__lte=clock.now()).order_by("due_at")
+
+
+@contextmanager
+def _postponing(row: QuerySet[M]) -> Iterator[None]:
+    """So that one bad row cannot jam the rest."""
+    try:
+        yield
+    except PipelineRun.DoesNotExist:
+        pass
+    except Exception:
+        logger.exception("A timer failed, and is tried again in a minute.")
+        with writing():
+            row.update(due_at=clock.now() + timedelta(minutes=1))
 
 
 def remind_of_queue(environment: str) -> None:
@@ -48,20 +78,42 @@ def remind_of_queue(environment: str) -> None:
 
 def _fire(attempt_id: UUID, run_id: UUID) -> None:
     with writing():
-        run = lock_run(run_id)
+        step = Step(lock_run(run_id))
         # A renewal, or another scheduler, may have come first.
-        attempt = locked(run.attempts.filter(pk=attempt_id, due_at__lte=clock.now())).first()
+        attempt = locked(_due(step.run.attempts.defer(*BULKY))).filter(pk=attempt_id).first()
         if attempt is None:
             return
-        if attempt.phase == Phase.WAITING:
-            end_attempt(run, attempt, Status.SUCCEEDED, Outcome())
-        elif attempt.phase == Phase.CLAIMED:
-            take_back(run, attempt)
+        if attempt.phase == Phase.LOOPING:
+            stop(step, attempt, Status.TIMED_OUT)
         else:
-            enqueue(attempt)
-            attempt.save()
-        if attempt.phase == Phase.DONE:
-            advance(run)
+            if attempt.phase == Phase.WAITING:
+                step.end_attempt(attempt, Status.SUCCEEDED, Outcome())
+            elif attempt.phase == Phase.CALLING:
+                take_result(step, attempt, PipelineRun.objects.get(parent_attempt_id=attempt.pk))
+            elif attempt.phase == Phase.CLAIMED:
+                take_back(step, attempt)
+            else:
+                enqueue(attempt)
+            step.state.note(attempt)
+        step.finish()
+
+
+def _admit_queued_runs(environment: str) -> None:
+    """The oldest of each pipeline, for as long as its concurrency has room."""
+    queued = PipelineRun.objects.filter(status=Status.QUEUED, environment=environment)
+    full = set()
+    for run_id, *pipeline in queued.order_by("started_at").values_list(
+        "pk", "factory", "pipeline_name"
+    ):
+        if tuple(pipeline) in full:
+            continue
+        with _postponing(queued.none()), writing():
+            run = lock_run(run_id)
+            if run.status == Status.QUEUED and has_room(run):
+                run.status = Status.IN_PROGRESS
+                Step(run).start()
+            else:
+                full.add(tuple(pipeline))
 
 
 def _remind_of_sweeps(environment: str) -> None:

@@ -6,23 +6,28 @@ import socket
 import threading
 import traceback
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
 from django.db import close_old_connections
 
+from factories import clock
 from factories.database import writing
-from factories.definitions.errors import DefinitionError
-from factories.definitions.resources import Kind
+from factories.definitions.errors import DefinitionError, Place
+from factories.definitions.masking import secret_values
+from factories.definitions.node import Node
+from factories.definitions.resources import Kind, Reference
 from factories.sealing import WrongKey, unseal
 from factories.versions import definitions_of
-from runner.activities.base import Outcome, WorkerActivityType, adf_error, definition_outcome
+from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error, definition_outcome
 from runner.catalog import CATALOG
 from runner.engine.context import LeasedContext
 from runner.engine.heartbeat import heartbeat
 from runner.engine.leases import Lease
 from runner.engine.nudges import Job
-from runner.engine.plan import graph_of
+from runner.engine.reading import PipelineContext
+from runner.engine.state import RunState
 from runner.environments import connector_for
 from runner.errors import Cancelled, Failure, OutcomeUnknown
 from runner.models import PipelineRun, StagedPath
@@ -53,47 +58,57 @@ def run_attempt(attempt_id: UUID, shutdown: threading.Event) -> None:
     for version_id in PipelineRun.objects.filter(attempts=attempt_id).values_list("version"):
         definitions_of(*version_id)
     if lease := Lease.claim(attempt_id, f"{socket.gethostname()}:{os.getpid()}"):
-        lease.finish(perform(lease, shutdown))
+        lease.finish(*perform(lease, shutdown))
 
 
-def perform(lease: Lease, shutdown: threading.Event) -> Outcome | None:
-    """Do the claimed work. None if it was stopped."""
+def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | None, set[str]]:
+    """Do the claimed work. Gives its result, None if it was stopped, and the secrets that it met."""
+    if clock.now() >= lease.deadline:
+        lease.time_out()
+        return None, set()
     context = LeasedContext(lease)
     try:
         with heartbeat(lease, context, shutdown):
-            outcome = _run_activity(lease, context)
+            result: Outcome | Pause | None = _run_activity(context)
     except Cancelled:
-        return None
-    output, error = dict(outcome.output), outcome.error
-    if context.connector.warnings:
-        output["warnings"] = list(context.connector.warnings)
-    if error:
-        # A failure may be told in the output too. Other output is data, and is never altered.
-        output, error = _struck(output, context), _struck(error, context)
-    return replace(outcome, output=output, error=error)
+        result = None
+    if isinstance(result, Outcome):
+        output, error = dict(result.output), result.error
+        if context.connector.warnings:
+            output["warnings"] = _struck(context.connector.warnings, context)
+        if error:
+            # A failure may be told in the output too.
+            output, error = _struck(output, context), _struck(error, context)
+        result = replace(result, output=output, error=error)
+    return result, context.connector.secrets - _ordinary_words(lease.attempt.run.version_id)
 
 
-def _run_activity(lease: Lease, context: LeasedContext) -> Outcome:
-    attempt = lease.attempt
-    recorded = unseal(attempt.sealed_input) if attempt.sealed_input else attempt.input
-    activity = graph_of(attempt.run).activity(attempt.name).with_type_properties(recorded)
+@lru_cache(maxsize=32)
+def _ordinary_words(version_id: UUID) -> set[str]:
+    """Stored passwords so short that masking them in data, as well as in errors, would garble it."""
+    services = definitions_of(version_id).of_kind(Kind.LINKED_SERVICE)
+    return {value for each in services for value in secret_values(each, CATALOG) if len(value) < 10}
+
+
+def _run_activity(context: LeasedContext) -> Outcome | Pause:
+    activity = context.activity
     try:
         return CATALOG.require(activity, WorkerActivityType).run(activity, context)
     except Cancelled:
         raise
     except DefinitionError as error:
-        return definition_outcome(error, attempt.name)
+        return definition_outcome(error, activity.name)
     except Failure as failure:
-        refusal = adf_error(failure.code, failure.message, attempt.name)
+        refusal = adf_error(failure.code, failure.message, activity.name)
         return Outcome(context.progress or {}, refusal, not isinstance(failure, OutcomeUnknown))
     except Exception as error:
         trace = context.connector.without_secrets(traceback.format_exc())
-        logger.error("Activity run %s met a fault in Headrace.\n%s", attempt.pk, trace)
+        logger.error("Activity run %s met a fault in Headrace.\n%s", context.attempt_id, trace)
         message = f"A fault in Headrace itself: {error!r}. The worker's log has the details."
         may_have_committed = context.has_begun_commit or context.unsettled_commit is not None
         if may_have_committed:
-            message += " It may have committed: look at the sink before you run it again."
-        bug = adf_error("InternalError", message, attempt.name, "SystemError")
+            message += " It may have made its change: look before you run it again."
+        bug = adf_error("InternalError", message, activity.name, "SystemError")
         return Outcome(context.progress or {}, bug, may_retry=not may_have_committed)
 
 
@@ -111,7 +126,8 @@ def sweep(attempt_id: UUID) -> None:
     for staged in left.select_related("attempt__run__factory"):
         run = staged.attempt.run
         connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
-        service = definitions_of(run.version_id).require(Kind.LINKED_SERVICE, staged.linked_service)
+        connector.expressions = PipelineContext(RunState(run))
+        service = Reference(Kind.LINKED_SERVICE, Node(unseal(staged.sealed_reference), Place("")))
         try:
             with connector.open(service) as store:
                 if isinstance(store, FileStore):

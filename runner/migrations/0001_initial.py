@@ -38,8 +38,21 @@ class Migration(migrations.Migration):
                 ),
                 ("invoked_by", models.CharField(blank=True, max_length=260)),
                 ("parameters", factories.database.JsonTextField(default=dict)),
-                ("group_id", models.UUIDField(default=uuid.uuid4)),
+                ("packed_parameters", models.TextField(default="{}")),
+                ("return_value", factories.database.JsonTextField(null=True)),
+                ("sealed_secrets", models.TextField(blank=True)),
+                ("server_url", models.CharField(blank=True, max_length=300)),
+                ("group_id", models.UUIDField(db_index=True, default=uuid.uuid4)),
                 ("is_latest", models.BooleanField(default=True)),
+                ("recovery", factories.database.JsonTextField(null=True)),
+                ("parent_attempt_id", models.UUIDField(db_index=True, null=True)),
+                ("root_id", models.UUIDField(db_index=True, null=True)),
+                ("callers", factories.database.JsonTextField(default=list)),
+                ("is_recursive", models.BooleanField(default=False)),
+                ("is_runaway", models.BooleanField(default=False)),
+                ("attempts_begun", models.PositiveIntegerField(default=0)),
+                ("pending_scopes", factories.database.JsonTextField(default=list)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
                 ("only_activity", models.CharField(blank=True, max_length=260)),
                 ("inline_activity", factories.database.JsonTextField(null=True)),
                 ("window_start", models.DateTimeField(null=True)),
@@ -51,6 +64,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="runs",
                         to="factories.factory",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="children",
+                        to="runner.pipelinerun",
                     ),
                 ),
                 (
@@ -71,12 +94,17 @@ class Migration(migrations.Migration):
                 ("scope", models.CharField(blank=True, max_length=64)),
                 ("name", models.CharField(max_length=260)),
                 ("attempt", models.PositiveIntegerField(default=0)),
+                ("position", models.PositiveIntegerField()),
                 ("type_name", models.CharField(max_length=128)),
                 ("was_retried", models.BooleanField(default=False)),
-                ("input", factories.database.JsonTextField(null=True)),
-                ("sealed_input", models.TextField(blank=True)),
+                ("is_reused", models.BooleanField(default=False)),
+                ("evaluated", factories.database.JsonTextField(default=dict)),
+                ("sealed_evaluated", models.TextField(blank=True)),
                 ("output", factories.database.JsonTextField(null=True)),
+                ("sealed_output", models.TextField(blank=True)),
+                ("summary", factories.database.JsonTextField(default=dict)),
                 ("error", factories.database.JsonTextField(null=True)),
+                ("packed_state", models.TextField(blank=True)),
                 (
                     "phase",
                     models.CharField(
@@ -85,6 +113,8 @@ class Migration(migrations.Migration):
                             ("waiting", "Waiting"),
                             ("queued", "Queued"),
                             ("claimed", "Claimed"),
+                            ("looping", "Looping"),
+                            ("calling", "Calling"),
                             ("done", "Done"),
                         ],
                         max_length=8,
@@ -94,6 +124,9 @@ class Migration(migrations.Migration):
                 ("lease", models.UUIDField(null=True)),
                 ("worker", models.CharField(blank=True, max_length=128)),
                 ("stop_as", models.CharField(blank=True, max_length=16)),
+                ("first_claimed_at", models.DateTimeField(null=True)),
+                ("callback_digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("sealed_callback", models.TextField(blank=True)),
                 ("times_lost", models.PositiveSmallIntegerField(default=0)),
                 ("commit_intent", factories.database.JsonTextField(null=True)),
                 (
@@ -101,6 +134,27 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="attempts",
+                        to="runner.pipelinerun",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RunVariable",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("packed_value", models.TextField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="variables",
                         to="runner.pipelinerun",
                     ),
                 ),
@@ -212,7 +266,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("lease", models.UUIDField()),
-                ("linked_service", models.CharField(max_length=260)),
+                ("sealed_reference", models.TextField()),
                 ("path", models.TextField()),
                 ("sweep_at", models.DateTimeField(db_index=True, null=True)),
                 (
@@ -235,11 +289,27 @@ class Migration(migrations.Migration):
             model_name="pipelinerun",
             index=models.Index(fields=["factory", "environment", "status"], name="runs_by_status"),
         ),
+        migrations.AddIndex(
+            model_name="pipelinerun",
+            index=models.Index(fields=["status", "environment"], name="queued_runs"),
+        ),
+        migrations.AddIndex(
+            model_name="activityrun",
+            index=models.Index(fields=["run", "position"], name="attempts_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="activityrun",
+            index=models.Index(fields=["ended_at"], name="attempts_by_end"),
+        ),
         migrations.AddConstraint(
             model_name="activityrun",
             constraint=models.UniqueConstraint(
                 fields=("run", "scope", "name", "attempt"), name="one_attempt"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="runvariable",
+            constraint=models.UniqueConstraint(fields=("run", "name"), name="one_variable"),
         ),
         migrations.AddIndex(
             model_name="slicecheck",

@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import timedelta
+from typing import Any
 
 from django.db import models
 
@@ -24,10 +25,12 @@ class Purpose(models.TextChoices):
 class Phase(models.TextChoices):
     """Where an attempt is, which also says what happens at its `due_at`."""
 
-    PAUSED = "paused"  # Before a retry. It joins the queue.
+    PAUSED = "paused"  # Before a retry, or between two polls. It joins the queue.
     WAITING = "waiting"  # On a timer. It succeeds.
     QUEUED = "queued"  # A worker is nudged again.
     CLAIMED = "claimed"  # The lease expires.
+    LOOPING = "looping"  # Its inner activities run. It times out.
+    CALLING = "calling"  # Its child pipeline runs. The child has ended.
     DONE = "done"
 
 
@@ -56,9 +59,35 @@ class PipelineRun(Timed):
     invoked_by = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
     parameters = JsonTextField(default=dict)
     """As text, with the secure ones masked."""
-    group_id = models.UUIDField(default=uuid.uuid4)
+    packed_parameters = models.TextField(default="{}")
+    return_value = JsonTextField(null=True)
+    sealed_secrets = models.TextField(blank=True)
+    """The secret values that this run has met, so that they are masked wherever they turn up."""
+    server_url = models.CharField(max_length=300, blank=True)
+    """Where callbacks reach Headrace."""
+
+    group_id = models.UUIDField(default=uuid.uuid4, db_index=True)
     """Shared by a run and its reruns."""
     is_latest = models.BooleanField(default=True)
+    recovery = JsonTextField(null=True)
+    """Which earlier run's results it may reuse."""
+
+    parent = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, db_constraint=False, related_name="children"
+    )
+    parent_attempt_id = models.UUIDField(null=True, db_index=True)
+    root_id = models.UUIDField(null=True, db_index=True)
+    callers = JsonTextField(default=list)
+    """The names of the pipelines above it, from the root down."""
+    is_recursive = models.BooleanField(default=False)
+    is_runaway = models.BooleanField(default=False)
+    """It ran into the limit on depth, so its root's other recursive calls are refused too."""
+
+    attempts_begun = models.PositiveIntegerField(default=0)
+    pending_scopes = JsonTextField(default=list)
+    due_at = models.DateTimeField(null=True, db_index=True)
+    """Set when a step stopped with scopes pending, to let other runs have their turn."""
+
     only_activity = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
     inline_activity = JsonTextField(null=True)
     """For work that is in no pipeline, such as a check."""
@@ -70,6 +99,7 @@ class PipelineRun(Timed):
         indexes = (
             models.Index(fields=["factory", "environment", "-started_at"], name="runs_by_time"),
             models.Index(fields=["factory", "environment", "status"], name="runs_by_status"),
+            models.Index(fields=["status", "environment"], name="queued_runs"),
         )
 
     def __str__(self) -> str:
@@ -87,18 +117,28 @@ class ActivityRun(Timed):
 
     run = models.ForeignKey(PipelineRun, models.CASCADE, related_name="attempts")
     scope = models.CharField(max_length=64, blank=True)
-    """The container and iteration that it is in. Empty at the top."""
+    """`container's id/iteration`, or empty at the top."""
     name = models.CharField(max_length=MAX_RESOURCE_NAME)
     attempt = models.PositiveIntegerField(default=0)
+    position = models.PositiveIntegerField()
+    """The order in which the run's attempts began."""
     type_name = models.CharField(max_length=128)
     was_retried = models.BooleanField(default=False)
+    is_reused = models.BooleanField(default=False)
+    """It did not run: a rerun took it over from the earlier run."""
 
-    input = JsonTextField(null=True)
-    sealed_input = models.TextField(blank=True)
-    """The real input, encrypted, if `input` hides anything."""
+    evaluated = JsonTextField(default=dict)
+    """The activity's `typeProperties`, `policy`, references and so on, as people may see them."""
+    sealed_evaluated = models.TextField(blank=True)
+    """The real thing, encrypted, if that hides anything."""
     output = JsonTextField(null=True)
-    """While it runs, this is its progress."""
+    """As people may see it. While the attempt runs, this is its progress."""
+    sealed_output = models.TextField(blank=True)
+    summary = JsonTextField(default=dict)
+    """The few figures of the output that lists show, since the whole may be huge."""
     error = JsonTextField(null=True)
+    packed_state = models.TextField(blank=True)
+    """A container's place in its loop, or what a paused attempt wants back."""
 
     phase = models.CharField(max_length=8, choices=Phase)
     due_at = models.DateTimeField(null=True, db_index=True)
@@ -106,6 +146,9 @@ class ActivityRun(Timed):
     worker = models.CharField(max_length=128, blank=True)
     stop_as = models.CharField(max_length=16, blank=True)
     """Cancelled or TimedOut, once its worker has been asked to stop."""
+    first_claimed_at = models.DateTimeField(null=True)
+    callback_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    sealed_callback = models.TextField(blank=True)
     times_lost = models.PositiveSmallIntegerField(default=0)
     commit_intent = JsonTextField(null=True)
     """Set just before it changes anything. Without it, a lost attempt is known to be harmless."""
@@ -114,9 +157,30 @@ class ActivityRun(Timed):
         constraints = (
             models.UniqueConstraint(fields=["run", "scope", "name", "attempt"], name="one_attempt"),
         )
+        indexes = (
+            models.Index(fields=["run", "position"], name="attempts_in_order"),
+            models.Index(fields=["ended_at"], name="attempts_by_end"),
+        )
 
     def __str__(self) -> str:
         return f"{self.name} {self.pk}"
+
+    @property
+    def input(self) -> Any:
+        return self.evaluated.get("typeProperties")
+
+
+class RunVariable(models.Model):
+    run = models.ForeignKey(PipelineRun, models.CASCADE, related_name="variables")
+    name = models.CharField(max_length=64)
+    """A digest, since a variable's name has no limit."""
+    packed_value = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["run", "name"], name="one_variable"),)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class StagedPath(models.Model):
@@ -124,7 +188,8 @@ class StagedPath(models.Model):
 
     attempt = models.ForeignKey(ActivityRun, models.CASCADE, related_name="staged")
     lease = models.UUIDField()
-    linked_service = models.CharField(max_length=MAX_RESOURCE_NAME)
+    sealed_reference = models.TextField()
+    """To its linked service, with any parameters."""
     path = models.TextField()
     sweep_at = models.DateTimeField(null=True, db_index=True)
 

@@ -21,7 +21,7 @@ from factories.expressions.binding import varies_by_slice
 from factories.versions import definitions_of
 from runner.activities.check_slice import CHECK_SLICE
 from runner.engine.decide import Status
-from runner.engine.steps import advance
+from runner.engine.steps import Step
 from runner.models import PipelineRun, Purpose, SliceCheck
 from runner.scheduling.ledger import Ledger, Mark
 from runner.scheduling.schedule import Schedule, due_external_slices
@@ -97,25 +97,30 @@ def start_check(schedule: Schedule, dataset: Resource, check: SliceCheck) -> Non
     )
     check.run, check.version_id, check.due_at = run, schedule.version_id, None
     check.save()
-    advance(run)
+    Step(run).start()
 
 
 def end_check(run: PipelineRun) -> None:
-    check = SliceCheck.objects.get(run=run)
-    attempt = run.attempts.get()
+    # It is gone if its dataset was deleted meanwhile.
+    if check := SliceCheck.objects.filter(run=run).first():
+        _record(check, run)
+    PipelineRun.objects.filter(pk=run.pk).delete()
+
+
+def _record(check: SliceCheck, run: PipelineRun) -> None:
     if run.status == Status.SUCCEEDED:
         Ledger.of(check).end(Mark.READY, check.window)
         check.delete()
-    else:
-        dataset = definitions_of(run.version_id).require(Kind.DATASET, run.pipeline_name)
-        check.checks_made += 1
-        check.message = attempt.error["message"] if attempt.error else "The check was cancelled."
-        check.run, check.due_at = None, _next_check(dataset, check)
-        check.save()
-        if check.due_at is None:
-            mark = Mark.TIMED_OUT if attempt.status == Status.TIMED_OUT else Mark.INVALID
-            Ledger.of(check).end(mark, check.window)
-    PipelineRun.objects.filter(pk=run.pk).delete()
+        return
+    attempt = run.attempts.get()
+    dataset = definitions_of(run.version_id).require(Kind.DATASET, run.pipeline_name)
+    check.checks_made += 1
+    check.message = attempt.error["message"] if attempt.error else "The check was cancelled."
+    check.run, check.due_at = None, _next_check(dataset, check)
+    check.save()
+    if check.due_at is None:
+        mark = Mark.TIMED_OUT if attempt.status == Status.TIMED_OUT else Mark.INVALID
+        Ledger.of(check).end(mark, check.window)
 
 
 def _has_policy(dataset: Resource) -> bool:

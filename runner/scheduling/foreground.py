@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from factories.definitions.production import Producer
-from runner.engine.decide import UNFINISHED
+from runner.engine.decide import UNFINISHED, Status
 from runner.engine.runs import cancel_run
 from runner.engine.timers import fire_due_timers
 from runner.models import PipelineRun, SliceRun
@@ -30,8 +30,12 @@ def until_settled(environment: str, schedule: Schedule | None = None) -> Iterato
 
 
 def cancel_everything(environment: str) -> None:
-    for run_id in list(_unfinished(environment).values_list("pk", flat=True)):
-        cancel_run(run_id)
+    # A run may start a child just before it is cancelled.
+    while running := list(
+        _unfinished(environment).exclude(status=Status.CANCELING).values_list("pk", flat=True)
+    ):
+        for run_id in running:
+            cancel_run(run_id)
 
 
 def chosen_producers(schedule: Schedule) -> list[Producer]:

@@ -8,8 +8,9 @@ from factories.database import writing
 from factories.definitions.resources import Kind, Resource
 from factories.models import Release
 from runner.engine.decide import Status
+from runner.engine.nudges import wake_scheduler
 from runner.engine.runs import cancel_run
-from runner.models import PipelineRun, Purpose
+from runner.models import PipelineRun, Purpose, SliceCheck, SliceRange
 from runner.scheduling import checks, slice_runs
 from runner.scheduling.schedule import Schedule
 
@@ -80,3 +81,13 @@ def record_ending(run: PipelineRun, **signal: object) -> None:
     elif run.purpose == Purpose.CHECK:
         run.factory.lock()
         checks.end_check(run)
+
+
+def forget_deleted_datasets(release: Release, **signal: object) -> None:
+    """Else a new dataset of the same name would start with Ready slices, and never be filled."""
+    kept = release.version.revision_ids.keys()
+    for model in (SliceRange, SliceCheck):
+        rows = model.objects.filter(factory=release.factory_id, environment=release.environment)
+        for key in set(rows.values_list("dataset_key", flat=True).distinct()) - kept:
+            rows.filter(dataset_key=key).delete()
+    wake_scheduler()

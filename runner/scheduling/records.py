@@ -10,7 +10,7 @@ from factories.definitions.production import Producer
 from factories.definitions.times import format_time, format_timespan
 from runner.copy.messages import plain_message
 from runner.engine.decide import Status
-from runner.engine.steps import policy_for
+from runner.engine.plan import plan_of
 from runner.models import ActivityRun
 from runner.records import optional_time
 from runner.scheduling.states import SliceState
@@ -46,7 +46,8 @@ def slice_record(state: SliceState, attempts: Attempts) -> JsonObject:
     # A slice that was put back to Waiting starts its counts again.
     run = state.latest_run if state.state != "Waiting" or state.substate == "Retry" else None
     rounds, retries = 0, 0
-    if run and isinstance(policy := policy_for(run, run.only_activity), SlicePolicy):
+    if run:
+        policy = SlicePolicy(plan_of(run).activities[run.only_activity].node.get("policy"))
         rounds, retries = divmod(max(0, attempts[run.pk] - 1), policy.attempts.per_round)
     old_status = _OLD_STATUS.get((state.state, state.substate))
     return {

@@ -11,6 +11,7 @@ from factories.definitions.slicing import SlicedDataset
 from factories.models import Factory, Release
 from factories.publishing import release_of
 from factories.versions import definitions_of
+from runner.readiness import errors_in_reach
 from runner.scheduling.ledger import Ledger, Mark
 
 
@@ -48,7 +49,11 @@ class Schedule:
     def is_running(self, producer: Producer) -> bool:
         if self.selection:
             return producer.pipeline == self.selection.pipeline
-        return not producer.is_paused
+        return not producer.is_paused and not self.errors(producer)
+
+    def errors(self, producer: Producer) -> str:
+        """The API changes one resource at a time, which can leave a pipeline out of step."""
+        return errors_in_reach(self.version_id, producer.pipeline)
 
     def slices_of(self, producer: Producer) -> range:
         indexes = producer.slices

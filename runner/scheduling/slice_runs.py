@@ -11,8 +11,8 @@ from factories.definitions.resources import Kind
 from factories.definitions.slicing import SlicedDataset
 from factories.versions import definitions_of
 from runner.engine.decide import Status
-from runner.engine.plan import graph_of
-from runner.engine.steps import advance
+from runner.engine.plan import plan_of
+from runner.engine.steps import Step
 from runner.models import PipelineRun, Purpose, SliceCheck, SliceRun
 from runner.scheduling.ledger import Ledger, Mark
 from runner.scheduling.schedule import Schedule
@@ -48,15 +48,18 @@ def start_slice(schedule: Schedule, producer: Producer, window: Window) -> None:
     ledger = schedule.ledger(dataset)
     last = ledger.rows(SliceRun).filter(start=window.start).aggregate(last=Max("number"))["last"]
     ledger.create(SliceRun, window, number=(last or 0) + 1, dataset_name=dataset.name, run=run)
-    advance(run)
+    Step(run).start()
 
 
 def end_slice(run: PipelineRun) -> None:
     SliceRun.objects.filter(run=run).update(is_active=False)
     window, mark = run.slice.window, _ending(run)
-    for reference in graph_of(run).activity(run.only_activity).outputs:
+    for reference in plan_of(run).activities[run.only_activity].outputs:
         dataset = definitions_of(run.version_id).require(Kind.DATASET, reference.name)
         ledger = Ledger(run.factory_id, run.environment, dataset.key)
+        if ledger.untaken(window):
+            # The dataset was deleted meanwhile, and its slices with it.
+            continue
         if mark is Mark.READY and SlicedDataset(dataset.properties).policy.validation.applies:
             ledger.create(SliceCheck, window, is_external=False, due_at=clock.now())
         else:

@@ -11,6 +11,7 @@ from factories.calendars.windows import Window, gaps, intersect
 from factories.definitions.production import Producer, grid_of
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.times import format_time
+from runner.engine.decide import Status
 from runner.models import ActivityRun, Phase, PipelineRun, SliceCheck, SliceRange, SliceRun
 from runner.scheduling.ledger import ENDINGS, Mark
 from runner.scheduling.schedule import Schedule, external_delay
@@ -133,7 +134,9 @@ class DatasetSlices:
         ]
 
     def _running(self, window: Window, latest: SliceRun) -> SliceState:
-        paused = ActivityRun.objects.filter(run=latest.run, phase=Phase.PAUSED).first()
+        paused = ActivityRun.objects.filter(
+            run=latest.run, phase=Phase.PAUSED, status=Status.QUEUED
+        ).first()
         if paused and paused.due_at:
             reason = f"An attempt failed. The next starts at {_when(paused.due_at)}."
             return SliceState(self.dataset, window, "Waiting", "Retry", reason)
@@ -161,6 +164,8 @@ class DatasetSlices:
             return waiting("Validation", "It is checked when a pipeline needs it.")
         if not self.schedule.is_running(producer):
             why = "is not part of this run" if self.schedule.selection else "is paused"
+            if errors := self.schedule.errors(producer):
+                why = f"is held until this is mended: {errors.splitlines()[0].removesuffix('.')}"
             return waiting("ActivityResume", f"The pipeline '{producer.pipeline}' {why}.")
         if blocker := self._first_unready_input(producer, window):
             subject = f"The slice of '{blocker.dataset.name}' from {_when(blocker.window.start)}"

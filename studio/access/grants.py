@@ -41,7 +41,7 @@ def may_manage(manager: User, user: User) -> bool:
 
 
 def find_user(name: str) -> User | None:
-    return User.objects.filter(username__iexact=name).first()
+    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
 
 
 def require_user(name: str) -> User:
@@ -72,6 +72,7 @@ def forget_password(user: User, actor: str) -> None:
 
 def create_user(name: str, actor: str) -> User:
     """With no password: a sign-in link lets them in to set one."""
+    name = User.normalize_username(name)
     try:
         UnicodeUsernameValidator()(name)
     except ValidationError:

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 def absolute_url(request: HttpRequest, path: str) -> str:
     public: str = settings.HEADRACE_PUBLIC_URL
-    return public + path if public else request.build_absolute_uri(path)
+    return (public or f"{request.scheme}://{request.get_host()}") + path
 
 
 def client_address(request: HttpRequest) -> str | None:

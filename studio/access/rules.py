@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -70,6 +71,8 @@ class Route:
             raise Http404
         try:
             return view(request, **arguments)
+        except Denied as denied:
+            return self.refuse(request, denied)
         except (UnreadableFactory, WrongKey) as error:
             return _problem(request, "The factory cannot be opened", error, 409)
 
@@ -96,6 +99,12 @@ class Route:
         return view
 
 
+def require_role(request: HttpRequest, needed: Role, deed: str) -> None:
+    """For a view that needs more than its route's role for some of what it does."""
+    if (request.META["ROLE"] or 0) < needed:
+        raise Denied(403, "AuthorizationFailed", f"{deed} needs the role {needed.label}.")
+
+
 def allow(**rules: Rule) -> Route:
     return Route(rules)
 
@@ -106,9 +115,17 @@ class DenyByDefault(MiddlewareMixin):
     ) -> HttpResponse | None:
         if not isinstance(view, Route):
             return _problem(request, "Not allowed", "This address has no access rule.", 403)
+        limit, length = (
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            request.headers.get("Content-Length", ""),
+        )
+        if length.isdecimal() and float(length) > limit:
+            return view.refuse(
+                request, Denied(413, "RequestTooLarge", f"The body is over {limit // 2**20} MB.")
+            )
         # PostgreSQL cannot even compare text that holds a NUL. JSON is checked where it is read.
         fields = [request.path, *request.GET.values()]
-        if "subscription" not in named:
+        if not named.keys() & {"subscription", "token"}:
             fields += [value for key, value in request.POST.items() if key != "text"]
         if any("\0" in str(field) for field in fields):
             return view.refuse(request, Denied(400, "BadRequest", "The request holds a NUL."))

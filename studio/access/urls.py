@@ -6,13 +6,14 @@ from studio.access.roles import Role
 from studio.access.rules import Open, allow
 
 _sign_in = (Open.ANYONE, LoginView.as_view(template_name="access/sign_in.html"))
+_link = (Open.ANYONE, views.sign_in_by_link)
 _account = (Open.SIGNED_IN, views.account)
 
 urlpatterns = [
     path("sign-in/", allow(GET=_sign_in, POST=_sign_in), name="sign-in"),
     path(
         "sign-in/<int:user_id>/<token>",
-        allow(GET=(Open.ANYONE, views.sign_in_by_link)),
+        allow(GET=_link, POST=_link),
         name="sign-in-link",
     ),
     path("sign-out/", allow(POST=(Open.ANYONE, LogoutView.as_view())), name="sign-out"),

@@ -14,6 +14,9 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
     with writing():
         user = locked(User.objects.filter(pk=user_id, is_active=True)).first()
         if user and SignInTokens().check_token(user, token):
+            # Mail and chat programs open the links that pass through them. The owner's does not.
+            if request.method != "POST" and not (user.is_superuser and request.method == "GET"):
+                return render(request, "access/welcome.html", {"invited": user})
             login(request, user, "django.contrib.auth.backends.ModelBackend")
     if request.user.is_authenticated:
         user = signed_in(request)

@@ -5,8 +5,6 @@ from datetime import datetime
 from functools import cached_property
 from urllib.parse import quote
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest
 
 from factories.definitions.errors import Place
@@ -69,20 +67,7 @@ class Call:
 
     @cached_property
     def document(self) -> JsonObject:
-        """The body. An empty one is an empty object."""
-        headers = self.request.headers
-        if "Transfer-Encoding" in headers and not headers.get("Content-Length"):
-            raise ApiError(411, "LengthRequired", "This server needs a Content-Length.")
-        try:
-            text = decode(self.request.body)
-            return {} if text.strip() in ("", "null") else parse_document(text)
-        except RequestDataTooBig:
-            limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
-            raise ApiError(413, "RequestTooLarge", f"The body is over {limit} MB.") from None
-        except (JsonSyntaxError, UnicodeDecodeError) as error:
-            raise ApiError(
-                400, "InvalidRequestContent", f"The body cannot be read. {error}"
-            ) from None
+        return read_body(self.request)
 
     @property
     def body(self) -> Node:
@@ -99,6 +84,9 @@ class Call:
         text: Json = _restore_plus(node.value) if isinstance(node.value, str) else None
         return Node(text, node.place).time()
 
+    def query_flag(self, name: str) -> bool:
+        return self.query.get(name).present and self.query.get(name).flag()
+
     def url(self, **query: str) -> str:
         """This call's own address, with those query values changed."""
         values = self.request.GET.copy()
@@ -112,6 +100,17 @@ class Call:
 
     def audit(self, action: str, subject: object) -> None:
         audit(self.request, self.namesake, action, subject)
+
+
+def read_body(request: HttpRequest) -> JsonObject:
+    """An empty body is an empty object."""
+    if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
+        raise ApiError(411, "LengthRequired", "This server needs a Content-Length.")
+    try:
+        text = decode(request.body)
+        return {} if text.strip() in ("", "null") else parse_document(text)
+    except (JsonSyntaxError, UnicodeDecodeError) as error:
+        raise ApiError(400, "InvalidRequestContent", f"The body cannot be read. {error}") from None
 
 
 def _restore_plus(text: str) -> str:

@@ -100,7 +100,7 @@ def _update(call: Call, *, keep_absent: bool, is_new: bool) -> None:
     details = {name: node.value for name, node in given.items() if node.present}
     factory.details = (factory.details if keep_absent else {}) | details
     factory.save(update_fields=["location", "details"])
-    if call.adf_version == 2 and (values := properties.get("globalParameters")).members():
+    if call.adf_version == 2 and (values := properties.get("globalParameters")).present:
         store(call, Kind.GLOBAL_PARAMETERS, "default", {"properties": values.value})
     call.audit("created the factory" if is_new else "changed the factory", factory)
 

@@ -4,9 +4,12 @@ from django.http import HttpResponse
 
 from factories.calendars.windows import Window
 from factories.database import writing
-from factories.definitions.periods import giving_way, with_period, with_properties
+from factories.definitions.periods import giving_way, with_period
 from factories.definitions.resources import Kind
+from factories.publishing import set_paused
 from factories.versions import published_definitions
+from runner.catalog import CATALOG
+from runner.environments import current_environment
 from runner.scheduling.operations import set_slices
 from studio.api.calls import Call
 from studio.api.resources import publish
@@ -15,18 +18,17 @@ from studio.api.slices import schedule_of
 
 def pause_or_resume(call: Call, name: str, verb: str) -> HttpResponse:
     pauses = verb.lower() == "pause"
-    with writing():
-        call.factory.lock()
-        pipeline = with_properties(call.published(Kind.PIPELINE, name), isPaused=pauses)
-        publish(call, [pipeline], "paused" if pauses else "resumed")
+    pipeline = call.published(Kind.PIPELINE, name)
+    set_paused(
+        call.factory, name, pauses, CATALOG, author=call.actor, environment=current_environment()
+    )
+    call.audit("paused" if pauses else "resumed", pipeline.root.place)
     return HttpResponse()
 
 
 def set_period(call: Call, name: str) -> HttpResponse:
     period = Window(call.query_time("start"), call.query_time("end"))
-    resolves, recalculates = (
-        node.present and node.flag() for node in map(call.query.get, ("autoResolve", "forceRecalc"))
-    )
+    resolves, recalculates = map(call.query_flag, ("autoResolve", "forceRecalc"))
     with writing():
         call.factory.lock()
         pipeline = with_period(call.published(Kind.PIPELINE, name), period)

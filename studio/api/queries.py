@@ -11,6 +11,7 @@ from factories import clock
 from factories.calendars.windows import Window
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.times import format_time, parse_time
+from runner.models import ActivityRun
 from studio.api.calls import Call
 
 M = TypeVar("M", bound=Model)
@@ -33,14 +34,24 @@ def answer_query(
     call: Call, rows: QuerySet[M], operands: Operands, shape: Callable[[M], JsonObject]
 ) -> HttpResponse:
     window = Window(*(call.body.get(f"lastUpdated{edge}").time() for edge in ("After", "Before")))
+    if window.end < window.start:
+        raise call.body.get("lastUpdatedBefore").error("The window ends before it starts.")
+    is_updated = Q(ended_at__range=window)
     # A run that has not ended is being updated all the time.
-    is_updated = Q(ended_at__range=window) | Q(ended_at=None, started_at__lte=window.end)
+    if window.start <= clock.now():
+        is_updated |= Q(ended_at=None, started_at__lte=window.end)
     offset, as_of = _continuation(call.body.get("continuationToken"))
     rows = rows.filter(
         is_updated, _filter(call.body.get("filters"), operands), started_at__lte=parse_time(as_of)
     )
     page = list(
-        rows.order_by(*_order(call.body.get("orderBy"), operands))[offset : offset + PAGE_SIZE + 1]
+        rows.order_by(
+            *_order(
+                call.body.get("orderBy"),
+                operands,
+                "position" if rows.model is ActivityRun else "pk",
+            )
+        )[offset : offset + PAGE_SIZE + 1]
     )
     reply: JsonObject = {"value": [shape(row) for row in page[:PAGE_SIZE]]}
     if len(page) > PAGE_SIZE:
@@ -65,13 +76,13 @@ def _filter(node: Node, operands: Operands) -> Q:
     return whole
 
 
-def _order(node: Node, operands: Operands) -> list[str]:
+def _order(node: Node, operands: Operands, tie_breaker: str) -> list[str]:
     order = {}
     for each in node.items():
         field = operands[each.get("orderBy").choice(list(operands))][0].removesuffix("__iexact")
         order[field] = "-" if each.get("order").choice(("ASC", "DESC")) == "DESC" else ""
     order.setdefault("started_at", "")
-    return [*(sign + field for field, sign in order.items()), "pk"]
+    return [*(sign + field for field, sign in order.items()), tie_breaker]
 
 
 def _continuation(node: Node) -> tuple[int, str]:

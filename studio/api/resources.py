@@ -12,7 +12,6 @@ from factories.definitions.views import Pipeline
 from factories.publishing import publish_resources, withdraw_resource
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
-from runner.engine.nudges import wake_scheduler
 from runner.environments import current_environment
 from studio.api.calls import Call
 from studio.api.replies import check_preconditions, paged, tagged
@@ -81,7 +80,6 @@ def publish(call: Call, resources: list[Resource], action: str) -> None:
     )
     names = ", ".join(str(each.root.place) for each in resources)
     call.audit(action, f"{names}, in {call.factory.published}")
-    wake_scheduler()
 
 
 def _refuse_base_classes(resource: Resource) -> None:

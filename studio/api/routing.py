@@ -13,6 +13,8 @@ from django.urls.resolvers import RegexPattern, URLPattern
 from factories.definitions.errors import DefinitionError
 from factories.publishing import InUse, PublishedElsewhere
 from factories.sealing import WrongKey
+from runner.engine.creation import TooManyQueued
+from runner.engine.runs import StillRunning
 from runner.scheduling.operations import SliceIsRunning, SlicesRefused
 from studio.access.principals import user_of_token
 from studio.access.rules import Denied, Route, Rule, View
@@ -26,6 +28,8 @@ _REFUSALS: list[tuple[type[Exception], int, str]] = [
     (PublishedElsewhere, 409, "Conflict"),
     (SliceIsRunning, 409, "Conflict"),
     (SlicesRefused, 400, "BadRequest"),
+    (StillRunning, 409, "Conflict"),
+    (TooManyQueued, 429, "TooManyRequests"),
     (WrongKey, 503, "SecretsUnreadable"),
 ]
 
@@ -87,7 +91,7 @@ class ApiRoute(Route):
             for kind, status, code in _REFUSALS:
                 if isinstance(error, kind):
                     return self.refuse(request, Denied(status, code, str(error)))
-            logger.exception("%s %s met a fault in Headrace.", request.method, request.path)
+            logger.exception("A call to %s met a fault in Headrace.", view.__name__)
             message = "A fault in Headrace itself. The server's log has the details."
             return self.refuse(request, Denied(500, "InternalServerError", message))
 

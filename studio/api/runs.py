@@ -8,13 +8,13 @@ from django.http import HttpResponse, JsonResponse
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
 from factories.models import Version
-from runner.engine.decide import UNFINISHED
-from runner.engine.runs import cancel_run, start_pipeline
+from runner.engine.runs import cancel_run, parameters_again, start_pipeline
 from runner.environments import current_environment
 from runner.history import runs_of
 from runner.models import PipelineRun, Purpose
 from runner.records import activity_run_record, pipeline_run_record
-from studio.api.calls import ApiError, Call, not_found
+from studio.access.proxies import absolute_url
+from studio.api.calls import Call, not_found
 from studio.api.queries import Operands, answer_query, plain_text
 
 
@@ -50,17 +50,33 @@ _TRIGGER_OPERANDS: Operands = {
 def create_run(call: Call, name: str) -> HttpResponse:
     pipeline = call.published(Kind.PIPELINE, name)
     version = cast(Version, call.factory.published)
-    if call.query.get("referencePipelineRunId").present:
-        raise ApiError(400, "BadRequest", "Headrace cannot rerun from an earlier run.")
+    parameters, earlier, start = call.document, None, None
+    if (reference := call.query.get("referencePipelineRunId")).present:
+        earlier = _run(call, reference.text())
+        if earlier.pipeline_name.casefold() != pipeline.name.casefold():
+            raise reference.error(
+                f"That is a run of '{earlier.pipeline_name}', not of '{pipeline.name}'."
+            )
+        parameters = parameters_again(earlier, version, parameters)
+    if (activity := call.query.get("startActivityName")).present or call.query_flag(
+        "startFromFailure"
+    ):
+        start = activity.text() if activity.present else ""
+    is_rerun = start is not None or call.query_flag("isRecovery")
+    if is_rerun and earlier is None:
+        raise reference.error("A rerun needs 'referencePipelineRunId'.")
     run = start_pipeline(
         version,
         pipeline.name,
         environment=current_environment(),
         purpose=Purpose.MANUAL,
         invoked_by=call.actor,
-        parameters=call.document,
+        parameters=parameters,
+        server_url=absolute_url(call.request, ""),
+        earlier=earlier if is_rerun else None,
+        start=start,
     )
-    call.audit("ran", f"{run.pipeline_name}, as run {run.pk}")
+    call.audit("reran" if earlier and is_rerun else "ran", f"{run.pipeline_name}, as run {run.pk}")
     return JsonResponse({"runId": str(run.pk)})
 
 
@@ -72,9 +88,8 @@ def get_run(call: Call, run_id: str) -> HttpResponse:
 
 def cancel(call: Call, run_id: str) -> HttpResponse:
     run = _run(call, run_id)
-    if run.status in UNFINISHED:
-        cancel_run(run.pk)
-        call.audit("cancelled", f"{run.pipeline_name}, run {run.pk}")
+    cancel_run(run.pk, with_children=call.query_flag("isRecursive"))
+    call.audit("cancelled", f"{run.pipeline_name}, run {run.pk}")
     return HttpResponse()
 
 

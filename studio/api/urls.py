@@ -6,7 +6,7 @@ from factories.definitions.resources import AdfVersion
 from studio.access import oauth
 from studio.access.roles import Role
 from studio.access.rules import Open
-from studio.api import factories, gateways, periods, resources, runs, slices, windows
+from studio.api import callbacks, factories, gateways, periods, resources, runs, slices, windows
 from studio.api.calls import not_found
 from studio.api.routing import route
 from studio.api.shapes import COLLECTIONS
@@ -125,5 +125,6 @@ urlpatterns = [
     *version_1,
     *version_2,
     route("subscriptions/{rest:.*}", "api-unknown", **_unknown),
+    route("callbacks/{token}", "callback", POST=(Open.ANYONE, callbacks.receive)),
     *tokens,
 ]

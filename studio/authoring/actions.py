@@ -10,7 +10,9 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import JsonSyntaxError
+from factories.definitions.parameters import recorded_parameters
 from factories.definitions.resources import Kind
+from factories.definitions.views import Pipeline
 from factories.drafts.base import Draft, DraftError, EditConflict
 from factories.models import Factory
 from factories.publishing import publish, release_of
@@ -20,8 +22,10 @@ from runner.history import detail_of
 from runner.models import Purpose
 from runner.scheduling.operations import backlogs
 from studio.access.audit import audit
+from studio.access.proxies import absolute_url
 from studio.access.rules import View
 from studio.authoring.workspace import Editor, workspace
+from studio.frame.parameters import parameter_fields, posted_parameters
 from studio.frame.requests import draft_of
 from studio.manage.connections import try_connection
 
@@ -74,7 +78,7 @@ def save(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRespo
 def delete(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     editor = _required(editor)
     resource = draft.definitions().require(editor.kind, editor.opened_as)
-    draft.delete(resource)
+    draft.delete(editor.kind, editor.opened_as, tag=editor.tag)
     audit(request, draft.factory, "deleted from a draft", resource.root.place)
     messages.success(request, f"Deleted the {resource.kind.label} '{resource.name}'.")
     return HttpResponseClientRedirect(reverse("author", args=[draft.factory.name]))
@@ -83,7 +87,11 @@ def delete(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRes
 @action(saves_first=False)
 def discard(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     key = request.POST.get("resource", "")
-    if key not in [*draft.conflicts(), *(change.resource.key for change in draft.changes())]:
+    if key not in [
+        *draft.conflicts(),
+        *draft.overridden(),
+        *(change.resource.key for change in draft.changes()),
+    ]:
         raise Http404
     draft.discard(key)
     audit(request, draft.factory, "discarded a draft of", key)
@@ -93,7 +101,7 @@ def discard(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRe
 
 @action(saves_first=False)
 def keep_mine(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
-    if (key := request.POST.get("resource", "")) in draft.conflicts():
+    if (key := request.POST.get("resource", "")) in [*draft.conflicts(), *draft.overridden()]:
         draft.keep_mine(key)
     return _review(request, draft, editor)
 
@@ -113,16 +121,26 @@ def test_connection(request: HttpRequest, draft: Draft, editor: Editor | None) -
 @action(saves_first=True)
 def debug(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     editor = _required(editor, Kind.PIPELINE)
-    if draft.factory.adf_version == 1:
+    if draft.definitions().adf_version == 1:
         raise DraftError("A version 1 pipeline runs by slices. Publish it to start them.")
-    person = request.user.get_username()
-    run = start_pipeline(
-        draft.snapshot(person),
-        editor.opened_as,
-        environment=current_environment(),
-        purpose=Purpose.DEBUG,
-        invoked_by=person,
-    )
+    pipeline = Pipeline.of(draft.definitions().require(Kind.PIPELINE, editor.opened_as))
+    fields, person = parameter_fields(pipeline, {}, request), request.user.get_username()
+    if fields and "has_parameters" not in request.POST:
+        return workspace(request, draft, editor, fields=fields)
+    try:
+        run = start_pipeline(
+            draft.snapshot(person),
+            pipeline.name,
+            environment=current_environment(),
+            purpose=Purpose.DEBUG,
+            invoked_by=person,
+            parameters=posted_parameters(request, recorded_parameters(pipeline, {})),
+            server_url=absolute_url(request, ""),
+        )
+    except DefinitionError as error:
+        return workspace(
+            request, draft, editor, status=422, fields=fields, parameter_error=error.message
+        )
     audit(request, draft.factory, "debugged", f"{run.pipeline_name}, as run {run.pk}")
     return workspace(request, draft, editor, detail=detail_of(run))
 
@@ -143,6 +161,7 @@ def _review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRe
     plan = {
         "warnings": report.findings,
         "conflicts": draft.conflicts(),
+        "overridden": draft.overridden(),
         "is_running_here": release and release.version_id == factory.published_id,
         "backlogs": backlogs(factory, environment, draft.to_publish()),
     }

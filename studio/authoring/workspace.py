@@ -56,7 +56,7 @@ def workspace(
     request: HttpRequest, draft: Draft, editor: Editor | None, *, status: int = 200, **shown: Any
 ) -> HttpResponse:
     definitions, changes = draft.definitions(), draft.changes()
-    changed = {change.resource.key for change in changes}
+    changed = {change.resource.key for change in changes} | set(draft.overridden())
     tree = [
         Branch(
             kind,

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from django.db.models import Max, Q
+
+from factories.calendars.grid import EARLIEST
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.times import format_time
 from factories.drafts.folder import open_folder
@@ -15,6 +18,7 @@ from factories.versions import store_snapshot
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
+from runner.engine.recording import BULKY
 from runner.environments import current_environment
 from runner.models import ActivityRun, Phase, Purpose
 from runner.scheduling.foreground import cancel_everything, until_settled
@@ -73,22 +77,36 @@ def _catching_interrupt() -> Iterator[threading.Event]:
 
 class _Progress:
     def __init__(self) -> None:
-        self._attempts = ActivityRun.objects.exclude(run__purpose=Purpose.CHECK).select_related(
-            "run"
+        attempts = ActivityRun.objects.exclude(run__purpose=Purpose.CHECK)
+        self._attempts = attempts.select_related("run").defer(
+            *BULKY, "run__parameters", "run__packed_parameters"
         )
+        self._since = EARLIEST
         self._told: set[UUID] = set()
         self._said: set[str] = set()
 
     def show(self) -> None:
         if sys.stderr.isatty():
             sys.stderr.write(_CLEAR_LINE)
-        ended = set(self._attempts.filter(phase=Phase.DONE).values_list("pk", flat=True))
-        news = self._attempts.in_bulk(ended - self._told).values()
-        self._told = ended
-        for attempt in sorted(news, key=lambda each: each.ended_at or each.started_at):
-            self._tell(attempt)
+        # Inside a loop, only what went to a worker or went wrong is worth a line.
+        worth_telling = (
+            Q(scope="", run__parent=None)
+            | Q(first_claimed_at__isnull=False)
+            | Q(error__isnull=False)
+        )
+        until = ActivityRun.objects.aggregate(last=Max("ended_at"))["last"] or EARLIEST
+        news = list(
+            self._attempts.filter(worth_telling, ended_at__gte=self._since).order_by(
+                "ended_at", "position"
+            )
+        )
+        for attempt in news:
+            if attempt.pk not in self._told:
+                self._told.add(attempt.pk)
+                self._tell(attempt)
+        self._since = until
         if sys.stderr.isatty():
-            running = self._attempts.filter(phase__in=[Phase.CLAIMED, Phase.WAITING, Phase.PAUSED])
+            running = self._attempts.filter(due_at__isnull=False).exclude(phase=Phase.QUEUED)
             line = "; ".join(f"{each.name!r} {_activity(each)}" for each in running[:3])
             sys.stderr.write(line[:79])
             sys.stderr.flush()
@@ -96,14 +114,19 @@ class _Progress:
     def _tell(self, attempt: ActivityRun) -> None:
         window = attempt.run.window
         facts = [spoken_duration(attempt.duration)]
-        if not attempt.error and amount_moved(attempt.output):
-            facts.insert(0, amount_moved(attempt.output))
+        if not attempt.error and amount_moved(attempt.summary):
+            facts.insert(0, amount_moved(attempt.summary))
         if attempt.was_retried:
             facts.append("will be tried again")
-        slice_start = f"{format_time(window.start)}  " if window else ""
-        note(f"{attempt.status:<10} {slice_start}{attempt.name} ({', '.join(facts)})")
-        remarks = [f"warning: {text}" for text in (attempt.output or {}).get("warnings", [])]
-        remarks += [plain_message(attempt.error["message"])] if attempt.error else []
+        where = f"{format_time(window.start)}  " if window else ""
+        where += f"{attempt.run.pipeline_name}: " if attempt.run.parent_id else ""
+        note(f"{attempt.status:<10} {where}{attempt.name} ({', '.join(facts)})")
+        remarks = [f"warning: {text}" for text in attempt.summary.get("warnings", [])]
+        if attempt.error and attempt.error["errorCode"] not in (
+            "ActivityFailed",
+            "ChildPipelineFailed",
+        ):
+            remarks.append(plain_message(attempt.error["message"]))
         # A thousand slices can fail for one reason.
         for remark in remarks:
             if remark not in self._said:
@@ -112,6 +135,6 @@ class _Progress:
 
 
 def _activity(attempt: ActivityRun) -> str:
-    if attempt.phase == Phase.PAUSED:
+    if attempt.phase == Phase.PAUSED and not attempt.first_claimed_at:
         return "waits to be tried again"
-    return f"{amount_moved(attempt.output)} {spoken_duration(attempt.duration)}".strip()
+    return f"{amount_moved(attempt.summary)} {spoken_duration(attempt.duration)}".strip()

@@ -28,7 +28,11 @@ def dataset_list(request: HttpRequest, factory: Factory) -> HttpResponse:
         rows.append(
             {"slices": slices, "counts": dict(slices.ended_counts()), "recent": recent[::-1]}
         )
-    return render(request, "monitoring/datasets.html", {"factory": factory, "rows": rows})
+    producers = schedule.production.producers if schedule else []
+    paused = sorted({(each.pipeline, each.is_paused) for each in producers})
+    return render(
+        request, "monitoring/datasets.html", {"factory": factory, "rows": rows, "pipelines": paused}
+    )
 
 
 def dataset_page(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:

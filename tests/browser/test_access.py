@@ -36,6 +36,9 @@ def test_an_owner_invites_a_reader_who_can_look_but_not_touch(headrace, page, st
 
     page.context.clear_cookies()
     page.goto(link)
+    page.goto(link)
+    studio.press("Sign in as analyst")
+    expect(page.get_by_role("heading", name="Password")).to_be_visible()
     for field in page.locator("input[type=password]").all():
         field.fill("a long password")
     studio.photograph("account")

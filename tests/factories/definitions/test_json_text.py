@@ -34,10 +34,13 @@ def test_windows_encodings_are_read(encoding):
         ('{"a": 1e999}', "1e999 is not a number"),
         ('{"a": ' + "9" * 5000 + "}", "is not a number"),
         ('{"a": "\\ud800"}', "half of a character"),
+        ('{"x": {"a": 0}, "a": 1,\n"a": 2}', "line 2, column 1. The key 'a' stands twice"),
+        ('{"a":"' + '\\"' * 500_000 + "}", "no closing quote"),
         ("[]", "must be an object"),
         ("", "A value must come here"),
         ('{"a":' * 5000, "levels deep"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_broken_json_is_placed_and_explained(text, message):
     with pytest.raises(JsonSyntaxError, match=message):

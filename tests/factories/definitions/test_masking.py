@@ -4,9 +4,9 @@ import pytest
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import keep_secrets, mask, secret_values
-from factories.definitions.resources import Resource
+from factories.definitions.resources import Kind, Resource
 from runner.catalog import CATALOG
-from tests.support.documents import pipeline, service
+from tests.support.documents import pipeline, resource, service
 
 SECRET = "s3cr3t-value"
 
@@ -26,7 +26,7 @@ def edited(resource, old, new):
 
 
 @pytest.mark.parametrize(
-    "resource",
+    "given",
     [
         service("S", "SqlServer", connectionString=f"Server=a;Password={SECRET};Encrypt=True"),
         service("S", "SqlServer", ConnectionString=f'Server=a; PWD = "x;{SECRET}"'),
@@ -42,19 +42,30 @@ def edited(resource, old, new):
         service("S", "MongoDbV2", connectionString=f"mongodb://user:{SECRET}@a/?ssl=true"),
         service("S", "NeverHeardOf", clientSecret=SECRET, nested={"apiKey": SECRET}),
         pipeline("P", web("W", headers={"Authorization": f"Bearer {SECRET}"})),
+        service("S", "SqlServer", connectionString=f"Server=a;Password=@Winter({SECRET})"),
+        service("S", "SqlServer", password=secure(f"@Winter({SECRET})")),
+        service("S", "SqlServer", password=f"{SECRET}@{{linkedService().suffix}}"),
+        service("S", "SqlServer", connectionString=secure(f"@concat('Uid=u;Pwd={SECRET}', '')")),
+        service("S", "SqlServer", connectionStrng=f"Server=a;Password={SECRET}"),
+        service("S", "SqlServer", connectionString=f"Server=a;User ID=u Password={SECRET}"),
+        service("S", "MongoDbV2", connectionString=f"mongodb://user:p@{SECRET}@a/?ssl=true"),
+        resource(Kind.LINKED_SERVICE, "S", {"parameters": {"key": {"defaultValue": SECRET}}}),
+        resource(Kind.GLOBAL_PARAMETERS, "default", {"db": {"value": f"Server=a;Pwd={SECRET}"}}),
+        pipeline("P", parameters={"sqlPassword": {"type": "String", "defaultValue": SECRET}}),
+        pipeline("P", web("W", url=f"https://a/?api_key={SECRET}-and-more")),
         pipeline("P", web("W", body=secure(SECRET))),
         pipeline("P", parameters={"p": {"type": "SecureString", "defaultValue": SECRET}}),
     ],
 )
-def test_a_secret_is_hidden_and_comes_back(resource):
-    masked = mask(resource, CATALOG)
+def test_a_secret_is_hidden_and_comes_back(given):
+    masked = mask(given, CATALOG)
     assert SECRET not in json.dumps(masked.document)
     assert mask(masked, CATALOG) == masked
-    assert keep_secrets(masked, resource, CATALOG) == resource
+    assert keep_secrets(masked, given, CATALOG) == given
 
 
 @pytest.mark.parametrize(
-    "resource",
+    "given",
     [
         service("S", "SqlServer", encryptedCredential="opaque", server="a"),
         service("S", "SqlServer", password={"type": "AzureKeyVaultSecret", "secretName": "db"}),
@@ -69,11 +80,14 @@ def test_a_secret_is_hidden_and_comes_back(resource):
         ),
         service("S", "SqlServer", connectionString="Server=a;Password=@{linkedService().p}"),
         service("S", "SqlServer", connectionString="@linkedService().whole"),
+        pipeline("P", web("W", url="https://a:8080@{item()}?code=GB", body="WHERE password=1")),
+        pipeline("P", web("W", headers={"Authorization": "Bearer @{activity('T').output.t}"})),
+        pipeline("P", parameters={"passwordSecretName": {"type": "String", "defaultValue": "db"}}),
         pipeline("P", web("W", mappings={"password": "password"})),
     ],
 )
-def test_what_is_no_secret_stays(resource):
-    assert mask(resource, CATALOG) == resource
+def test_what_is_no_secret_stays(given):
+    assert mask(given, CATALOG) == given
 
 
 def test_the_rest_of_a_connection_string_stays_readable_and_editable():
@@ -111,3 +125,21 @@ def test_secrets_stay_with_their_activities_when_those_move():
 def test_a_password_inside_a_secure_connection_string_is_known_on_its_own():
     stored = service("S", "SqlServer", connectionString=secure(f"Server=a;Password='{SECRET}'"))
     assert SECRET in secret_values(stored, CATALOG)
+
+
+def test_a_mask_that_has_moved_never_replaces_the_stored_secret():
+    stored = pipeline("P", web("A", body=secure(SECRET)))
+    with pytest.raises(DefinitionError, match="has moved"):
+        keep_secrets(edited(mask(stored, CATALOG), '"A"', '"B"'), stored, CATALOG)
+    stored = service("S", "SqlServer", connectionString=f"Server=a;Password={SECRET}")
+    respelled = edited(mask(stored, CATALOG), "Password", "Pwd")
+    assert keep_secrets(respelled, stored, CATALOG) == edited(stored, "Password", "Pwd")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a=b;" + " " * 30_000 + "x", "a=" + " x" * 15_000, "://a:" * 200_000, "a={;" * 2000],
+    ids=range(4),
+)
+def test_text_that_could_make_a_pattern_backtrack_is_got_through(text):
+    assert mask(service("S", "SqlServer", connectionString=text), CATALOG).name == "S"

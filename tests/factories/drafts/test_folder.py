@@ -4,8 +4,18 @@ from factories.definitions.folder import read_folder
 from factories.definitions.resources import Kind
 from factories.drafts.base import DraftError
 from factories.drafts.folder import FolderDraft, open_folder
+from factories.publishing import publish
 from runner.catalog import CATALOG
-from tests.support.documents import pipeline, service, text_of, wait, write_factory
+from tests.support.documents import (
+    csv,
+    lake,
+    pipeline,
+    service,
+    sliced,
+    text_of,
+    wait,
+    write_factory,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -74,3 +84,14 @@ def test_folders_of_one_name_are_separate_factories(tmp_path):
         (tmp_path / path).mkdir(parents=True, exist_ok=True)
         names.append(draft_on(tmp_path / path).factory.name)
     assert names == ["my-factory", "my-factory-2", "my-factory"]
+
+
+def test_unpublished_files_never_change_what_is_published(tmp_path):
+    write_factory(tmp_path, lake(), sliced("A", "a/a"), sliced("B", "b/b"))
+    publish(draft_on(tmp_path), author="author", environment="local")
+    write_factory(tmp_path, csv("Odd", "c/c"))
+    assert {each.place.name for each in draft_on(tmp_path).validate().errors} == {"Odd"}
+    for name in ("A", "B"):
+        (tmp_path / f"dataset/{name}.json").unlink()
+    draft = draft_on(tmp_path)
+    assert (draft.definitions().adf_version, draft.factory.adf_version) == (2, 1)

@@ -96,8 +96,10 @@ def test_text_with_no_usable_name_is_refused(world, text):
 def test_a_resource_in_use_is_not_deleted(world):
     draft = world.save(lake(), csv("In", "in/a.csv"))
     with pytest.raises(DraftError, match="used by dataset 'In'"):
-        draft.delete(lake())
-    draft.delete(csv("In", "in/a.csv"))
+        draft.delete(Kind.LINKED_SERVICE, "Lake", tag=draft.tag(lake()))
+    with pytest.raises(DraftError, match="changed elsewhere"):
+        draft.delete(Kind.DATASET, "In", tag=draft.tag(csv("In", "in/older.csv")))
+    draft.delete(Kind.DATASET, "In", tag=draft.tag(csv("In", "in/a.csv")))
     assert [change.resource.name for change in draft.changes()] == ["Lake"]
 
 

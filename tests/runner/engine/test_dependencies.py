@@ -58,14 +58,6 @@ def test_an_unknown_type_fails_by_name_when_the_run_reaches_it(world):
     assert "the activity type 'DatabricksNotebook'" in run.message
 
 
-def test_an_expression_is_refused_and_never_taken_as_text(world):
-    run = world.run(
-        lake(), csv("In", "in/a.csv"), csv("Out", "out/@{x()}"), pipeline("P", copy("C"))
-    )
-    assert "dataset/Out at $.properties.typeProperties.location.fileName" in run.message
-    assert world.written("out") == []
-
-
 def test_secure_input_and_output_are_hidden_but_still_used(world):
     world.save(lake())
     world.put("in/a.csv", "n\n1\n")

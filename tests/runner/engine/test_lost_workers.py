@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from factories.definitions.resources import Kind
+from factories.sealing import seal
 from runner.activities.base import Outcome
 from runner.engine.leases import MOST_RESTARTS, Lease
 from runner.engine.runs import cancel_run
@@ -54,7 +55,7 @@ def test_a_late_worker_can_neither_commit_nor_report(world, database, start_quer
     run = start_query_copy("SELECT 1 AS n")
     late = claim(world, run)
     world.tick(seconds=30)
-    assert perform(late, threading.Event()) is None
+    assert perform(late, threading.Event())[0] is None
     assert not late.renew({"rowsCopied": 99})
     late.finish(Outcome({"rowsCopied": 99}))
     assert (run.attempts.get().status, database.run("SELECT n FROM sink")) == ("Queued", [])
@@ -83,7 +84,7 @@ def test_a_commit_that_took_effect_is_not_made_again(world, database, start_quer
 
 def test_a_commit_that_cannot_be_settled_fails_whatever_the_policy(world, start_file_copy):
     run = start_file_copy(retry=5)
-    claim(world, run).record_commit_intent({"target": "out"})
+    claim(world, run).record(commit_intent={"target": "out"})
     world.settle(seconds=30)
     run.refresh_from_db()
     assert (run.status, run.attempts.count()) == ("Failed", 1)
@@ -95,7 +96,7 @@ def test_no_commit_is_allowed_after_a_cancel(world, start_file_copy):
     lease = claim(world, run)
     cancel_run(run.pk)
     with pytest.raises(Cancelled):
-        lease.record_commit_intent({})
+        lease.record(commit_intent={})
     world.tick(seconds=30)
     run.refresh_from_db()
     assert run.status == "Cancelled"
@@ -107,7 +108,7 @@ def test_a_cancel_that_comes_after_the_commit_does_not_hide_it(world, start_file
     lease = claim(world, run)
     outcome = perform(lease, threading.Event())
     cancel_run(run.pk)
-    lease.finish(outcome)
+    lease.finish(*outcome)
     run.refresh_from_db()
     assert run.status == "Succeeded"
 
@@ -115,7 +116,7 @@ def test_a_cancel_that_comes_after_the_commit_does_not_hide_it(world, start_file
 def test_what_a_lost_worker_staged_is_swept(world, start_file_copy):
     run = start_file_copy()
     lease = claim(world, run)
-    lease.record_staging("Lake", "out/a.csv")
+    lease.record_staging(seal("Lake"), "out/a.csv")
     service = world.draft().definitions().require(Kind.LINKED_SERVICE, "Lake")
     with connector_for(world.factory, world.environment, world.draft().definitions()).open(
         service

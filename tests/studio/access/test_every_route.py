@@ -18,7 +18,8 @@ from tests.support.api import Api
 ANYONE, SIGNED_IN = -1, 0
 LEAST_ROLE = {
     ANYONE: """
-        GET,POST:sign-in GET:sign-in-link POST:sign-out POST:token-v1 POST:token-v2 GET:discovery
+        GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2 GET:discovery
+        POST:callback
     """,
     SIGNED_IN: """
         GET:start GET:factories GET,POST:account GET:api-all-factories GET:api-factories
@@ -26,15 +27,16 @@ LEAST_ROLE = {
     """,
     Role.READER: """
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
-        GET:manage GET:versions GET:factory-settings
+        GET:attempt GET:manage GET:versions GET:factory-settings
         GET:api-factory GET:v1-gateway GET:v1-resources GET:v1-resource GET:v2-resources
         GET:v2-resource GET:v1-slices GET:v1-slice-runs GET:v1-run GET:v1-log GET:v2-run
         POST:v1-factory-windows POST:v1-resource-windows POST:v1-activity-windows
         POST:v2-activity-runs POST:v2-runs POST:v2-trigger-runs
     """,
     Role.OPERATOR: """
+        GET,POST:run-now POST:pause
         POST:cancel POST:rerun-slice GET:storage GET:browse POST:test-saved-connection
-        POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
+        GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
         POST:factories GET:new POST:marks POST:save POST:delete POST:discard POST:keep-mine
@@ -53,6 +55,7 @@ EXPECTED = {
 SAMPLES = {
     "factory_name": "test-factory",
     "run_id": str(uuid.uuid4()),
+    "attempt_id": str(uuid.uuid4()),
     "user_id": "1",
     "kind": "pipeline",
 }

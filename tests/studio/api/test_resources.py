@@ -147,6 +147,9 @@ def test_nor_by_a_served_folder_whose_files_it_leaves_alone(world, settings, tmp
         pipeline("P", wait("W", 1)),
     )
 
+    assert sorted(draft().overridden()) == ["pipeline/p", "pipeline/q"]
+    assert draft().to_debug().find(Kind.PIPELINE, "P") == pipeline("P", wait("W", 1))
+
     write_factory(folder, pipeline("P", wait("W", 3)))
     with pytest.raises(DraftError):
         publish_folder()

@@ -2,7 +2,7 @@ import pytest
 
 from factories.models import Version
 from runner.models import PipelineRun
-from tests.support.documents import lake, pipeline, slice_copy, sliced
+from tests.support.documents import HOURLY, lake, pipeline, slice_copy, sliced
 
 DAY = "start=2024-01-01T00:00:00Z&end=2024-01-02T00:00:00Z"
 
@@ -169,3 +169,23 @@ def test_a_put_does_not_start_what_was_published_in_another_mode(api, settings):
     assert "another mode" in api.refusal(
         409, "PUT", "/linkedservices/Other", lake("Other").document
     )
+
+
+def test_a_pipeline_that_a_put_left_out_of_step_is_held_and_can_still_be_paused(api, world):
+    api.put(pipeline("P", slice_copy("C") | {"scheduler": HOURLY}, **period(0, 4)))
+    api.put(sliced("Out", "out/{Hour}.csv", {"frequency": "Hour", "interval": 2}))
+    world.settle()
+    first = api("GET", f"/datasets/Out/slices?{DAY}")["value"][0]
+    assert (first["state"], PipelineRun.objects.count()) == ("Waiting", 0)
+    assert "'scheduler' must match" in first["message"]
+    api("POST", "/datapipelines/P/pause")
+
+
+def test_a_dataset_that_is_made_again_starts_with_no_slices(api, world):
+    api.put(pipeline("P", slice_copy("C"), **period(0, 1)))
+    world.settle()
+    api("DELETE", "/datapipelines/P")
+    api("DELETE", "/datasets/Out")
+    api.put(sliced("Out", "new/{Hour}.csv"), pipeline("P", slice_copy("C"), **period(0, 1)))
+    world.settle()
+    assert world.written("new") == ["01-00.csv"]

@@ -1,0 +1,127 @@
+"""Where the secrets in a document are: by declaration, by the name of their key, or by shape."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from factories.catalog import Catalog
+from factories.definitions.connection_strings import split_pairs
+from factories.definitions.errors import DefinitionError
+from factories.definitions.node import Node
+from factories.definitions.resources import Kind, Resource
+from factories.definitions.views import LinkedService
+from factories.expressions.sources import calls_a_function
+
+SECRET_KEY = re.compile(
+    r"password|pwd|passphrase|authorization$|signature$|certdata|^pfx$|^sessionid$"
+    r"|(secret|token|key\d?|keycontent|(?<!encrypted)credential)$",
+    re.IGNORECASE,
+)
+PASSWORD_PARAMETER = re.compile(r"(password|pwd|passphrase)$", re.IGNORECASE)
+
+# Elsewhere, a key named like a secret is more often a column or a parameter.
+_KINDS_THAT_SIGN_IN = (Kind.LINKED_SERVICE, Kind.CREDENTIAL, Kind.INTEGRATION_RUNTIME, Kind.GATEWAY)
+_SIGN_IN_SECTIONS = {"authentication", "headers", "additionalheaders", "authheaders"}
+
+_IN_ANY_TEXT = re.compile(
+    r"[?&]sig=(?P<signature>[^&;\s'\"@]++)"
+    r"|[?&](?:code|token|access_token|(?:api|subscription)?[-_]?key)=(?P<token>\*{10}|[^&;\s'\"@]{16,}+)"
+    r"|://[^/:@\s]++:(?P<login>[^/\s'\"{]+)@(?!\{)"
+    r"|AccountKey=(?P<accountkey>[^;\s'\"@]++)",
+    re.IGNORECASE,
+)
+_SIGNS_OF_A_CONNECTION = re.compile(r"\b(server|host|data source|user id|uid|dsn)=", re.IGNORECASE)
+_PASSWORD_PAIR = re.compile(r"\b(?:password|pwd)=(?P<password>[^;'\"]++)", re.IGNORECASE)
+_INTERPOLATION = re.compile(r"@\{[^}]*+\}")
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Secret:
+    node: Node
+    span: Span
+    slot: tuple[str, ...]
+    """Finds the same secret in an edited document. List items go by name, as they may move."""
+    owner: Node
+    """The linked service or activity that says where the secret is sent."""
+
+    @property
+    def value(self) -> str:
+        return str(self.node.value)[slice(*self.span)]
+
+
+def secrets_in(resource: Resource, catalog: Catalog) -> list[Secret]:
+    signs_in = resource.kind in _KINDS_THAT_SIGN_IN
+    declared = _declared_secrets(resource, catalog) if signs_in else set()
+
+    def is_whole(slot: tuple[str, ...]) -> bool:
+        by_name = signs_in or not _SIGN_IN_SECTIONS.isdisjoint(slot)
+        if slot[-1] in declared or (by_name and SECRET_KEY.search(slot[-1])):
+            return True
+        name = slot[-2] if slot[-1] in ("value", "defaultvalue") and len(slot) > 1 else slot[-1]
+        is_parameter = "parameters" in slot[-3:-1] or resource.kind is Kind.GLOBAL_PARAMETERS
+        return is_parameter and bool((SECRET_KEY if signs_in else PASSWORD_PARAMETER).search(name))
+
+    def search(node: Node, slot: tuple[str, ...], owner: Node, secure: bool) -> Iterator[Secret]:
+        if isinstance(node.value, dict):
+            owner = node if node.get("typeProperties").present else owner
+            is_secure = node.is_a("SecureString")
+            for key, member in node.members().items():
+                name = key.casefold()
+                yield from search(
+                    member, (*slot, name), owner, is_secure and name in ("value", "defaultvalue")
+                )
+        elif isinstance(node.value, list):
+            for index, item in enumerate(node.items()):
+                label = item.get("name").value if isinstance(item.value, dict) else None
+                yield from search(item, (*slot, str(label or index)), owner, False)
+        elif isinstance(node.value, str | int) and not isinstance(node.value, bool):
+            text = str(node.value)
+            whole = (secure or is_whole(slot)) and not _is_computed(text)
+            for part, span in [("", (0, len(text)))] if whole else _parts(text, slot, signs_in):
+                secret = Secret(node, span, (*slot, part), owner)
+                if secret.value and not _is_computed(secret.value.strip("'\"")):
+                    yield secret
+
+    return list(search(resource.root, (), resource.root, False))
+
+
+def _is_computed(text: str) -> bool:
+    """An expression says where a secret comes from, and is not one. `@Winter(2024)` is one."""
+    if "@" not in text or not calls_a_function(text):
+        return False
+    is_one_expression = text.startswith("@") and not text.startswith("@{")
+    # A scheme may stand before it, as in `Bearer @{...}`.
+    return is_one_expression or bool(re.fullmatch(r"([A-Za-z]+ )?", _INTERPOLATION.sub("", text)))
+
+
+def _declared_secrets(resource: Resource, catalog: Catalog) -> set[str]:
+    with suppress(DefinitionError):
+        if declaration := catalog.find(LinkedService.of(resource)):
+            secret_fields = (field for field in declaration.settings.fields() if field.is_secret)
+            return {n.casefold() for f in secret_fields for n in (f.name, *f.older_names)}
+    return set()
+
+
+def _parts(text: str, slot: tuple[str, ...], signs_in: bool) -> list[tuple[str, Span]]:
+    """The secrets inside a longer text, each with a label that tells it from the others."""
+    found: list[tuple[str, Span]] = []
+    # The key may be one step up, as in {"connectionString": {"value": ..., "type": ...}}.
+    key = slot[-2] if slot[-1] == "value" and len(slot) > 1 else slot[-1]
+    if key.endswith("connectionstring") and not _is_computed(text):
+        try:
+            pairs = [pair for pair in split_pairs(text) if SECRET_KEY.search(pair.key)]
+        except ValueError:
+            return [("", (0, len(text)))]
+        found = [("password" if pair.key == "pwd" else pair.key, pair.span) for pair in pairs]
+    matches = list(_IN_ANY_TEXT.finditer(text))
+    # In SQL, `password=` is a comparison.
+    if signs_in or _SIGNS_OF_A_CONNECTION.search(text):
+        matches += _PASSWORD_PAIR.finditer(text)
+    for index, match in enumerate(matches[:100]):
+        start, end = match.span(match.lastgroup or 0)
+        if all(end <= span[0] or span[1] <= start for _, span in found):
+            found.append((f"{match.lastgroup} {index}", (start, end)))
+    return found

@@ -1,0 +1,53 @@
+"""The changes of phase that an attempt goes through. The caller saves it."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from factories import clock
+from factories.calendars.grid import shifted
+from factories.definitions.policies import Attempts, RunPolicy, SlicePolicy
+from runner.activities.base import WorkerActivityType
+from runner.catalog import CATALOG
+from runner.engine.decide import Status
+from runner.engine.nudges import Job, nudge, wake_scheduler
+from runner.engine.plan import Plan
+from runner.engine.recording import policy_in
+from runner.models import ActivityRun, Phase
+
+FIRST_REMINDER = timedelta(seconds=10)
+LAST_REMINDER = timedelta(minutes=5)
+
+
+def attempts_allowed(plan: Plan, attempt: ActivityRun) -> Attempts:
+    declared = plan.activities[attempt.name]
+    node = policy_in(attempt.evaluated, declared)
+    if plan.definitions.adf_version == 1:
+        return SlicePolicy(node).attempts
+    allowed, declaration = RunPolicy(node).attempts, CATALOG.find(declared)
+    keeps_own = isinstance(declaration, WorkerActivityType) and declaration.keeps_own_timeout
+    return (
+        replace(allowed, timeout=None) if keeps_own and not node.get("timeout").present else allowed
+    )
+
+
+def enqueue(attempt: ActivityRun) -> None:
+    attempt.phase, attempt.lease = Phase.QUEUED, None
+    # Between two polls, it is still in progress.
+    attempt.status = Status.IN_PROGRESS if attempt.packed_state else Status.QUEUED
+    # Reminders thin out as it waits, so that a long queue does not fill with them.
+    attempt.due_at = clock.now() + min(max(FIRST_REMINDER, attempt.duration), LAST_REMINDER)
+    nudge(Job.ATTEMPT, attempt.pk)
+
+
+def set_timer(attempt: ActivityRun, phase: Phase, span: timedelta | None) -> None:
+    attempt.phase, attempt.lease = phase, None
+    attempt.due_at = None if span is None else shifted(clock.now(), span)
+    if span is not None:
+        wake_scheduler()
+
+
+def close(attempt: ActivityRun, status: str) -> None:
+    attempt.status, attempt.phase, attempt.ended_at = status, Phase.DONE, clock.now()
+    attempt.started_at = min(attempt.started_at, attempt.ended_at)
+    attempt.due_at = attempt.lease = None
+    attempt.callback_digest = ""

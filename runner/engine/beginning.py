@@ -1,0 +1,103 @@
+"""Beginning one activity: evaluate it, then do it here or queue it for a worker."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from factories.catalog import Declaration
+from factories.definitions.errors import DefinitionError
+from factories.definitions.policies import policy_of
+from factories.definitions.views import Activity
+from factories.expressions.binding import bind
+from factories.expressions.errors import ExpressionError
+from runner.activities.base import Outcome, adf_error, definition_outcome
+from runner.activities.control import Bodies, ChildPipeline, ControlActivityType
+from runner.catalog import CATALOG
+from runner.engine import children, containers
+from runner.engine.attempts import close, enqueue, set_timer
+from runner.engine.decide import Status
+from runner.engine.reading import ScopeContext
+from runner.engine.recall import Earlier
+from runner.engine.recording import BULKY, evaluated_activity, record_input
+from runner.engine.state import RunScope
+from runner.errors import Failure
+from runner.models import ActivityRun, Phase
+
+if TYPE_CHECKING:
+    from runner.engine.steps import Step
+
+
+def begin(step: "Step", scope: RunScope, activity: Activity) -> None:
+    attempt = step.state.new_attempt(scope.key, activity.name, activity.type_name[:128])
+    try:
+        if activity.inactive_mark:
+            close(attempt, Status.INACTIVE)
+        else:
+            _start(step, scope, attempt, activity)
+    except DefinitionError as error:
+        step.end_attempt(attempt, Status.FAILED, definition_outcome(error, activity.name))
+    except ExpressionError as error:
+        step.end_attempt(
+            attempt,
+            Status.FAILED,
+            definition_outcome(activity.node.error(str(error)), activity.name),
+        )
+    except Failure as failure:
+        step.end_attempt(
+            attempt,
+            Status.FAILED,
+            Outcome(error=adf_error(failure.code, failure.message, activity.name)),
+        )
+    step.state.note(attempt)
+
+
+def _start(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity) -> None:
+    declaration = CATALOG.require(activity, Declaration)
+    control = declaration if isinstance(declaration, ControlActivityType) else None
+    earlier = step.recall.earlier(scope, activity)
+    context = ScopeContext(step.state, scope)
+    if earlier and earlier.stands and not _must_repeat(control, earlier):
+        _take_over(attempt, earlier.attempt)
+        return
+    if (
+        earlier
+        and earlier.stands
+        and control
+        and control.sets_state
+        and step.recall.keeps_value(activity)
+    ):
+        bound, attempt.is_reused = evaluated_activity(earlier.attempt, activity), True
+    else:
+        bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
+    record_input(attempt, bound, step.state.secrets)
+    if control is None:
+        policy_of(bound, step.state.plan.definitions.adf_version).verified()
+        enqueue(attempt)
+        return
+    match control.run(bound, control.read(bound), context):
+        case Outcome() as outcome:
+            step.end_attempt(attempt, Status.FAILED if outcome.error else Status.SUCCEEDED, outcome)
+        case timedelta() as span if span:
+            set_timer(attempt, Phase.WAITING, span)
+        case timedelta():
+            step.end_attempt(attempt, Status.SUCCEEDED, Outcome())
+        case Bodies() as bodies:
+            containers.enter(step, attempt, activity, bodies, earlier)
+        case ChildPipeline() as call:
+            children.call(step, attempt, call, earlier)
+
+
+def _must_repeat(control: ControlActivityType[Any] | None, earlier: Earlier) -> bool:
+    """A container is entered again, a variable is set again, and a Filter is worked out again."""
+    if control is None:
+        return False
+    is_container = bool(earlier.attempt.packed_state)
+    succeeded = earlier.attempt.status == Status.SUCCEEDED
+    return is_container or (succeeded and (control.sets_state or bool(control.evaluates_later)))
+
+
+def _take_over(attempt: ActivityRun, earlier: ActivityRun) -> None:
+    earlier.refresh_from_db(fields=list(BULKY))
+    for column in (*BULKY, "summary", "error"):
+        setattr(attempt, column, getattr(earlier, column))
+    attempt.is_reused = True
+    close(attempt, earlier.status)

@@ -1,0 +1,42 @@
+"""A container's place among its iterations. It is pure, and stays small however many there are."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Loop:
+    body: list[str | int]
+    """The way from the container's `typeProperties` to its list of activities."""
+    count: int
+    at_once: int
+    items_key: str = ""
+    until_key: str = ""
+    begun: int = 0
+    running: list[int] = field(default_factory=list)
+    failures: int = 0
+    first_failure: str = ""
+    earlier: str = ""
+    """In a rerun: the same container's attempt in the earlier run, if its results may be reused."""
+    is_settled: bool = False
+    """In a rerun that starts after it: even its failures are taken over."""
+
+    def begin_more(self) -> range:
+        """Fill the free places, and give the iterations that go into them."""
+        indexes = range(self.begun, min(self.count, self.begun + self.at_once - len(self.running)))
+        self.running += indexes
+        self.begun += len(indexes)
+        return indexes
+
+    def end_iteration(self, index: int, failure: str) -> None:
+        self.running.remove(index)
+        if self.until_key:
+            self.failures, self.first_failure = 0, ""
+        self.failures += bool(failure)
+        self.first_failure = self.first_failure or failure
+
+    def begin_no_more(self) -> None:
+        self.count = self.begun
+
+    @property
+    def is_over(self) -> bool:
+        return not self.running and self.begun >= self.count

@@ -1,0 +1,124 @@
+"""What expressions and control activities can read and set in a run."""
+
+from datetime import datetime
+
+from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.parameters import checked_variable
+from factories.definitions.times import format_timespan
+from factories.expressions.binding import Scope, evaluate
+from factories.expressions.context import Context, StaticContext, named
+from factories.expressions.errors import ExpressionError
+from factories.expressions.values import find_key
+from runner.activities.control import Controls
+from runner.engine.decide import UNFINISHED, Status
+from runner.engine.state import RETURN_VALUE, RunScope, RunState
+from runner.models import ActivityRun, Purpose
+
+
+class PipelineContext(Context):
+    """What stays the same throughout a run. Datasets and linked services see this much."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+
+    def parameters(self) -> JsonObject:
+        return self._state.parameters
+
+    def global_parameters(self) -> JsonObject:
+        return self._state.plan.global_parameters
+
+    def system(self) -> JsonObject:
+        run = self._state.run
+        invoker = run.parent_attempt_id or run.pk
+        return {
+            "DataFactory": run.factory.name,
+            "Pipeline": run.pipeline_name,
+            "RunId": str(run.pk),
+            "GroupId": str(run.group_id),
+            "TriggerType": "PipelineActivity" if run.parent_id else "Manual",
+            "TriggerId": invoker.hex,
+            "TriggerName": str(invoker)
+            if run.parent_id
+            else "Sandbox"
+            if run.purpose == Purpose.DEBUG
+            else "Manual",
+            "TriggerTime": _time(run.started_at),
+            "TriggeredByPipelineName": run.callers[-1] if run.parent_id else None,
+            "TriggeredByPipelineRunId": str(run.parent_id) if run.parent_id else None,
+        }
+
+
+class ScopeContext(PipelineContext, Controls):
+    def __init__(self, state: RunState, scope: RunScope) -> None:
+        super().__init__(state)
+        self._scope = scope
+
+    @property
+    def for_binding(self) -> Scope:
+        return Scope(self._state.plan.definitions.adf_version, self._state.run.window, self)
+
+    def evaluate_for_item(self, node: Node, item: Json) -> Json:
+        return evaluate(node, Scope(2, context=StaticContext({"item": item}, self)))
+
+    def variable(self, name: str) -> Json:
+        declared = self._state.plan.initial_variables
+        named("variable", name, declared)
+        return self._state.variable(find_key(declared, name) or name)
+
+    def set_variable(self, name: str, value: Json) -> tuple[str, Json]:
+        name, value = checked_variable(self._state.plan.pipeline, name, value)
+        self._state.set_variable(name, value)
+        return name, value
+
+    def set_return_value(self, value: JsonObject) -> None:
+        self._state.set_variable(RETURN_VALUE, value)
+        self._state.run.return_value = self._state.secrets.shown(
+            value, "SecureOutput", is_secure=False
+        )
+
+    def item(self) -> Json:
+        scope: RunScope | None = self._scope
+        while scope and scope.container:
+            if scope.container.loop.items_key:
+                return self._state.items_of(scope.container)[scope.index]
+            scope = self._state.outer(scope)
+        return super().item()
+
+    def activity(self, name: str) -> JsonObject:
+        attempt = self._find(named("activity", name, self._state.plan.activities).name)
+        if attempt is None:
+            return {"status": Status.SKIPPED.value}
+        if attempt.status in UNFINISHED:
+            raise ExpressionError(f"'{attempt.name}' has not ended", "Add it to dependsOn.")
+        if attempt.status == Status.INACTIVE:
+            return {"status": Status.INACTIVE.value}
+        return {
+            "status": str(attempt.status),
+            "output": self._state.output_of(attempt),
+            "error": attempt.error,
+            "ActivityRunId": str(attempt.pk),
+            "PipelineName": self._state.run.pipeline_name,
+            "PipelineRunId": str(attempt.run_id),
+            "ExecutionStartTime": _time(attempt.started_at),
+            "ExecutionEndTime": _time(attempt.ended_at or attempt.started_at),
+            "Duration": format_timespan(attempt.duration),
+            "StatusCode": 400 if attempt.error else 200,
+        }
+
+    def _find(self, name: str) -> ActivityRun | None:
+        """In the reader's own iteration or, from outside a container, in that container's last."""
+        owner = self._state.plan.container_of[name]
+        scope: RunScope | None = self._scope
+        while scope and (scope.container.attempt.name if scope.container else "") != owner:
+            scope = self._state.outer(scope)
+        if scope is None:
+            around = self._find(owner)
+            if around is None or not around.packed_state:
+                return None
+            container = self._state.container(around.pk)
+            scope = self._state.scope(container.scope_key(max(0, container.loop.begun - 1)))
+        return self._state.attempt(scope.ids[name]) if name in scope.ids else None
+
+
+def _time(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%f0Z")
