@@ -15,6 +15,8 @@ from runner.activities.for_each import FOR_EACH
 from runner.activities.get_metadata import GET_METADATA
 from runner.activities.if_condition import IF_CONDITION
 from runner.activities.lookup import LOOKUP
+from runner.activities.script import SCRIPT
+from runner.activities.stored_procedure import STORED_PROCEDURE
 from runner.activities.switch import SWITCH
 from runner.activities.until import UNTIL
 from runner.activities.validation import VALIDATION
@@ -30,6 +32,8 @@ ACTIVITY_TYPES: list[Declaration[Any]] = [
     GET_METADATA,
     DELETE,
     VALIDATION,
+    SCRIPT,
+    STORED_PROCEDURE,
     FOR_EACH,
     IF_CONDITION,
     SWITCH,

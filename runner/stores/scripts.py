@@ -1,10 +1,10 @@
 """Running the blocks of a Script activity on a table store."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
+from typing import Protocol
 
 from runner.errors import Failure
 from runner.rows.columns import Rows
@@ -31,11 +31,12 @@ class Listener:
         """The output parameters, as one row whose columns have their names. No row is all NULL."""
 
 
-class ScriptSession(ABC):
+class ScriptSession(Protocol):
     """One connection, so that a block finds the settings and the transaction of the one before."""
 
-    @abstractmethod
-    def run(self, what: str, sql: str, parameters: Sequence[Parameter], listener: Listener) -> None:
+    def __call__(
+        self, what: str, sql: str, parameters: Sequence[Parameter], listener: Listener, /
+    ) -> None:
         """Run a block to its end. `what` names it in a Failure."""
 
 

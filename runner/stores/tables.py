@@ -110,9 +110,9 @@ class TableStore(Store):
         """Run a stored procedure to its end, and pass over any rows."""
         raise no_procedures(name)
 
+    @abstractmethod
     def script_session(self, cancel: CancelToken) -> AbstractContextManager[ScriptSession]:
         """It obeys this token in place of the store's. An open transaction at its end fails."""
-        raise NotImplementedError
 
     @abstractmethod
     def execute(self, sql: str) -> Rows | None:

@@ -1,4 +1,4 @@
-"""The tables as SQL Server would know them, kept in the database beside their rows.
+"""The tables and procedures as SQL Server would know them, kept in the database beside their rows.
 
 DuckDB holds only columns of values. Types, keys and identities live here, so they change in
 the same transaction as the rows.
@@ -108,6 +108,21 @@ class Table:
         return next((rule.sql for rule in defaults if rule.columns == [column.name]), None)
 
 
+@dataclass(frozen=True)
+class StoredProcedure:
+    schema: str
+    name: str
+    text: str
+    """The whole of the statement that made it."""
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}"
+
+    @property
+    def key(self) -> str:
+        return table_key(self.schema, self.name)
+
+
 class Catalog:
     def __init__(self, cursor: Cursor, database: str) -> None:
         self.cursor = cursor
@@ -173,6 +188,34 @@ class Catalog:
     def remove(self, table: Table) -> None:
         self.cursor.run(f"DROP TABLE {table.sql}")
         self.cursor.run("DELETE FROM headrace_tables WHERE key = ?", [table.key])
+
+    def procedures(self, key: str | None = None) -> list[StoredProcedure]:
+        """All, or the one with that key."""
+        # Their table is made with the first of them.
+        listed = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'headrace_procedures'"
+        if not self.cursor.row(listed):
+            return []
+        rows = self.cursor.rows(
+            "SELECT schema, name, text FROM headrace_procedures WHERE key = coalesce(?, key)", [key]
+        )
+        return [StoredProcedure(*row) for row in rows]
+
+    def procedure(self, name: Sequence[str]) -> StoredProcedure | None:
+        return next(iter(self.procedures(table_key(*self.split(name)))), None)
+
+    def save_procedure(self, procedure: StoredProcedure) -> None:
+        self.cursor.run(
+            "CREATE TABLE IF NOT EXISTS headrace_procedures "
+            "(key VARCHAR, schema VARCHAR, name VARCHAR, text VARCHAR)"
+        )
+        self.remove_procedure(procedure)
+        self.cursor.run(
+            "INSERT INTO headrace_procedures VALUES (?, ?, ?, ?)",
+            [procedure.key, procedure.schema, procedure.name, procedure.text],
+        )
+
+    def remove_procedure(self, procedure: StoredProcedure) -> None:
+        self.cursor.run("DELETE FROM headrace_procedures WHERE key = ?", [procedure.key])
 
     def references_to(self, table: Table) -> list[tuple[Table, Rule]]:
         return [

@@ -6,7 +6,17 @@ from sqlglot import exp
 
 from runner.tsql import writes
 from runner.tsql.casts import assign
-from runner.tsql.catalog import DEFAULT_SCHEMA, KEYS, ROW, Catalog, Kind, Rule, Table, TableColumn
+from runner.tsql.catalog import (
+    DEFAULT_SCHEMA,
+    KEYS,
+    ROW,
+    Catalog,
+    Kind,
+    Rule,
+    StoredProcedure,
+    Table,
+    TableColumn,
+)
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.queries import Compiler
 from runner.tsql.scope import Scope
@@ -38,9 +48,10 @@ def drop_schema(catalog: Catalog, statement: DropSchema) -> None:
         return
     if schema is None or schema == DEFAULT_SCHEMA:
         raise SqlError(f"Cannot drop the schema '{statement.name}': it is built in or not there.")
-    for table in catalog.tables():
-        if table.schema == schema:
-            raise SqlError(f"Cannot drop schema '{schema}' because it holds the table '{table}'.")
+    held: list[Table | StoredProcedure] = [*catalog.tables(), *catalog.procedures()]
+    for each in held:
+        if each.schema == schema:
+            raise SqlError(f"Cannot drop schema '{schema}' because it holds '{each}'.")
     catalog.remove_schema(schema)
 
 
@@ -49,7 +60,7 @@ def create_table(catalog: Catalog, statement: CreateTable, ansi_padding: bool) -
     schema = catalog.schema(written_schema)
     if schema is None:
         raise SqlError(f'The specified schema name "{written_schema}" does not exist.')
-    if catalog.find(statement.table):
+    if catalog.find(statement.table) or catalog.procedure(statement.table):
         raise SqlError(f"There is already an object named '{name}' in the database.")
     table = Table(schema, name, [])
     keyed = {

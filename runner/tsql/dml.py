@@ -1,5 +1,8 @@
 """INSERT, UPDATE, DELETE and TRUNCATE."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeGuard
 
 from sqlglot import exp
@@ -16,16 +19,45 @@ from runner.tsql.statements import Delete, Insert, Statement, Truncate, Update
 from runner.tsql.types import MOST_DIGITS, NULL, NUMBERS, Value
 
 
-def insert(catalog: Catalog, statement: Insert, identity_insert: str | None) -> None:
-    """`identity_insert` is the key of the table for which that option is on."""
-    table = _target(catalog, statement)
+@dataclass(frozen=True)
+class Change:
+    count: int
+    is_insert: bool = False
+    identity: int | None = None
+    """That of the last row inserted."""
+
+
+def prepare(
+    compiler: Compiler, statement: Insert | Update | Delete, identity_insert: str | None
+) -> Callable[[], Change]:
+    """Translate it, and change nothing until the result is called.
+
+    `identity_insert` is the key of the table for which that option is on.
+    """
+    table = _target(compiler.catalog, statement)
+    if isinstance(statement, Insert):
+        return _insert(compiler, table, statement, identity_insert)
+    if isinstance(statement, Update):
+        return partial(_rewrite, compiler.catalog, table, _update(compiler, table, statement))
+    return partial(_rewrite, compiler.catalog, table, _delete(compiler, table, statement))
+
+
+def _rewrite(catalog: Catalog, table: Table, sql: str) -> Change:
+    count, verb = catalog.cursor.count(sql), sql.partition(" ")[0]
+    writes.check_references(catalog, table, verb)
+    if verb == "UPDATE":
+        writes.check_rules(catalog, table)
+    return Change(count)
+
+
+def _insert(
+    compiler: Compiler, table: Table, statement: Insert, identity_insert: str | None
+) -> Callable[[], Change]:
+    catalog = compiler.catalog
     columns = _inserted_columns(table, statement.columns, table.key == identity_insert)
-    compiler = Compiler(catalog)
     scope = compiler.with_common_tables(statement.common_tables, Scope())
     if not columns:
-        writes.append(catalog, table, {}, "(SELECT 1)")
-        writes.check_rules(catalog, table)
-        return
+        return partial(_append, catalog, table, {}, "(SELECT 1)")
     if isinstance(statement.source, list):
         rows = compiler.rows(
             [_row(compiler, scope, table, columns, row) for row in statement.source]
@@ -33,22 +65,30 @@ def insert(catalog: Catalog, statement: Insert, identity_insert: str | None) -> 
     else:
         rows = compiler.relation(statement.source, scope)
         _require_count(table, columns, len(rows.types))
-    _append(catalog, table, columns, rows)
+    return partial(_append, catalog, table, *_fitted(table, columns, rows))
 
 
 def is_plain_row(statement: Statement) -> TypeGuard[Insert]:
-    """An INSERT of one row that reads no table, as SSMS scripts each row of data."""
+    """An INSERT of one row that reads no table or variable, as SSMS scripts each row of data."""
     if not isinstance(statement, Insert) or not isinstance(statement.source, list):
         return False
     [first, *others] = statement.source
-    return bool(first) and not others and not any(cell and cell.find(exp.Query) for cell in first)
+    return bool(first) and not others and not any(cell and _reads(cell) for cell in first)
+
+
+def _reads(cell: exp.Expr) -> bool:
+    return any(
+        isinstance(node, exp.Query | exp.Column)
+        or (isinstance(node, exp.Anonymous) and node.name.upper() == "SCOPE_IDENTITY")
+        for node in cell.walk()
+    )
 
 
 def insert_together(
-    catalog: Catalog, statements: list[Insert], identity_insert: str | None
-) -> None:
+    compiler: Compiler, statements: list[Insert], identity_insert: str | None
+) -> Change:
     """Plain rows for the same columns, in one step. It fails if that could change the outcome."""
-    table, compiler = _target(catalog, statements[0]), Compiler(catalog)
+    table = _target(compiler.catalog, statements[0])
     columns = _inserted_columns(table, statements[0].columns, table.key == identity_insert)
     cells = [row for each in statements if isinstance(each.source, list) for row in each.source]
     rows = [_row(compiler, Scope(), table, columns, row) for row in cells]
@@ -65,7 +105,7 @@ def insert_together(
             raise SqlError("The rows differ in their types.")
     if any(rule.target == table.key for rule in table.rules):
         raise SqlError("A row could refer to a later one.")
-    _append(catalog, table, columns, compiler.rows(rows))
+    return _append(compiler.catalog, table, *_fitted(table, columns, compiler.rows(rows)))
 
 
 def _row(
@@ -82,13 +122,24 @@ def _row(
     ]
 
 
-def _append(catalog: Catalog, table: Table, columns: list[TableColumn], rows: Relation) -> None:
+def _fitted(table: Table, columns: list[TableColumn], rows: Relation) -> tuple[dict[str, str], str]:
+    """The SQL for each column's value, and for the rows that they come from."""
     values = {
         column.name: assign(value, column.type, str(table), column.name).sql
         for column, value in zip(columns, rows.values("source"), strict=True)
     }
-    writes.append(catalog, table, values, f"({rows.sql}) AS source")
+    return values, f"({rows.sql}) AS source"
+
+
+def _append(catalog: Catalog, table: Table, values: dict[str, str], source: str) -> Change:
+    count = writes.append(catalog, table, values, source)
     writes.check_rules(catalog, table)
+    column = table.identity_column
+    identity = column.identity.last if column and column.identity else None
+    if column and column.name in values and count:
+        newest = f"SELECT {quote(column.name)} FROM {table.sql} ORDER BY rowid DESC LIMIT 1"
+        identity = catalog.cursor.count(newest)
+    return Change(count, is_insert=True, identity=identity)
 
 
 def _inserted_columns(table: Table, names: list[str] | None, explicit: bool) -> list[TableColumn]:
@@ -130,8 +181,7 @@ def _default(table: Table, column: TableColumn) -> Value:
     return Value(sql, column.type) if sql else convert(Value("NULL", NULL), column.type)
 
 
-def update(catalog: Catalog, statement: Update) -> None:
-    table, compiler = _target(catalog, statement), Compiler(catalog)
+def _update(compiler: Compiler, table: Table, statement: Update) -> str:
     scope = compiler.with_common_tables(statement.common_tables, Scope([table_source(table, ROW)]))
     columns = _distinct_columns(table, [name for name, _ in statement.assignments])
     assignments = []
@@ -142,19 +192,13 @@ def update(catalog: Catalog, statement: Update) -> None:
         sql = assign(value, column.type, str(table), column.name).sql
         assignments.append(f"{quote(column.name)} = {writes.stored(table, column, sql)}")
     where = _where(compiler, statement.where, scope)
-    catalog.cursor.run(f"UPDATE {table.sql} AS {ROW} SET {', '.join(assignments)}{where}")
-    writes.check_references(catalog, table, "UPDATE")
-    writes.check_rules(catalog, table)
+    return f"UPDATE {table.sql} AS {ROW} SET {', '.join(assignments)}{where}"
 
 
-def delete(catalog: Catalog, statement: Delete) -> None:
-    table, compiler = _target(catalog, statement), Compiler(catalog)
+def _delete(compiler: Compiler, table: Table, statement: Delete) -> str:
     scope = Scope([table_source(table, ROW, statement.alias)])
     scope = compiler.with_common_tables(statement.common_tables, scope)
-    catalog.cursor.run(
-        f"DELETE FROM {table.sql} AS {ROW}{_where(compiler, statement.where, scope)}"
-    )
-    writes.check_references(catalog, table, "DELETE")
+    return f"DELETE FROM {table.sql} AS {ROW}{_where(compiler, statement.where, scope)}"
 
 
 def truncate(catalog: Catalog, statement: Truncate) -> None:

@@ -75,6 +75,8 @@ class Result:
     columns: tuple[Column, ...]
     line: int | None = None
     ends_script: bool = True
+    inside: str = ""
+    """What a message about it starts with, if it is in a procedure."""
 
 
 class Cursor:
@@ -83,6 +85,8 @@ class Cursor:
     def __init__(self, connection: duckdb.DuckDBPyConnection, check: Callable[[], None]) -> None:
         self.connection = connection
         self.in_transaction = False
+        self.rows_read = 0
+        """From the last call of `batches`."""
         self._check = check
         self._failed = False
 
@@ -102,10 +106,13 @@ class Cursor:
         with self._explaining():
             reader = self.connection.sql(self._guarded(sql)).to_arrow_reader(size)
 
+        self.rows_read = 0
+
         def read() -> Iterator[pa.RecordBatch]:
             with self._explaining():
                 for batch in reader:
                     self._check()
+                    self.rows_read += len(batch)
                     yield batch
             # An interrupted read can look like the end.
             self._check()

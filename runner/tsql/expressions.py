@@ -42,6 +42,13 @@ class Expressions(ABC):
     @abstractmethod
     def new_alias(self) -> str: ...
 
+    @abstractmethod
+    def variable(self, name: str) -> Value: ...
+
+    @abstractmethod
+    def session_function(self, node: exp.Anonymous) -> Value | None:
+        """The value of a function that asks the session or the catalog, if it is one."""
+
     def value(self, node: exp.Expr, scope: Scope) -> Value:
         if grouped := self._grouped(node, scope):
             return grouped
@@ -146,7 +153,7 @@ class Expressions(ABC):
         *qualifier, name = (part.name for part in node.parts)
         if not node.this.quoted:
             if name.startswith("@"):
-                raise Refused(f"variables, such as {name}")
+                return self.variable(name)
             if name.startswith("$") or name.upper() in _BARE_FUNCTIONS:
                 raise Refused(name)
         return scope.column(qualifier, name)
@@ -199,6 +206,8 @@ class Expressions(ABC):
             raise SqlError(f"The function '{name}' must have an OVER clause.")
         if name == "IIF" and len(arguments) == 3:
             return self._choice([self.condition(arguments[0], scope)], arguments[1:], scope)
+        if asked := self.session_function(node):
+            return asked
         if name not in SCALARS:
             raise Refused(f"the function {name}")
         part = []

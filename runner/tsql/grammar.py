@@ -1,18 +1,23 @@
 """Reading a script into statements. A statement ends where its grammar does, semicolon or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from sqlglot import exp
 
-from runner.tsql import ddl_grammar
+from runner.tsql import ddl_grammar, flow_grammar
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.statements import (
+    AssignFromQuery,
+    Batch,
+    Block,
     Delete,
+    If,
     Insert,
     NoEffect,
+    Procedure,
     Query,
     SetIdentityInsert,
-    SetPadding,
+    SetOptions,
     Statement,
     Transaction,
     Truncate,
@@ -20,6 +25,7 @@ from runner.tsql.statements import (
     Use,
 )
 from runner.tsql.tokens import STATEMENT_WORDS, Reader, batches
+from runner.tsql.types import SqlType
 
 # The first fault ends a script and its transaction, so XACT_ABORT makes no difference.
 _EITHER_WAY = {"NOCOUNT", "XACT_ABORT", "ARITHABORT"}
@@ -33,13 +39,29 @@ _ALWAYS = {
 }
 
 
-def parse(script: str) -> list[Statement]:
+def parse(script: str, variables: Mapping[str, SqlType] | None = None) -> list[Batch]:
     """All of it, so that a script with a statement that is refused does not run in part."""
-    statements = []
+    parsed = []
     for reader in batches(script):
-        while not reader.at_end:
-            if not reader.accept(";"):
-                statements.append(statement(reader))
+        reader.variables.update(variables or {})
+        parsed.append(Batch(_sequence(reader), reader.variables))
+    return parsed
+
+
+def parse_procedure(text: str) -> Procedure:
+    """From the whole text of its CREATE. Its body is the rest of the batch."""
+    reader = next(batches(text))
+    flow_grammar.procedure_name(reader)
+    parameters = flow_grammar.procedure_parameters(reader)
+    reader.in_procedure = True
+    return Procedure(parameters, Batch(_sequence(reader), reader.variables))
+
+
+def _sequence(reader: Reader, end: str | None = None) -> list[Statement]:
+    statements = []
+    while not reader.at_end and reader.word() != end:
+        if not reader.accept(";"):
+            statements.append(statement(reader))
     return statements
 
 
@@ -48,8 +70,10 @@ def statement(reader: Reader) -> Statement:
     try:
         if word in _STATEMENTS:
             parsed = _STATEMENTS[word](reader)
-        elif word in (*STATEMENT_WORDS, "THROW", "COPY"):
+        elif word in (*STATEMENT_WORDS, "COPY"):
             raise Refused(f"{word} statements")
+        elif reader.at_start and reader.at_name:
+            parsed = flow_grammar.execute(reader)
         else:
             raise reader.syntax_error()
     except RecursionError:
@@ -62,13 +86,14 @@ def statement(reader: Reader) -> Statement:
 
 
 def _query(reader: Reader) -> Statement:
-    return Query(reader.query())
+    tree = reader.query()
+    return flow_grammar.assignment_by_query(tree) or Query(tree)
 
 
 def _with(reader: Reader) -> Statement:
     common_tables = reader.common_tables()
     parsed = statement(reader)
-    if isinstance(parsed, Query):
+    if isinstance(parsed, Query | AssignFromQuery):
         parsed.tree.set("with_", common_tables)
     elif isinstance(parsed, Insert | Update | Delete):
         parsed.common_tables = common_tables
@@ -162,37 +187,53 @@ def _transaction(reader: Reader) -> Statement:
     verb = reader.accept_one("BEGIN", "COMMIT", "ROLLBACK")
     if reader.accept_one("TRAN", "TRANSACTION"):
         return Transaction(verb, reader.name() if reader.at_name else None)
-    if verb == "BEGIN":
-        raise Refused("BEGIN TRY" if reader.word() == "TRY" else "BEGIN ... END blocks")
     reader.accept("WORK")
     return Transaction(verb, None)
 
 
+def _begin(reader: Reader) -> Statement:
+    if reader.word(1) in ("TRAN", "TRANSACTION"):
+        return _transaction(reader)
+    if reader.word(1) in ("TRY", "DISTRIBUTED", "ATOMIC", "DIALOG", "CONVERSATION"):
+        raise Refused(f"BEGIN {reader.word(1)}")
+    reader.expect("BEGIN")
+    statements = _sequence(reader, "END")
+    if not statements:
+        raise reader.syntax_error()
+    reader.expect("END")
+    return Block(statements)
+
+
+def _if(reader: Reader) -> Statement:
+    reader.expect("IF")
+    condition, then = reader.scalar(), statement(reader)
+    has_else = reader.accept("ELSE") or reader.accept(";", "ELSE")
+    return If(condition, [then], [statement(reader)] if has_else else [])
+
+
+def _define(reader: Reader) -> Statement:
+    """CREATE, ALTER or DROP."""
+    verb = reader.word()
+    if not flow_grammar.at_procedure(reader):
+        return _DEFINITIONS[verb](reader)
+    if verb == "DROP":
+        return flow_grammar.drop_procedures(reader)
+    parsed = flow_grammar.procedure_name(reader)
+    reader.skip_rest()
+    return parsed
+
+
 def _use(reader: Reader) -> Statement:
+    if reader.in_procedure:
+        raise SqlError("A USE database statement is not allowed in a procedure.")
     reader.expect("USE")
     return Use(reader.name())
 
 
-def _print(reader: Reader) -> Statement:
-    reader.expect("PRINT")
-    reader.scalar()
-    return NoEffect()
-
-
-def _execute(reader: Reader) -> Statement:
-    """SSMS writes each description as a call of this one procedure."""
-    reader.skip()
-    procedure = reader.dotted_name() if reader.at_name else ("of dynamic SQL",)
-    if procedure[-1].lower() != "sp_addextendedproperty":
-        raise Refused(f"EXEC {'.'.join(procedure)}")
-    reader.scalar()
-    while reader.accept(","):
-        reader.scalar()
-    return NoEffect()
-
-
 def _set(reader: Reader) -> Statement:
     reader.expect("SET")
+    if reader.word().startswith("@"):
+        return flow_grammar.assignment(reader)
     if reader.accept("IDENTITY_INSERT"):
         return SetIdentityInsert(reader.dotted_name(), _switch(reader) == "ON")
     if reader.accept("TRANSACTION", "ISOLATION", "LEVEL"):
@@ -211,7 +252,7 @@ def _set(reader: Reader) -> Statement:
     for option in options:
         if _ALWAYS.get(option, state) != state:
             raise Refused(f"SET {option} {state}")
-    return SetPadding(state == "ON") if "ANSI_PADDING" in options else NoEffect()
+    return SetOptions(options, state == "ON")
 
 
 def _switch(reader: Reader) -> str:
@@ -221,6 +262,7 @@ def _switch(reader: Reader) -> str:
     return state
 
 
+_DEFINITIONS = {"CREATE": ddl_grammar.create, "ALTER": ddl_grammar.alter, "DROP": ddl_grammar.drop}
 _STATEMENTS: dict[str, Callable[[Reader], Statement]] = {
     "SELECT": _query,
     "(": _query,
@@ -229,15 +271,18 @@ _STATEMENTS: dict[str, Callable[[Reader], Statement]] = {
     "UPDATE": _update,
     "DELETE": _delete,
     "TRUNCATE": _truncate,
-    "CREATE": ddl_grammar.create,
-    "ALTER": ddl_grammar.alter,
-    "DROP": ddl_grammar.drop,
-    "BEGIN": _transaction,
+    **dict.fromkeys(_DEFINITIONS, _define),
+    "BEGIN": _begin,
     "COMMIT": _transaction,
     "ROLLBACK": _transaction,
     "USE": _use,
     "SET": _set,
-    "PRINT": _print,
-    "EXEC": _execute,
-    "EXECUTE": _execute,
+    "DECLARE": flow_grammar.declare,
+    "IF": _if,
+    "RETURN": flow_grammar.return_,
+    "PRINT": flow_grammar.print_,
+    "RAISERROR": flow_grammar.raise_error,
+    "THROW": flow_grammar.throw,
+    "EXEC": flow_grammar.execute,
+    "EXECUTE": flow_grammar.execute,
 }

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from runner.tsql.casts import common_type, implicit, unify
+from runner.tsql import objects
+from runner.tsql.casts import as_text, common_type, implicit, unify
 from runner.tsql.catalog import Catalog
 from runner.tsql.collation import key
 from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.expressions import Expressions, is_aggregate
+from runner.tsql.frames import Frame, evaluate, held
 from runner.tsql.scope import Relation, Scope, Source, Stage
 from runner.tsql.sources import expose, named, table_name, table_source
 from runner.tsql.syntax import only, unknown
-from runner.tsql.types import BIGINT, Family, Value
+from runner.tsql.types import BIGINT, INT, Family, Value
 
 _MODIFIERS = ("with_", "order", "limit", "offset", "options")
 _JOINS = {"", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER"}
@@ -29,12 +31,42 @@ def select_list(values: Sequence[Value]) -> str:
 class Compiler(Expressions):
     """Translates the queries and expressions of one statement."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, frame: Frame | None = None) -> None:
+        """A table's rules have no frame: they outlast the batch that makes them."""
+        self.catalog = catalog
+        self._frame = frame
         self._numbers = itertools.count(1)
 
     def new_alias(self) -> str:
         return f"t{next(self._numbers)}"
+
+    def variable(self, name: str) -> Value:
+        return self._running(name).read(name)
+
+    def session_function(self, node: exp.Anonymous) -> Value | None:
+        name, arguments = node.name.upper(), node.expressions
+        if name == "SCOPE_IDENTITY" and not arguments:
+            return self._running(name).identity.read("SCOPE_IDENTITY()")
+        if name == "OBJECT_ID" and len(arguments) in (1, 2):
+            return held(objects.object_id(self.catalog, *self._known(name, arguments)), INT)
+        if name == "SCHEMA_ID" and len(arguments) == 1:
+            return held(objects.schema_id(self.catalog, *self._known(name, arguments)), INT)
+        return None
+
+    def _running(self, feature: str) -> Frame:
+        if self._frame is None:
+            raise Refused(f"{feature} in a default, a check or an index")
+        return self._frame
+
+    def _known(self, function: str, arguments: list[exp.Expr]) -> list[str | None]:
+        """Text that is the same for every row."""
+        self._running(function)
+        for each in arguments:
+            columns = each.find_all(exp.Column)
+            if each.find(exp.Query) or not all(c.name.startswith("@") for c in columns):
+                raise Refused(f"{function} of a name that comes from a table")
+        values = (as_text(self.value(each, Scope())) for each in arguments)
+        return [evaluate(self.catalog.cursor, value) for value in values]
 
     def relation(self, node: exp.Expr, outer: Scope) -> Relation:
         outer = self.with_common_tables(node.args.get("with_"), outer)
@@ -148,7 +180,7 @@ class Compiler(Expressions):
                 if rows is None:
                     raise Refused(f"recursive common table expressions, such as {name[0]}")
             else:
-                table = self._catalog.get(name)
+                table = self.catalog.get(name)
                 expose(table_source(table, alias, node.alias), scope)
                 return f"{table.sql} AS {alias}"
         elif isinstance(node, exp.Subquery | exp.Values):
@@ -195,7 +227,7 @@ class Compiler(Expressions):
             return [(name, scope.after_grouping(name, value)) for name, value in columns]
         if isinstance(item, exp.Alias):
             if item.alias.startswith("@") and not item.args["alias"].quoted:
-                raise Refused(f"variables, such as {item.alias}")
+                raise SqlError(f"Incorrect syntax: {item.alias} cannot be assigned here.")
             return [(item.alias, self.value(item.this, scope))]
         if isinstance(item, exp.EQ) and item.this.is_string:
             return [(item.this.name, self.value(item.expression, scope))]

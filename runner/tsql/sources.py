@@ -22,7 +22,7 @@ def table_name(node: exp.Table) -> list[str]:
     if node.alias_column_names:
         raise SqlError(f"Incorrect syntax near '{node.alias_column_names[0]}'.")
     if node.name.startswith("@"):
-        raise Refused(f"variables, such as {node.name}")
+        raise Refused(f"table variables, such as {node.name}")
     name = "#" * bool(node.this.args.get("temporary") or node.this.args.get("global_")) + node.name
     return [node.catalog, node.db, name] if node.catalog else [*filter(None, [node.db]), name]
 

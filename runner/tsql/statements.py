@@ -1,5 +1,6 @@
 """The statements that the grammar knows. Queries and expressions in them are sqlglot's trees."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -69,13 +70,14 @@ class SetIdentityInsert(Statement):
 
 
 @dataclass
-class SetPadding(Statement):
+class SetOptions(Statement):
+    names: list[str]
     on: bool
 
 
 @dataclass
 class NoEffect(Statement):
-    """It changes neither data nor answers, like SET NOCOUNT ON."""
+    """It changes neither data nor answers, like an isolation level."""
 
 
 @dataclass
@@ -138,3 +140,117 @@ class CreateSchema(Statement):
 class DropSchema(Statement):
     name: str
     if_exists: bool
+
+
+@dataclass
+class Assign(Statement):
+    name: str
+    value: exp.Expr
+
+
+@dataclass
+class AssignFromQuery(Statement):
+    names: list[str]
+    """The variable for each of the query's columns."""
+    tree: exp.Expr
+
+
+@dataclass
+class Declare(Statement):
+    values: list[Assign]
+    """For those that are given one. The batch has the types."""
+
+
+@dataclass
+class Block(Statement):
+    statements: list[Statement]
+
+
+@dataclass
+class If(Statement):
+    condition: exp.Expr
+    then: list[Statement]
+    otherwise: list[Statement]
+
+
+@dataclass
+class Return(Statement):
+    value: exp.Expr | None
+
+
+@dataclass
+class Print(Statement):
+    value: exp.Expr
+
+
+@dataclass
+class RaiseError(Statement):
+    message: exp.Expr
+    severity: exp.Expr
+    arguments: list[exp.Expr]
+
+
+@dataclass
+class Throw(Statement):
+    number: exp.Expr
+    message: exp.Expr
+
+
+@dataclass
+class Argument:
+    name: str | None
+    value: exp.Expr | None
+    """None is DEFAULT."""
+    output: str | None = None
+    """The variable that takes the parameter's last value."""
+
+
+@dataclass
+class Execute(Statement):
+    name: Name
+    arguments: list[Argument]
+    status: str | None = None
+    """The variable that takes what the procedure returns."""
+
+
+@dataclass
+class CreateProcedure(Statement):
+    verb: str
+    name: Name
+    text: str
+
+
+@dataclass
+class DropProcedures(Statement):
+    names: list[Name]
+    if_exists: bool
+
+
+@dataclass
+class Batch:
+    statements: list[Statement]
+    variables: dict[str, SqlType] = field(default_factory=dict)
+    """By their names in lower case."""
+
+
+@dataclass
+class ProcedureParameter:
+    name: str
+    default: exp.Expr | None
+    is_output: bool
+
+
+@dataclass
+class Procedure:
+    parameters: list[ProcedureParameter]
+    body: Batch
+
+
+def walk(statements: Sequence[Statement]) -> Iterator[Statement]:
+    """Those, and the ones that they hold, in the order of the text."""
+    for statement in statements:
+        yield statement
+        if isinstance(statement, Block):
+            yield from walk(statement.statements)
+        elif isinstance(statement, If):
+            yield from walk([*statement.then, *statement.otherwise])

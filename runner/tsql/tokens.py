@@ -11,10 +11,12 @@ from typing import Any, ClassVar, TypeVar
 from sqlglot import exp
 from sqlglot.dialects.tsql import TSQL
 from sqlglot.errors import ParseError, TokenError
+from sqlglot.parser import Parser
 from sqlglot.parsers.tsql import TSQLParser
 from sqlglot.tokenizer_core import Token, TokenType
 
-from runner.tsql.errors import Refused, SqlError
+from runner.tsql.errors import Refused, SqlError, Unreadable, undeclared
+from runner.tsql.types import SqlType
 
 T = TypeVar("T")
 
@@ -36,7 +38,9 @@ _UNREAD = {
     r"![<>]": "the operators !< and !>",
     r"\$\d+\.": "money literals, such as $1.50",
     r"^TRIM\s*\(.*\bFROM\b": "TRIM with FROM",
+    r"@\w+\s*[-+*/%&|^]=": "an operator such as += outside SET",
 }
+_SYSTEM_VALUES = ("@@ROWCOUNT", "@@TRANCOUNT", "@@NESTLEVEL", "@@IDENTITY")
 _NOT_WORDS = {
     TokenType.STRING,
     TokenType.NATIONAL_STRING,
@@ -71,6 +75,10 @@ class Conversion(exp.Expression):
 class Reader(TSQLParser):
     """The tokens of one batch."""
 
+    # Otherwise the END of a block would pass for an alias.
+    ID_VAR_TOKENS: ClassVar = TSQLParser.ID_VAR_TOKENS - {TokenType.END}
+    ALIAS_TOKENS: ClassVar = TSQLParser.ALIAS_TOKENS - {TokenType.END}
+    TABLE_ALIAS_TOKENS: ClassVar = TSQLParser.TABLE_ALIAS_TOKENS - {TokenType.END}
     FUNCTIONS: ClassVar = {}
     FUNCTION_PARSERS: ClassVar = {
         "CAST": lambda self: self._cast(safe=False),
@@ -88,6 +96,17 @@ class Reader(TSQLParser):
         self._line_ends = line_ends
         self._tokens, self._tokens_size, self._index = tokens, len(tokens), -1
         self._advance()
+        self.variables: dict[str, SqlType] = {}
+        """Those that are declared so far, by their names in lower case."""
+        self.in_procedure = False
+
+    @property
+    def batch_text(self) -> str:
+        return self.sql[self._tokens[0].start : self._tokens[-1].end + 1]
+
+    @property
+    def at_start(self) -> bool:
+        return self._index == 0
 
     @property
     def at_end(self) -> bool:
@@ -132,6 +151,9 @@ class Reader(TSQLParser):
         while not self.accept(")"):
             self.skip()
 
+    def skip_rest(self) -> None:
+        self._advance(self._tokens_size - self._index)
+
     @property
     def at_name(self) -> bool:
         return not self.at_end and self._curr.token_type in self.ID_VAR_TOKENS | {
@@ -146,11 +168,29 @@ class Reader(TSQLParser):
 
     def dotted_name(self) -> tuple[str, ...]:
         if self.word().startswith("@"):
-            raise Refused(f"variables, such as {self._curr.text}", line=self.line)
+            raise Refused(f"a variable in this place, such as {self._curr.text}", line=self.line)
         parts = [self.name()]
         while self.accept("."):
             parts.append("" if self.word() == "." else self.name())
         return tuple(parts)
+
+    def variable(self) -> str:
+        """One that is to be assigned."""
+        name = self.name()
+        if name.lower() not in self.variables:
+            raise undeclared(name, self.variables)
+        return name
+
+    def simple_value(self) -> exp.Expr:
+        """A constant or a variable, which is all that EXEC, RAISERROR and THROW take."""
+        if self.word().startswith("@"):
+            self._check_variables(self._index, self._index + 1)
+            return exp.column(self.name(), quoted=False)
+        sign = self.accept_one("-", "+")
+        if self.word() == "(":
+            raise self.syntax_error()
+        value = self._required(self._parse_primary)
+        return exp.Neg(this=value) if sign == "-" else value
 
     def number(self) -> int:
         sign = self.accept_one("-", "+")
@@ -198,16 +238,33 @@ class Reader(TSQLParser):
         for pattern, feature in _UNREAD.items():
             if re.search(pattern, self.sql[start : self._nearest.end + 2], re.IGNORECASE):
                 return Refused(feature, line=self.line)
-        return SqlError(f"Incorrect syntax near '{self._nearest.text[:60]}'.", self.line)
+        return Unreadable(f"Incorrect syntax near '{self._nearest.text[:60]}'.", self.line)
 
     def _required(self, parse: Callable[[], exp.Expr | None]) -> exp.Expr:
+        start = self._index
         try:
             tree = parse()
         except ParseError:
             tree = None
         if tree is None:
             raise self.syntax_error()
+        self._check_variables(start, self._index)
         return tree
+
+    def _check_variables(self, start: int, end: int) -> None:
+        """SQL Server finds one that is not declared before it runs any of the batch."""
+        for token in self._tokens[start:end]:
+            name = token.text
+            is_variable = token.token_type is TokenType.VAR and name.startswith("@")
+            if is_variable and not (
+                name.lower() in self.variables or name.upper() in _SYSTEM_VALUES
+            ):
+                raise undeclared(name, self.variables)
+
+    def _parse_projections(self) -> tuple[list[exp.Expr], list[exp.Expr] | None]:
+        """sqlglot reads `@a = 1` as `1 AS @a`, so those that had no AS are marked."""
+        items, _ = Parser._parse_projections(self)
+        return [_as_alias(item) for item in items], None
 
     def _cast(self, *, safe: bool) -> exp.Expr:
         value = self.scalar()
@@ -255,6 +312,15 @@ class Reader(TSQLParser):
         if len(items) > 1 and any(item is None for item in items):
             self.raise_error("A list has an empty item")
         return [item for item in items if item is not None]
+
+
+def _as_alias(item: exp.Expr) -> exp.Expr:
+    if not (isinstance(item, exp.EQ) and isinstance(item.this, exp.Column)):
+        return item
+    name = item.this.this
+    alias = exp.Alias(this=item.expression, alias=name)
+    alias.meta["assigns"] = name.name.startswith("@") and not name.quoted
+    return alias
 
 
 def batches(script: str) -> Iterator[Reader]:

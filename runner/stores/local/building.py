@@ -17,6 +17,7 @@ from runner.tsql.errors import SqlError
 # DuckDB names the database after its file, and that name must not be a schema's too.
 _FILE = "stand-in.duckdb"
 _BUILT_FROM = "built-from"
+_BATCH_ROWS = 16_384
 
 
 class Blueprint:
@@ -62,12 +63,15 @@ class Blueprint:
             connect(path, self._dialect.settings) as connection,
             context.cancel.interrupting(connection.interrupt),
         ):
-            dialect = self._dialect(Cursor(connection, context.cancel.check), self.name)
+            cursor = Cursor(connection, context.cancel.check)
+            dialect = self._dialect(cursor, self.name)
             dialect.create()
             for script in self._scripts.paths:
                 try:
-                    for _ in dialect.script(scripts.read(script), is_fixture=True).run():
-                        pass
+                    for result in dialect.script(scripts.read(script), is_fixture=True).run():
+                        # The statements after it may ask how many rows it had.
+                        for _ in cursor.batches(result.sql, _BATCH_ROWS):
+                            pass
                 except SqlError as error:
                     line = f", line {error.line}" if error.line else ""
                     raise Failure(workspace.FAULT, f"{script}{line}: {error.message}") from None

@@ -1,13 +1,15 @@
 """What the SQL stand-in needs from each kind of database that it plays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, Protocol
 
 import pyarrow as pa
 
-from runner.rows.columns import Column
-from runner.stores.tables import TableName
+from runner.rows.columns import Column, Rows
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import Listener
+from runner.stores.tables import TableName, no_procedures
 from runner.tsql.duck import Cursor, Result
 
 
@@ -16,7 +18,8 @@ class Script(Protocol):
     def writes(self) -> bool: ...
 
     @property
-    def result_count(self) -> int: ...
+    def is_query(self) -> bool:
+        """False if it surely cannot give the rows of a query."""
 
     def run(self) -> Iterator[Result]:
         """The caller reads each result before it asks for the next."""
@@ -37,6 +40,20 @@ class Dialect(ABC):
     @abstractmethod
     def script(self, sql: str, *, is_fixture: bool = False) -> Script:
         """Parse it, and run nothing yet. In an open transaction, it cannot end that one."""
+
+    @abstractmethod
+    def run_block(
+        self,
+        sql: str,
+        parameters: Sequence[Parameter],
+        listener: Listener,
+        start: Callable[[Result], Rows],
+    ) -> None:
+        """One block of a Script activity. It may leave a transaction open for the next."""
+
+    def call(self, name: str, parameters: Sequence[Parameter]) -> Script:
+        """Of a stored procedure."""
+        raise no_procedures(name)
 
     @abstractmethod
     def tables(self) -> list[TableName]: ...
@@ -64,3 +81,15 @@ class Dialect(ABC):
 
     def check_rules(self, table: TableName) -> None:  # noqa: B027
         """Check the constraints that were left until all rows are in."""
+
+
+def hand_over(rows: Rows, listener: Listener) -> None:
+    """The script can go on only when the rows are read."""
+    if listener.wants_rows:
+        listener.result(rows)
+    drain(rows)
+
+
+def drain(rows: Rows) -> None:
+    for _ in rows.batches:
+        pass

@@ -1,19 +1,21 @@
 """The stand-in as PostgreSQL, whose SQL is close to DuckDB's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 import pyarrow as pa
 
 from runner.rows import ticks
-from runner.rows.columns import Column, LogicalType
+from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import check_fit
-from runner.stores.local.dialect import Dialect, Script
+from runner.stores.local.dialect import Dialect, Script, hand_over
 from runner.stores.near_names import near_table
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import Listener, outputs_from_first_row
 from runner.stores.tables import TableName
-from runner.tsql.duck import quote
+from runner.tsql.duck import Result, quote
 from runner.tsql.errors import MissingTable, Refused
 
 ANY_NUMERIC = "DECIMAL(38,18)"
@@ -95,6 +97,19 @@ class PostgresDialect(Dialect):
         from runner.stores.local.postgres_script import PostgresScript
 
         return PostgresScript(self, sql)
+
+    def run_block(
+        self,
+        sql: str,
+        parameters: Sequence[Parameter],
+        listener: Listener,
+        start: Callable[[Result], Rows],
+    ) -> None:
+        from runner.stores.local.postgres_script import PostgresScript
+
+        with outputs_from_first_row(parameters, listener) as hearing:
+            for result in PostgresScript(self, sql, parameters).run_block(hearing):
+                hand_over(start(result), hearing)
 
     def tables(self) -> list[TableName]:
         rows = self.cursor.rows(

@@ -1,7 +1,7 @@
 """PostgreSQL's SQL on DuckDB. sqlglot translates it, within a list of statements and functions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -11,7 +11,11 @@ from sqlglot.errors import ParseError, TokenError, UnsupportedError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.tokenizer_core import Token, TokenType
 
+from runner.rows.columns import LogicalType
 from runner.stores.local.postgres_dialect import ANY_NUMERIC, column_of, duck_schema, logical_form
+from runner.stores.postgres.statements import input_text, with_parameters
+from runner.stores.procedures import Parameter, digits
+from runner.stores.scripts import Listener
 from runner.stores.tables import TableName
 from runner.tsql.duck import Result, fail, quote, refuse, text
 from runner.tsql.errors import Refused, SqlError
@@ -48,16 +52,34 @@ _STORAGE = {
 
 
 class PostgresScript:
-    def __init__(self, dialect: "PostgresDialect", sql: str) -> None:
+    def __init__(
+        self, dialect: "PostgresDialect", sql: str, parameters: Sequence[Parameter] = ()
+    ) -> None:
         self._dialect = dialect
         self._cursor = dialect.cursor
+        sql = with_parameters(sql, parameters, _literal) if parameters else sql
         self._statements = [(tokens[0].line, _parse(tokens, sql)) for tokens in _split(sql)]
-        self.result_count = sum(_is_query(tree) for _, tree in self._statements)
-        self.writes = self.result_count < len(self._statements)
+        result_count = sum(_is_query(tree) for _, tree in self._statements)
+        self.is_query = result_count == 1
+        self.writes = result_count < len(self._statements)
+        self._has_begun = False
+        """Whether the open transaction is one that BEGIN asked for."""
 
     def run(self) -> Iterator[Result]:
+        shared = self._cursor.in_transaction
+        yield from self._run(Listener(), shared=shared)
+        if self._cursor.in_transaction and not shared:
+            self._cursor.commit()
+
+    def run_block(self, listener: Listener) -> Iterator[Result]:
+        self._has_begun = self._cursor.in_transaction
+        yield from self._run(listener, shared=False)
+        if self._cursor.in_transaction and not self._has_begun:
+            self._cursor.commit()
+
+    def _run(self, listener: Listener, *, shared: bool) -> Iterator[Result]:
         """As on the server, statements that are sent together share a transaction."""
-        cursor, shared = self._cursor, self._cursor.in_transaction
+        cursor = self._cursor
         for line, tree in self._statements:
             try:
                 if self.writes and not cursor.in_transaction:
@@ -65,7 +87,7 @@ class PostgresScript:
                 if _is_query(tree):
                     yield self._result(tree, line)
                 elif not isinstance(tree, exp.Transaction | exp.Commit | exp.Rollback):
-                    self._change(tree)
+                    self._change(tree, listener)
                 elif shared:
                     raise SqlError(
                         "It shares one transaction with the rows, so it cannot use BEGIN, COMMIT "
@@ -73,15 +95,15 @@ class PostgresScript:
                     )
                 elif any(tree.args.values()):
                     raise Refused("savepoints or transaction options")
-                elif isinstance(tree, exp.Commit):
-                    cursor.commit()
-                elif isinstance(tree, exp.Rollback):
-                    cursor.rollback()
+                else:
+                    self._has_begun = isinstance(tree, exp.Transaction)
+                    if isinstance(tree, exp.Commit):
+                        cursor.commit()
+                    elif isinstance(tree, exp.Rollback):
+                        cursor.rollback()
             except SqlError as error:
                 error.line = error.line or line
                 raise
-        if cursor.in_transaction and not shared:
-            cursor.commit()
 
     def _result(self, tree: exp.Expr, line: int) -> Result:
         for item in list(tree.selects) if isinstance(tree, exp.Query) else []:
@@ -98,7 +120,10 @@ class PostgresScript:
         last = not self.writes and tree is self._statements[-1][1]
         return Result(f"SELECT {values} FROM ({sql}) AS q({', '.join(names)})", columns, line, last)
 
-    def _change(self, tree: exp.Expr) -> None:
+    def _change(self, tree: exp.Expr, listener: Listener) -> None:
+        if isinstance(tree, exp.Insert | exp.Update | exp.Delete):
+            listener.changed(self._cursor.count(self._translate(tree)))
+            return
         if isinstance(tree, exp.TruncateTable):
             if (
                 tree.text("identity").upper() == "RESTART"
@@ -195,6 +220,18 @@ class PostgresScript:
             self._dialect.describe(TableName(table.db or None, table.name))
         if table.db:
             table.set("db", exp.to_identifier(duck_schema(table.db)))
+
+
+def _literal(parameter: Parameter) -> str:
+    value = input_text(parameter)
+    if value is None:
+        return "NULL"
+    if parameter.type is LogicalType.BYTES:
+        # DuckDB marks each byte, where PostgreSQL marks only the first.
+        value = re.sub("..", r"\\x\g<0>", value[2:])
+    if parameter.type is LogicalType.DECIMAL and max(digits(value)[0] - 2, digits(value)[1]) > 18:
+        raise Refused(f"the parameter '{parameter.name}', which has more digits than it keeps")
+    return text(value)
 
 
 def _adapt_type(kind: exp.DataType) -> None:

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import duckdb
 import pyarrow as pa
 
+from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
@@ -17,11 +18,14 @@ from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.local import workspace
 from runner.stores.local.building import Blueprint
 from runner.stores.local.databases import databases_of
-from runner.stores.local.dialect import Dialect
+from runner.stores.local.dialect import Dialect, Script, drain
 from runner.stores.local.loading import LocalLoad
 from runner.stores.near_names import choose_columns
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import LEFT_OPEN, Listener, ScriptSession
 from runner.stores.table_names import parse_table_name
 from runner.stores.tables import Load, NoSuchTable, TableName, TableStore
+from runner.stores.waiting import alarm
 from runner.tsql.duck import Cursor, Result, explain
 from runner.tsql.errors import MissingTable, SqlError
 
@@ -105,20 +109,52 @@ class LocalDatabase(TableStore):
             sql += "" if limit is None else f" LIMIT {limit:d}"
             yield self._stream(visit, Result(sql, chosen), doing)
 
+    def query(self, sql: str, *, timeout: float | None = None) -> AbstractContextManager[Rows]:
+        return self._first_result("the query", lambda dialect: dialect.script(sql), timeout)
+
+    def query_procedure(
+        self, name: str, parameters: Sequence[Parameter], *, timeout: float | None = None
+    ) -> AbstractContextManager[Rows]:
+        doing = f"the procedure '{name}'"
+        return self._first_result(doing, lambda dialect: dialect.call(name, parameters), timeout)
+
     @contextmanager
-    def query(self, sql: str, *, timeout: float | None = None) -> Iterator[Rows]:
-        with self._visit("the query", timeout) as visit:
-            script = visit.dialect.script(sql)
-            if script.result_count != 1:
-                raise self._failure(
-                    "the query must give one result set.", "SqlInvalidDbQueryString"
-                )
+    def _first_result(
+        self, doing: str, read: Callable[[Dialect], Script], timeout: float | None
+    ) -> Iterator[Rows]:
+        """The script has run to its end before its rows are given, unless they are its end."""
+        with self._visit(doing, timeout) as visit:
+            script, first = read(visit.dialect), None
             with visit.writing() if script.writes else nullcontext():
-                for result in script.run():
-                    rows = self._stream(visit, result, "the query")
-                    if not result.ends_script:
-                        rows = _held(rows)
-            yield rows
+                for result in script.run() if script.is_query else ():
+                    rows = self._stream(visit, result, doing)
+                    if first is None:
+                        first = rows if result.ends_script else _held(rows)
+                    else:
+                        drain(rows)
+                        self._context.warn(f"Only the first result set of {doing} was read.")
+            if first is None:
+                raise self._failure(f"{doing} must give one result set.", "SqlInvalidDbQueryString")
+            yield first
+
+    def call_procedure(self, name: str, parameters: Sequence[Parameter]) -> None:
+        doing = f"the procedure '{name}'"
+        with self._visit(doing) as visit, visit.writing():
+            for result in visit.dialect.call(name, parameters).run():
+                drain(self._stream(visit, result, doing))
+
+    @contextmanager
+    def script_session(self, cancel: CancelToken) -> Iterator[ScriptSession]:
+        with self._visit("the script", cancel=cancel) as visit, visit.writing():
+
+            def run(what: str, sql: str, given: Sequence[Parameter], listener: Listener) -> None:
+                with self._reporting(what, visit.check):
+                    start = partial(self._stream, visit, doing=what)
+                    visit.dialect.run_block(sql, given, listener, start)
+
+            yield run
+            if visit.dialect.cursor.in_transaction:
+                raise self._failure(LEFT_OPEN)
 
     def execute(self, sql: str) -> Rows | None:
         rows = None
@@ -138,14 +174,16 @@ class LocalDatabase(TableStore):
                 for result in (
                     visit.dialect.script(pre_copy_script).run() if pre_copy_script else ()
                 ):
-                    for _ in self._stream(visit, result, "the pre-copy script").batches:
-                        pass
+                    drain(self._stream(visit, result, "the pre-copy script"))
             reporting = partial(self._reporting, doing, visit.check)
             yield LocalLoad(visit.dialect, table, self._context, reporting)
 
     @contextmanager
-    def _visit(self, doing: str, timeout: float | None = None) -> Iterator[_Visit]:
-        cancel, late = self._context.cancel, threading.Event()
+    def _visit(
+        self, doing: str, timeout: float | None = None, cancel: CancelToken | None = None
+    ) -> Iterator[_Visit]:
+        cancel, late = cancel or self._context.cancel, threading.Event()
+        context = replace(self._context, cancel=cancel)
 
         def check() -> None:
             cancel.check()
@@ -153,12 +191,12 @@ class LocalDatabase(TableStore):
                 raise self._failure(f"{doing} ran past its timeout of {timeout:g} seconds.")
 
         with ExitStack() as stack:
-            open_ = partial(self._blueprint.open, self._context)
-            using = self._databases.using(self._blueprint.key, self._context, open_)
+            open_ = partial(self._blueprint.open, context)
+            using = self._databases.using(self._blueprint.key, context, open_)
             database, connection = stack.enter_context(using)
             stack.enter_context(cancel.interrupting(connection.interrupt))
             if timeout:
-                stack.enter_context(_alarm(timeout, late, connection.interrupt))
+                stack.enter_context(alarm(timeout, late, connection.interrupt))
             cursor = Cursor(connection, check)
 
             @contextmanager
@@ -174,11 +212,11 @@ class LocalDatabase(TableStore):
 
     def _stream(self, visit: _Visit, result: Result, doing: str) -> Rows:
         schema = arrow_schema(result.columns)
-        with self._reporting(doing, visit.check, result.line):
+        with self._reporting(doing, visit.check, result):
             started = visit.dialect.cursor.batches(result.sql, _BATCH_ROWS)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            with self._reporting(doing, visit.check, result.line):
+            with self._reporting(doing, visit.check, result):
                 for batch in started:
                     yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
 
@@ -186,14 +224,16 @@ class LocalDatabase(TableStore):
 
     @contextmanager
     def _reporting(
-        self, doing: str, check: Callable[[], None], line: int | None = None
+        self, doing: str, check: Callable[[], None], result: Result | None = None
     ) -> Iterator[None]:
         try:
             yield
         except (SqlError, duckdb.Error) as raised:
             check()
             error = raised if isinstance(raised, SqlError) else explain(raised)
-            place = f" at line {error.line or line}" if error.line or line else ""
+            if result:
+                error.placed(result.line or 0, result.inside)
+            place = f" at line {error.line}" if error.line else ""
             message = f"{doing} failed{place} on the stand-in {self.stand_in}: {error.message}"
             if isinstance(error, MissingTable) and not self._blueprint.has_scripts:
                 message += (
@@ -208,24 +248,3 @@ class LocalDatabase(TableStore):
 
 def _held(rows: Rows) -> Rows:
     return Rows(rows.columns, iter(list(rows.batches)))
-
-
-@contextmanager
-def _alarm(seconds: float, late: threading.Event, interrupt: Callable[[], None]) -> Iterator[None]:
-    done = threading.Event()
-
-    def watch() -> None:
-        pause = min(seconds, threading.TIMEOUT_MAX)
-        # An interrupt that lands between two steps is lost, so it is repeated.
-        while not done.wait(pause):
-            late.set()
-            interrupt()
-            pause = 0.1
-
-    watcher = threading.Thread(target=watch, name="query timeout", daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()

@@ -1,23 +1,30 @@
 """The stand-in as SQL Server. Only scripts need the translator, so a plain copy never loads it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.rows import ticks
 from runner.rows.arrays import divide
-from runner.rows.columns import Column, LogicalType
+from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import check_fit, refuse
 from runner.stores.local.dialect import Dialect, Script
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import Listener
 from runner.stores.tables import TableName
 from runner.tsql import collation, times, writes
 from runner.tsql.casts import MONEY_RANGES, padded
 from runner.tsql.catalog import ROW, Catalog, Table
-from runner.tsql.duck import Cursor, quote
+from runner.tsql.duck import Cursor, Result, quote
 from runner.tsql.errors import SqlError
 from runner.tsql.types import Family, SqlType, Value
+
+if TYPE_CHECKING:
+    from runner.stores.local.tsql_scripts import TsqlScripts
 
 
 class TsqlDialect(Dialect):
@@ -29,9 +36,25 @@ class TsqlDialect(Dialect):
         self._catalog.create()
 
     def script(self, sql: str, *, is_fixture: bool = False) -> Script:
-        from runner.tsql.session import Session
+        return self._scripts.script(sql, is_fixture=is_fixture)
 
-        return Session(self._catalog, sql, is_fixture=is_fixture)
+    def run_block(
+        self,
+        sql: str,
+        parameters: Sequence[Parameter],
+        listener: Listener,
+        start: Callable[[Result], Rows],
+    ) -> None:
+        self._scripts.run_block(sql, parameters, listener, start)
+
+    def call(self, name: str, parameters: Sequence[Parameter]) -> Script:
+        return self._scripts.call(name, parameters)
+
+    @cached_property
+    def _scripts(self) -> "TsqlScripts":
+        from runner.stores.local.tsql_scripts import TsqlScripts
+
+        return TsqlScripts(self._catalog)
 
     def tables(self) -> list[TableName]:
         return [TableName(table.schema, table.name) for table in self._catalog.tables()]

@@ -14,14 +14,14 @@ from runner.stores.postgres.reading import batch_of
 from runner.stores.postgres.session import Session
 from runner.stores.postgres.statements import input_text, split_statements, with_parameters
 from runner.stores.procedures import Parameter
-from runner.stores.scripts import Listener, ScriptSession, outputs_from_first_row
+from runner.stores.scripts import Listener, outputs_from_first_row
 
 _PIECE_ROWS = 256
 _CHANGES = (b"INSERT", b"UPDATE", b"DELETE", b"MERGE")
 _COPIES = (ExecStatus.COPY_IN, ExecStatus.COPY_OUT, ExecStatus.COPY_BOTH)
 
 
-class PostgresScript(ScriptSession):
+class PostgresScript:
     def __init__(self, session: Session) -> None:
         self._session = session
 

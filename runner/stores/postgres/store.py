@@ -84,7 +84,7 @@ class PostgresStore(TableStore):
     @contextmanager
     def script_session(self, cancel: CancelToken) -> Iterator[ScriptSession]:
         with connected(self._target, replace(self._context, cancel=cancel)) as session:
-            yield PostgresScript(session)
+            yield PostgresScript(session).run
             if session.connection.info.transaction_status is not TransactionStatus.IDLE:
                 raise session.failure(LEFT_OPEN)
 

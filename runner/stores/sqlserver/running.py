@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from runner.rows.columns import LogicalType, Rows
 from runner.stores.procedures import Parameter
-from runner.stores.scripts import Listener, ScriptSession
+from runner.stores.scripts import Listener
 from runner.stores.sqlserver import batches, statements
 from runner.stores.sqlserver.columns import ServerColumn
 from runner.stores.sqlserver.reading import Result, exact_form, planned_columns
@@ -59,7 +59,7 @@ def first_result(
         finish()
 
 
-class SqlServerScript(ScriptSession):
+class SqlServerScript:
     def __init__(self, session: Session) -> None:
         self._session = session
 

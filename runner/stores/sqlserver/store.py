@@ -96,7 +96,7 @@ class SqlServerStore(TableStore):
     @contextmanager
     def script_session(self, cancel: CancelToken) -> Iterator[ScriptSession]:
         with Session(self._target, replace(self._context, cancel=cancel)) as session:
-            yield SqlServerScript(session)
+            yield SqlServerScript(session).run
             if session.depth():
                 raise session.failure(LEFT_OPEN)
 

@@ -1,7 +1,8 @@
 """The table of statements and answers in `answers/`.
 
-A line is `SQL => answer`. In an answer, ` | ` parts columns and `; ` parts rows. The answers are
-model-labelled: no SQL Server has confirmed them.
+A line is `SQL => answer`. In an answer, ` | ` parts columns and `; ` parts rows. In the SQL,
+` GO ` parts batches, and the last one gives the answer. The answers are model-labelled: no SQL
+Server has confirmed them.
 """
 
 from pathlib import Path
@@ -21,11 +22,13 @@ CASES = [
 
 def answer(store, sql):
     try:
-        result = store.execute(sql)
+        *_, result = [store.execute(batch) for batch in sql.split(" GO ")]
         rows = texts(result) if result else []
     except Failure as failure:
         return f"error: {failure.message}"
     finally:
+        if " PROC" in sql:
+            store.execute("DROP PROCEDURE IF EXISTS p; DROP PROCEDURE IF EXISTS p2")
         if "CREATE TABLE" in sql:
             store.execute("DROP TABLE IF EXISTS w2; DROP TABLE IF EXISTS w")
     cells = (("NULL" if value is None else value for value in row) for row in rows)

@@ -7,14 +7,23 @@ from runner.stores.tables import TableName
 from tests.runner.tsql.table import answer
 
 REFUSED = {
-    "IF OBJECT_ID('People') IS NOT NULL DROP TABLE People": "IF statements",
-    "DECLARE @n int": "DECLARE",
-    "SELECT @@ROWCOUNT": "@@ROWCOUNT",
-    "EXEC dbo.Load 1": "EXEC dbo.Load",
+    "DECLARE @t TABLE (n int)": "table variables",
+    "DECLARE c CURSOR FOR SELECT 1": "cursors",
+    "SELECT @@ERROR": "@@ERROR",
+    "EXEC sp_executesql N'SELECT 1'": "sp_executesql",
+    "EXEC sys.sp_who": "sp_who",
+    "RAISERROR(50001, 16, 1)": "a stored message",
+    "RAISERROR('x', 20, 1) WITH LOG": "WITH LOG",
+    "DECLARE @s varchar(99) = '' SELECT @s = @s + Item FROM Orders": "assigns and reads @s",
+    "DECLARE @n int SELECT @n += Id FROM Orders": "+= outside SET",
+    "DECLARE @n int UPDATE Orders SET @n = Qty": "a variable in this place",
+    "SELECT OBJECT_ID(Item) FROM Orders": "a name that comes from a table",
+    "CREATE TABLE w (i int IDENTITY) CREATE TABLE w2 (a int) "
+    "INSERT w DEFAULT VALUES INSERT w2 VALUES (1) SELECT SCOPE_IDENTITY()": "no identity column",
     "MERGE People USING Orders ON 1 = 1 WHEN MATCHED THEN DELETE;": "MERGE",
     "BEGIN TRY SELECT 1 END TRY": "BEGIN TRY",
     "CREATE VIEW v AS SELECT 1 AS n": "CREATE VIEW",
-    "CREATE OR ALTER PROCEDURE p AS SELECT 1": "CREATE PROCEDURE",
+    "CREATE OR ALTER FUNCTION f() RETURNS int AS BEGIN RETURN 1 END": "CREATE FUNCTION",
     "CREATE TABLE w (a int, b AS a + 1)": "computed columns, such as b",
     "CREATE TABLE w (a geography)": "the data type geography",
     "CREATE TABLE w (a varchar(5) COLLATE Latin1_General_CS_AS)": "Latin1_General_CS_AS",

@@ -1,0 +1,65 @@
+"""Scripts and procedure calls on the T-SQL stand-in, with parameters typed as for a server."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from runner.rows.columns import LogicalType, Rows
+from runner.stores.local.dialect import hand_over
+from runner.stores.procedures import Parameter
+from runner.stores.scripts import Listener
+from runner.stores.sqlserver.statements import variable
+from runner.stores.table_names import parse_procedure_name
+from runner.tsql.casts import convert
+from runner.tsql.catalog import Catalog
+from runner.tsql.duck import Result
+from runner.tsql.errors import SqlError
+from runner.tsql.frames import held
+from runner.tsql.queries import select_list
+from runner.tsql.script import Script, run_block
+from runner.tsql.session import Session
+from runner.tsql.types import NULL, Value, declared, string
+
+
+class TsqlScripts:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._session = Session(catalog, Listener())
+
+    def script(self, sql: str, *, is_fixture: bool) -> Script:
+        return Script.of(Session(self._catalog, Listener(), is_fixture=is_fixture), sql)
+
+    def call(self, name: str, parameters: Sequence[Parameter]) -> Script:
+        # A NULL of no type suits a parameter of any.
+        values = {
+            f"@{each.name}": held(None, NULL) if each.value is None else _value(each)
+            for each in parameters
+        }
+        return Script.call(self._session, parse_procedure_name(name), values)
+
+    def run_block(
+        self,
+        sql: str,
+        parameters: Sequence[Parameter],
+        listener: Listener,
+        start: Callable[[Result], Rows],
+    ) -> None:
+        if not all(each.name for each in parameters):
+            raise SqlError("Each parameter needs a name.")
+        self._session.client = listener
+        frame = self._session.frame({f"@{each.name}": _value(each) for each in parameters})
+        for result in run_block(self._session, sql, frame):
+            hand_over(start(result), listener)
+        outputs = {each.name: frame.read(f"@{each.name}") for each in parameters if each.is_output}
+        if outputs:
+            columns = tuple(value.type.column(name) for name, value in outputs.items())
+            listener.returned(start(Result(f"SELECT {select_list([*outputs.values()])}", columns)))
+
+
+def _value(parameter: Parameter) -> Value:
+    name, *sizes = re.findall(r"\w+", variable(parameter).column.native_type)
+    kind = declared(name, [None if size == "max" else int(size) for size in sizes])
+    if parameter.value is None:
+        return held(None, kind)
+    if parameter.type is LogicalType.BYTES:
+        return held(bytes.fromhex(parameter.value), kind)
+    return convert(held(parameter.value, string(None, unicode=True)), kind)
