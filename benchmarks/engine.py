@@ -91,18 +91,16 @@ def run(rounds: int) -> bool:
         crowded = best("Worker") * 1000 / CHAIN
         waiting = _count_in_progress(server)
         fsync = _fsync_ms(Path(scratch))
-    print(f"The disk's fsync:                      {fsync:6.2f} ms")
-    print(
-        f"Control activity, in a chain of {CHAIN}:   {control:6.2f} ms (target: at most {MOST_CONTROL_MS})"
-    )
-    print(
-        f"Worker activity, in a chain of {CHAIN}:    {worker:6.2f} ms (target: at most {MOST_WORKER_MS})"
-    )
-    print(f"The same, beside {waiting} runs in a Wait:   {crowded:6.2f} ms")
-    print(f"ForEach over 1,000 and 10,000 items:   {small:6.2f} s and {large:.2f} s")
-    print(
-        f"Their ratio:                           {large / small:6.2f} (target: at most {MOST_GROWTH})"
-    )
+    for label, figure, target in [
+        ("The disk's fsync, ms", fsync, None),
+        (f"Control activity in a chain of {CHAIN}, ms", control, MOST_CONTROL_MS),
+        (f"Worker activity in a chain of {CHAIN}, ms", worker, MOST_WORKER_MS),
+        (f"The same beside {waiting} runs in a Wait, ms", crowded, MOST_WORKER_MS),
+        ("ForEach over 1,000 items, s", small, None),
+        ("ForEach over 10,000 items, s", large, None),
+        ("Their ratio", large / small, MOST_GROWTH),
+    ]:
+        print(f"{label:42}{figure:6.2f}" + (f" (target: at most {target})" if target else ""))
     return (
         control <= MOST_CONTROL_MS
         and max(worker, crowded) <= MOST_WORKER_MS

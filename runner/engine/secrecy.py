@@ -1,6 +1,8 @@
 """The secret values that a run has met, which are masked wherever they turn up again."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator
+from json.encoder import encode_basestring
 from typing import Any
 from urllib.parse import quote
 
@@ -9,8 +11,8 @@ from factories.definitions.masking import SHORTEST_SECRET, strike
 from factories.definitions.node import Json
 from factories.sealing import seal, unseal
 
-MOST_SEARCHED = 500
-"""With more secrets than this, searching every value costs too much, so all values are hidden."""
+MOST_EFFORT = 2_000_000_000
+"""Characters times secrets. A value that would cost more to search is hidden whole."""
 
 # Every output has these, and hiding their values would garble the rest of the run.
 _COMMON_FIELDS = {
@@ -47,20 +49,30 @@ class Secrets:
         """With each secret masked where it stands."""
         if not self.values:
             return value
-        if isinstance(value, dict):
-            return {key: self.struck(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [self.struck(item) for item in value]
-        return (
-            strike(value, [each for each in self.values if each in value])
-            if isinstance(value, str)
-            else value
-        )
+        text = _as_text(value)
+        present = [each for each in self.values if _as_text(each)[1:-1] in text]
+        return struck_from(value, present) if present else value
 
     def shown(self, value: Json, label: str, *, is_secure: bool) -> Any:
-        if is_secure or len(self.values) > MOST_SEARCHED:
+        if is_secure or (self.values and len(_as_text(value)) * len(self.values) > MOST_EFFORT):
             return {label: MASK}
         return self.struck(value)
+
+
+def struck_from(value: Any, secrets: Collection[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: struck_from(member, secrets) for key, member in value.items()}
+    if isinstance(value, list):
+        return [struck_from(item, secrets) for item in value]
+    return strike(value, secrets) if isinstance(value, str) else value
+
+
+def _as_text(value: Json) -> str:
+    return (
+        encode_basestring(value)
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def _texts(value: Json) -> Iterator[str]:

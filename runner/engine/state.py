@@ -1,4 +1,4 @@
-"""What one step knows of its run. It reads only the scopes that it touches, and writes at its end."""
+"""What one step knows of its run. It reads only the scopes it touches, and writes at its end."""
 
 import hashlib
 import json

@@ -7,7 +7,6 @@ import threading
 import traceback
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 from uuid import UUID
 
 from django.db import close_old_connections
@@ -27,6 +26,7 @@ from runner.engine.heartbeat import heartbeat
 from runner.engine.leases import Lease
 from runner.engine.nudges import Job
 from runner.engine.reading import PipelineContext
+from runner.engine.secrecy import struck_from
 from runner.engine.state import RunState
 from runner.environments import connector_for
 from runner.errors import Cancelled, Failure, OutcomeUnknown
@@ -62,7 +62,7 @@ def run_attempt(attempt_id: UUID, shutdown: threading.Event) -> None:
 
 
 def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | None, set[str]]:
-    """Do the claimed work. Gives its result, None if it was stopped, and the secrets that it met."""
+    """Do the claimed work. Gives its result, or None if it was stopped, and the secrets it met."""
     if clock.now() >= lease.deadline:
         lease.time_out()
         return None, set()
@@ -72,20 +72,21 @@ def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | 
             result: Outcome | Pause | None = _run_activity(context)
     except Cancelled:
         result = None
+    secrets = context.connector.secrets
     if isinstance(result, Outcome):
         output, error = dict(result.output), result.error
         if context.connector.warnings:
-            output["warnings"] = _struck(context.connector.warnings, context)
+            output["warnings"] = struck_from(context.connector.warnings, secrets)
         if error:
             # A failure may be told in the output too.
-            output, error = _struck(output, context), _struck(error, context)
+            output, error = struck_from(output, secrets), struck_from(error, secrets)
         result = replace(result, output=output, error=error)
-    return result, context.connector.secrets - _ordinary_words(lease.attempt.run.version_id)
+    return result, secrets - _ordinary_words(lease.attempt.run.version_id)
 
 
 @lru_cache(maxsize=32)
 def _ordinary_words(version_id: UUID) -> set[str]:
-    """Stored passwords so short that masking them in data, as well as in errors, would garble it."""
+    """Stored passwords so short that masking them in data, and not just errors, would garble it."""
     services = definitions_of(version_id).of_kind(Kind.LINKED_SERVICE)
     return {value for each in services for value in secret_values(each, CATALOG) if len(value) < 10}
 
@@ -110,14 +111,6 @@ def _run_activity(context: LeasedContext) -> Outcome | Pause:
             message += " It may have made its change: look before you run it again."
         bug = adf_error("InternalError", message, activity.name, "SystemError")
         return Outcome(context.progress or {}, bug, may_retry=not may_have_committed)
-
-
-def _struck(value: Any, context: LeasedContext) -> Any:
-    if isinstance(value, dict):
-        return {key: _struck(member, context) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_struck(item, context) for item in value]
-    return context.connector.without_secrets(value) if isinstance(value, str) else value
 
 
 def sweep(attempt_id: UUID) -> None:

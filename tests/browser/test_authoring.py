@@ -24,6 +24,7 @@ def test_debug_shows_a_copys_row_count(example, page, studio):
     studio.photograph("debug")
     studio.follow("Debug run")
     trips.locator("summary").click()
+    expect(trips.locator("pre")).to_have_count(2)
     assert json.loads(trips.locator("pre").nth(1).inner_text())["rowsCopied"] == 120
     studio.photograph("run")
     studio.go("Home")

@@ -63,6 +63,8 @@ def test_the_products_tutorial_says_how_many_slices_are_due_and_takes_the_newest
     studio.press("Publish now")
     studio.follow("Watch the slices")
     expect(page.locator(".strip").first.locator(".ready").nth(3)).to_be_visible()
+    studio.press("Pause")
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
     studio.photograph("datasets")
     studio.follow("DestinationAzureSQLDataset")
     expect(page.get_by_text("2,890,882 slices")).to_be_visible()

@@ -163,7 +163,8 @@ def test_a_value_of_the_wrong_kind_fails_its_activity(world, activity, message):
 
 
 def test_a_handler_reads_the_error_and_the_system_variables(world):
-    text = "@{activity('Bad').error.message}|@{activity('Skipped').status}|@{pipeline().Pipeline}|@{pipeline().globalParameters.env}"
+    text = "@{activity('Bad').error.message}|@{activity('Skipped').status}|"
+    text += "@{pipeline().Pipeline}|@{pipeline().globalParameters.env}"
     handler = set_to("Handler", "text", text, **after(("Bad", "Failed"), ("Skipped", "Skipped")))
     globals_ = resource(
         Kind.GLOBAL_PARAMETERS, "default", {"env": {"type": "String", "value": "dev"}}

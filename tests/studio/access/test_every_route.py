@@ -18,8 +18,8 @@ from tests.support.api import Api
 ANYONE, SIGNED_IN = -1, 0
 LEAST_ROLE = {
     ANYONE: """
-        GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2 GET:discovery
-        POST:callback
+        GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2
+        GET:discovery POST:callback
     """,
     SIGNED_IN: """
         GET:start GET:factories GET,POST:account GET:api-all-factories GET:api-factories
