@@ -1,6 +1,6 @@
 """T-SQL on DuckDB, for the SQL stand-in. It gives SQL Server's answer, or refuses by name.
 
-    tokens, *grammar               text -> statements, with sqlglot's trees for their queries
+    tokens, reader, *grammar       text -> statements, with sqlglot's trees for their queries
     queries, expressions           trees -> typed DuckDB SQL, from an allow-list of syntax
     casts, operators, functions/   SQL Server's rules for values
     script, session, ddl, dml      run the statements

@@ -2,6 +2,7 @@
 
 from runner.tsql.catalog import Identity, Kind, Rule
 from runner.tsql.errors import Refused
+from runner.tsql.reader import Reader
 from runner.tsql.statements import (
     AddRules,
     ColumnDefinition,
@@ -14,7 +15,6 @@ from runner.tsql.statements import (
     RuleDefinition,
     Statement,
 )
-from runner.tsql.tokens import Reader
 from runner.tsql.types import declared
 
 _RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")

@@ -12,9 +12,9 @@ from runner.tsql.errors import Refused, SqlError
 from runner.tsql.functions import SCALARS, call, dates
 from runner.tsql.functions.aggregates import AGGREGATES, ORDERED, Over
 from runner.tsql.literals import literal
+from runner.tsql.reader import Conversion
 from runner.tsql.scope import Relation, Scope
 from runner.tsql.syntax import only, unknown
-from runner.tsql.tokens import Conversion
 from runner.tsql.types import INT, NULL, Value, declared
 
 _BITWISE: dict[type, str] = {exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^"}

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from runner.tsql.errors import Refused, SqlError
+from runner.tsql.reader import Reader
 from runner.tsql.statements import (
     Argument,
     Assign,
@@ -19,7 +20,7 @@ from runner.tsql.statements import (
     Statement,
     Throw,
 )
-from runner.tsql.tokens import STATEMENT_WORDS, Reader
+from runner.tsql.tokens import STATEMENT_WORDS
 from runner.tsql.types import SqlType, declared
 
 _COMPOUND: dict[str, type[exp.Expr]] = {

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from runner.tsql import ddl_grammar, flow_grammar
 from runner.tsql.errors import Refused, SqlError
+from runner.tsql.reader import Reader, batches
 from runner.tsql.statements import (
     AssignFromQuery,
     Batch,
@@ -24,7 +25,7 @@ from runner.tsql.statements import (
     Update,
     Use,
 )
-from runner.tsql.tokens import STATEMENT_WORDS, Reader, batches
+from runner.tsql.tokens import STATEMENT_WORDS
 from runner.tsql.types import SqlType
 
 # The first fault ends a script and its transaction, so XACT_ABORT makes no difference.

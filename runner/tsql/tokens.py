@@ -1,24 +1,14 @@
-"""sqlglot's tokenizer and parser, narrowed to T-SQL, and a cursor over a batch's tokens.
-
-As shipped they take every dialect's syntax, and rewrite function calls for other databases.
-"""
+"""sqlglot's tokenizer, narrowed to T-SQL: as shipped it takes every dialect's words."""
 
 import bisect
-import re
-from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Iterator
+from typing import ClassVar
 
-from sqlglot import exp
 from sqlglot.dialects.tsql import TSQL
-from sqlglot.errors import ParseError, TokenError
-from sqlglot.parser import Parser
-from sqlglot.parsers.tsql import TSQLParser
+from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
-from runner.tsql.errors import Refused, SqlError, Unreadable, undeclared
-from runner.tsql.types import SqlType
-
-T = TypeVar("T")
+from runner.tsql.errors import Refused, SqlError
 
 _QUERY_WORDS = (
     "ALL AND ANY APPLY AS ASC BETWEEN CASE COLLATE CROSS DEFAULT DESC DISTINCT ELSE END ESCAPE "
@@ -34,19 +24,6 @@ _STATEMENT_WORDS = (
 )
 STATEMENT_WORDS = _STATEMENT_WORDS.split()
 _RESERVED = [*STATEMENT_WORDS, "CHECK", "CONSTRAINT", "FOREIGN", "PRIMARY", "REFERENCES", "UNIQUE"]
-_UNREAD = {
-    r"![<>]": "the operators !< and !>",
-    r"\$\d+\.": "money literals, such as $1.50",
-    r"^TRIM\s*\(.*\bFROM\b": "TRIM with FROM",
-    r"@\w+\s*[-+*/%&|^]=": "an operator such as += outside SET",
-}
-_SYSTEM_VALUES = ("@@ROWCOUNT", "@@TRANCOUNT", "@@NESTLEVEL", "@@IDENTITY")
-_NOT_WORDS = {
-    TokenType.STRING,
-    TokenType.NATIONAL_STRING,
-    TokenType.HEX_STRING,
-    TokenType.IDENTIFIER,
-}
 
 
 class _Tokenizer(TSQL.Tokenizer):
@@ -66,266 +43,8 @@ class _Tokenizer(TSQL.Tokenizer):
     COMMANDS: ClassVar = set()
 
 
-class Conversion(exp.Expression):
-    """CAST or CONVERT. `to` is the type's name, and `sizes` what follows it in brackets."""
-
-    arg_types: ClassVar = {"this": True, "to": True, "sizes": False, "style": False, "safe": False}
-
-
-class Reader(TSQLParser):
-    """The tokens of one batch."""
-
-    # Otherwise the END of a block would pass for an alias.
-    ID_VAR_TOKENS: ClassVar = TSQLParser.ID_VAR_TOKENS - {TokenType.END}
-    ALIAS_TOKENS: ClassVar = TSQLParser.ALIAS_TOKENS - {TokenType.END}
-    TABLE_ALIAS_TOKENS: ClassVar = TSQLParser.TABLE_ALIAS_TOKENS - {TokenType.END}
-    FUNCTIONS: ClassVar = {}
-    FUNCTION_PARSERS: ClassVar = {
-        "CAST": lambda self: self._cast(safe=False),
-        "TRY_CAST": lambda self: self._cast(safe=True),
-        "CONVERT": lambda self: self._convert(safe=False),
-        "TRY_CONVERT": lambda self: self._convert(safe=True),
-    }
-    NO_PAREN_FUNCTION_PARSERS: ClassVar = {
-        name: TSQLParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("CASE", "ANY", "NEXT")
-    }
-
-    def __init__(self, script: str, tokens: list[Token], line_ends: list[int]) -> None:
-        super().__init__(dialect=TSQL())
-        self.sql = script
-        self._line_ends = line_ends
-        self._tokens, self._tokens_size, self._index = tokens, len(tokens), -1
-        self._advance()
-        self.variables: dict[str, SqlType] = {}
-        """Those that are declared so far, by their names in lower case."""
-        self.in_procedure = False
-
-    @property
-    def batch_text(self) -> str:
-        return self.sql[self._tokens[0].start : self._tokens[-1].end + 1]
-
-    @property
-    def at_start(self) -> bool:
-        return self._index == 0
-
-    @property
-    def at_end(self) -> bool:
-        return self._index >= self._tokens_size
-
-    @property
-    def line(self) -> int:
-        return bisect.bisect_left(self._line_ends, self._nearest.start) + 1
-
-    @property
-    def _nearest(self) -> Token:
-        return self._tokens[min(self._index, self._tokens_size - 1)]
-
-    def word(self, ahead: int = 0) -> str:
-        """The next keyword or sign in capitals, or nothing if a string or a quoted name is next."""
-        index = self._index + ahead
-        if index >= self._tokens_size or self._tokens[index].token_type in _NOT_WORDS:
-            return ""
-        return self._tokens[index].text.upper()
-
-    def accept(self, *words: str) -> bool:
-        found = all(self.word(ahead) == word for ahead, word in enumerate(words))
-        if found:
-            self._advance(len(words))
-        return found
-
-    def accept_one(self, *words: str) -> str:
-        return next((word for word in words if self.accept(word)), "")
-
-    def expect(self, *words: str) -> None:
-        for word in words:
-            if not self.accept(word):
-                raise self.syntax_error()
-
-    def skip(self) -> None:
-        """Pass one token, or a whole group in round brackets."""
-        if self.at_end:
-            raise self.syntax_error()
-        if not self.accept("("):
-            self._advance()
-            return
-        while not self.accept(")"):
-            self.skip()
-
-    def skip_rest(self) -> None:
-        self._advance(self._tokens_size - self._index)
-
-    @property
-    def at_name(self) -> bool:
-        return not self.at_end and self._curr.token_type in self.ID_VAR_TOKENS | {
-            TokenType.IDENTIFIER
-        }
-
-    def name(self) -> str:
-        if not self.at_name:
-            raise self.syntax_error()
-        self._advance()
-        return self._prev.text
-
-    def dotted_name(self) -> tuple[str, ...]:
-        if self.word().startswith("@"):
-            raise Refused(f"a variable in this place, such as {self._curr.text}", line=self.line)
-        parts = [self.name()]
-        while self.accept("."):
-            parts.append("" if self.word() == "." else self.name())
-        return tuple(parts)
-
-    def variable(self) -> str:
-        """One that is to be assigned."""
-        name = self.name()
-        if name.lower() not in self.variables:
-            raise undeclared(name, self.variables)
-        return name
-
-    def simple_value(self) -> exp.Expr:
-        """A constant or a variable, which is all that EXEC, RAISERROR and THROW take."""
-        if self.word().startswith("@"):
-            self._check_variables(self._index, self._index + 1)
-            return exp.column(self.name(), quoted=False)
-        sign = self.accept_one("-", "+")
-        if self.word() == "(":
-            raise self.syntax_error()
-        value = self._required(self._parse_primary)
-        return exp.Neg(this=value) if sign == "-" else value
-
-    def number(self) -> int:
-        sign = self.accept_one("-", "+")
-        digits = self.word()
-        if not re.fullmatch(r"[0-9]{1,38}", digits):
-            raise self.syntax_error()
-        self._advance()
-        return int(sign + digits)
-
-    def bracketed(self, read: Callable[[], T]) -> list[T]:
-        self.expect("(")
-        items = [read()]
-        while self.accept(","):
-            items.append(read())
-        self.expect(")")
-        return items
-
-    def data_type(self) -> tuple[str, list[int | None]]:
-        if self.accept("DOUBLE", "PRECISION"):
-            return "float", []
-        name = ".".join(self.dotted_name())
-        if self.word() != "(":
-            return name, []
-        return name, self.bracketed(lambda: None if self.accept("MAX") else self.number())
-
-    def scalar(self) -> exp.Expr:
-        return self._required(self._parse_disjunction)
-
-    def operand(self) -> exp.Expr:
-        """A value with no comparison, so that `DEFAULT 0 NOT NULL` ends after the 0."""
-        return self._required(self._parse_bitwise)
-
-    def query(self) -> exp.Expr:
-        if self.word() != "(":
-            return self._required(self._parse_select)
-        tree = self._required(lambda: self._parse_set_operations(self._parse_paren()))
-        return self._required(lambda: self._parse_query_modifiers(tree))
-
-    def common_tables(self) -> exp.Expr:
-        return self._required(self._parse_with)
-
-    def syntax_error(self) -> SqlError:
-        """Or a refusal, where the text is T-SQL that this grammar does not read."""
-        start = self._tokens[max(min(self._index, self._tokens_size) - 3, 0)].start
-        for pattern, feature in _UNREAD.items():
-            if re.search(pattern, self.sql[start : self._nearest.end + 2], re.IGNORECASE):
-                return Refused(feature, line=self.line)
-        return Unreadable(f"Incorrect syntax near '{self._nearest.text[:60]}'.", self.line)
-
-    def _required(self, parse: Callable[[], exp.Expr | None]) -> exp.Expr:
-        start = self._index
-        try:
-            tree = parse()
-        except ParseError:
-            tree = None
-        if tree is None:
-            raise self.syntax_error()
-        self._check_variables(start, self._index)
-        return tree
-
-    def _check_variables(self, start: int, end: int) -> None:
-        """SQL Server finds one that is not declared before it runs any of the batch."""
-        for token in self._tokens[start:end]:
-            name = token.text
-            is_variable = token.token_type is TokenType.VAR and name.startswith("@")
-            if is_variable and not (
-                name.lower() in self.variables or name.upper() in _SYSTEM_VALUES
-            ):
-                raise undeclared(name, self.variables)
-
-    def _parse_projections(self) -> tuple[list[exp.Expr], list[exp.Expr] | None]:
-        """sqlglot reads `@a = 1` as `1 AS @a`, so those that had no AS are marked."""
-        items, _ = Parser._parse_projections(self)
-        return [_as_alias(item) for item in items], None
-
-    def _cast(self, *, safe: bool) -> exp.Expr:
-        value = self.scalar()
-        self.expect("AS")
-        name, sizes = self.data_type()
-        return self._closed(Conversion(this=value, to=name, sizes=tuple(sizes), safe=safe))
-
-    def _convert(self, *, safe: bool) -> exp.Expr:
-        name, sizes = self.data_type()
-        self.expect(",")
-        value = self.scalar()
-        style = self.scalar() if self.accept(",") else None
-        return self._closed(
-            Conversion(this=value, to=name, sizes=tuple(sizes), style=style, safe=safe)
-        )
-
-    def _closed(self, tree: exp.Expr) -> exp.Expr:
-        if self.word() != ")":
-            raise self.syntax_error()
-        return tree
-
-    def _parse_join(self, *arguments: Any, **options: Any) -> exp.Join | None:
-        """sqlglot would read a JOIN that lacks its ON as a cross join, and forgive a last comma."""
-        first = self.word()
-        join = super()._parse_join(*arguments, **options)
-        if first == "," and not join:
-            self.raise_error("A table is missing")
-        if first == "JOIN" and join:
-            join.set("kind", "INNER")
-        return join
-
-    def _parse_for(self) -> None:
-        raise Refused(f"FOR {self.word(1)}")
-
-    def _parse_types(self, *arguments: Any, **options: Any) -> None:
-        """In T-SQL `date '2024'` is a column with an alias, never a typed literal."""
-
-    def _parse_csv(
-        self, parse_method: Callable[[], T | None], sep: TokenType = TokenType.COMMA
-    ) -> list[T]:
-        """sqlglot would let `a,,b` and `a, FROM` pass."""
-        items = [parse_method()]
-        while self._match(sep):
-            items.append(parse_method())
-        if len(items) > 1 and any(item is None for item in items):
-            self.raise_error("A list has an empty item")
-        return [item for item in items if item is not None]
-
-
-def _as_alias(item: exp.Expr) -> exp.Expr:
-    if not (isinstance(item, exp.EQ) and isinstance(item.this, exp.Column)):
-        return item
-    name = item.this.this
-    alias = exp.Alias(this=item.expression, alias=name)
-    alias.meta["assigns"] = name.name.startswith("@") and not name.quoted
-    return alias
-
-
-def batches(script: str) -> Iterator[Reader]:
+def batch_tokens(script: str, line_ends: list[int]) -> Iterator[list[Token]]:
     """Split at each line that holds only GO."""
-    line_ends = [found.start() for found in re.finditer("\n", script)]
     tokenizer = _Tokenizer(dialect=TSQL())
     try:
         tokens = tokenizer.tokenize(script)
@@ -355,6 +74,6 @@ def batches(script: str) -> Iterator[Reader]:
         if len(rest) == 1 and rest[0].isdigit():
             raise Refused("GO with a count", line=lines[index] + 1)
         if rest in ([], [";"]):
-            yield Reader(script, tokens[start:index], line_ends)
+            yield tokens[start:index]
             start = index + 1
-    yield Reader(script, tokens[start:], line_ends)
+    yield tokens[start:]

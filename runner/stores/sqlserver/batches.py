@@ -36,6 +36,10 @@ def only_reads(sql: str) -> bool:
     return gives_one_result_at_most(sql) and _OTHERS.isdisjoint(_words(sql))
 
 
+def starts_with_select(sql: str) -> bool:
+    return next(_words(sql), "") == "SELECT"
+
+
 def _words(sql: str) -> Iterator[str]:
     position = 0
     while token := _TOKEN.search(sql, position):

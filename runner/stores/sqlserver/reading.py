@@ -11,6 +11,7 @@ from runner.rows import ticks
 from runner.rows.canonical import arrow_schema, arrow_type, from_text
 from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.sqlserver import statements
+from runner.stores.sqlserver.batches import starts_with_select
 from runner.stores.sqlserver.columns import ServerColumn, server_column
 from runner.stores.sqlserver.session import Session
 
@@ -47,6 +48,9 @@ def exact_form(
 
 
 def planned_columns(session: Session, query: str, signature: str = "") -> tuple[ServerColumn, ...]:
+    # Babelfish 4.3 describes only a plain SELECT, and other statements can crash the server.
+    if (signature or not starts_with_select(query)) and session.is_babelfish:
+        return ()
     what = "describing the query"
     try:
         if signature:

@@ -100,6 +100,10 @@ class Session:
     def is_synapse(self) -> bool:
         return self.fetch("signing in", statements.ENGINE_EDITION)[0][0] in _SYNAPSE_EDITIONS
 
+    @cached_property
+    def is_babelfish(self) -> bool:
+        return "Babelfish" in self.fetch("signing in", statements.VERSION)[0][0]
+
     def tables(self) -> list[TableName]:
         return [TableName(*row) for row in self.fetch("listing the tables", statements.TABLES)]
 

@@ -29,6 +29,7 @@ _OUTPUTS = "Headrace's output parameters"
 
 SERVER_NAME = "SELECT CAST(@@SERVERNAME AS nvarchar(128))"
 ENGINE_EDITION = "SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"
+VERSION = "SELECT @@VERSION"
 TABLES = "SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES ORDER BY 1, 2"
 COLUMNS = """
 SELECT c.name, COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)),
@@ -123,7 +124,8 @@ def call(
         for at, each in enumerate(parameters)
     )
     result = _result_sets(recast) if recast else ""
-    return f"{_declared(parameters)}EXEC {'.'.join(map(quoted, name))}{arguments}{result}"
+    declared = _declared(parameters, with_nulls=False)
+    return f"{declared}EXEC {'.'.join(map(quoted, name))}{arguments}{result}"
 
 
 def with_parameters(parameters: Sequence[Parameter]) -> str:
@@ -136,7 +138,7 @@ def with_parameters(parameters: Sequence[Parameter]) -> str:
         for at, each in enumerate(parameters)
         if each.is_output
     )
-    statement = f"{_declared(parameters)}EXEC sp_executesql ?, ?, {arguments}"
+    statement = f"{_declared(parameters, with_nulls=True)}EXEC sp_executesql ?, ?, {arguments}"
     return f"{statement}; SELECT {outputs}" if outputs else statement
 
 
@@ -145,11 +147,12 @@ def is_outputs(column_name: str) -> bool:
     return column_name == _OUTPUTS
 
 
-def _declared(parameters: Sequence[Parameter]) -> str:
+def _declared(parameters: Sequence[Parameter], *, with_nulls: bool) -> str:
     statements = []
     for at, each in enumerate(parameters):
         kind = variable(each).column.native_type
-        statements.append(f"DECLARE @v{at} {kind}; ")
+        if with_nulls or each.value is not None:
+            statements.append(f"DECLARE @v{at} {kind}; ")
         if each.value is not None:
             statements.append(f"SET @v{at} = CAST(? AS {kind}); ")
     return "".join(statements)

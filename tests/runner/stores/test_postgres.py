@@ -173,6 +173,28 @@ def test_a_query_may_prepare_before_its_one_result(store):
         pass
 
 
+def test_a_select_that_writes_through_a_function_commits_though_its_reader_stops(database, store):
+    database.run("CREATE TABLE t (id int)")
+    database.run(
+        "CREATE FUNCTION note() RETURNS int LANGUAGE sql AS 'INSERT INTO t VALUES (1) RETURNING 1'"
+    )
+    with store.query("SELECT repeat('x', 999) FROM note(), generate_series(1, 9999)") as rows:
+        next(rows.batches)
+    assert content(store, T) == [("1",)]
+
+
+def test_a_select_that_only_reads_is_not_run_to_its_end(store):
+    endless = "SELECT repeat('x', 999), generate_series(1, 1e15::bigint)"
+    with store.query(endless) as rows:
+        assert len(next(rows.batches)) > 0
+
+
+def test_a_query_may_call_a_procedure_for_its_outputs(database, store):
+    database.run("CREATE PROCEDURE p(OUT n int) LANGUAGE sql AS 'SELECT 7'")
+    with store.query("CALL p(NULL)") as rows:
+        assert texts(rows) == [("7",)]
+
+
 def test_semicolons_in_quotes_and_comments_end_no_statement():
     first = r"""SELECT ';', E'\';', "a;", $x$;$$;$x$, a$b$ /* ; /* ; */ ; */ FROM t"""
     assert split_statements(f"-- ;\n{first};; SELECT 'it''s' -- ;") == [first, "SELECT 'it''s'"]

@@ -25,10 +25,13 @@ def answer(store, sql):
         *_, result = [store.execute(batch) for batch in sql.split(" GO ")]
         rows = texts(result) if result else []
     except Failure as failure:
+        # A server that is down agrees with nothing.
+        if failure.code == "SqlFailedToConnect":
+            raise
         return f"error: {failure.message}"
     finally:
         if " PROC" in sql:
-            store.execute("DROP PROCEDURE IF EXISTS p; DROP PROCEDURE IF EXISTS p2")
+            store.execute("; ".join(f"DROP PROCEDURE IF EXISTS {p}" for p in ("p", "p2", "w")))
         if "CREATE TABLE" in sql:
             store.execute("DROP TABLE IF EXISTS w2; DROP TABLE IF EXISTS w")
     cells = (("NULL" if value is None else value for value in row) for row in rows)

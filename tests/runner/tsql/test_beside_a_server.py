@@ -1,7 +1,7 @@
 """The table of answers on a TDS server, which is how its labels are checked.
 
 `HEADRACE_TEST_SQL_SERVER` must name a database that may lose its tables People, Orders, w and w2,
-and its procedures p and p2.
+and its procedures p, p2 and w.
 """
 
 import os
