@@ -5,14 +5,24 @@ from contextlib import contextmanager
 
 from factories.definitions.resources import Kind, Reference
 from factories.definitions.views import Activity
+from factories.validation.findings import Finding
 from runner.activities.base import WorkContext
 from runner.stores.tables import TableStore
+
+_NO_DATABASE = "'linkedServiceName' is missing. It must refer to a database."
+
+
+def check_database(activity: Activity) -> Iterator[Finding]:
+    """Only a warning, because factories that were converted from version 1 can lack it."""
+    node = activity.node.get("linkedServiceName")
+    if not node.present:
+        yield Finding.warning(node.place, f"This will fail: {_NO_DATABASE}")
 
 
 def database_of(activity: Activity) -> Reference:
     node = activity.node.get("linkedServiceName")
     if not node.present:
-        raise node.error("'linkedServiceName' is missing. It must refer to a database.")
+        raise node.error(_NO_DATABASE)
     return Reference(Kind.LINKED_SERVICE, node)
 
 

@@ -7,7 +7,7 @@ from factories.definitions.resources import Definitions
 from factories.definitions.views import Activity
 from factories.validation.findings import Finding
 from runner.activities.base import Outcome, WorkContext, WorkerActivityType
-from runner.activities.on_database import database_of, open_database
+from runner.activities.on_database import check_database, database_of, open_database
 from runner.activities.script_settings import ScriptSettings
 
 
@@ -24,8 +24,7 @@ class ScriptType(WorkerActivityType[ScriptSettings]):
     def inspect(
         self, typed: Activity, definitions: Definitions, catalog: Catalog
     ) -> Iterator[Finding]:
-        database_of(typed)
-        return iter(())
+        return check_database(typed)
 
 
 SCRIPT = ScriptType(

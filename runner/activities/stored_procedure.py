@@ -10,7 +10,7 @@ from factories.definitions.resources import Definitions, Kind, Reference
 from factories.definitions.views import Activity, Dataset, LinkedService
 from factories.validation.findings import Finding
 from runner.activities.base import Outcome, WorkContext, WorkerActivityType
-from runner.activities.on_database import database_of, open_database
+from runner.activities.on_database import check_database, database_of, open_database
 from runner.activities.on_dataset import framed
 from runner.copy.dynamic_fields import or_json_text
 from runner.stores.procedures import procedure_parameters
@@ -56,9 +56,12 @@ class StoredProcedureType(WorkerActivityType[StoredProcedureSettings]):
     def inspect(
         self, typed: Activity, definitions: Definitions, catalog: Catalog
     ) -> Iterator[Finding]:
-        target = _output(typed) if definitions.adf_version == 1 else database_of(typed)
+        output = _output(typed) if definitions.adf_version == 1 else None
+        if output is None:
+            yield from check_database(typed)
         # A reference that leads nowhere is reported where it stands.
         with suppress(DefinitionError):
+            target = output or database_of(typed)
             resource = definitions.follow(target)
             if target.kind is Kind.DATASET:
                 resource = definitions.follow(Dataset.of(resource).linked_service)

@@ -160,6 +160,9 @@ class Reader(TSQLParser):
         if self.word() == "(":
             raise self.syntax_error()
         value = self._required(self._parse_primary)
+        # sqlglot joins two strings in a row, which here lack a comma.
+        if isinstance(value, exp.Concat):
+            raise self.syntax_error()
         return exp.Neg(this=value) if sign == "-" else value
 
     def number(self) -> int:

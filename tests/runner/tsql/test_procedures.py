@@ -92,6 +92,12 @@ def test_one_that_cannot_run_is_made_and_its_call_changes_nothing(store, stateme
     assert notes(store) == []
 
 
+def test_two_strings_with_no_comma_are_not_one_argument(store):
+    store.execute("CREATE PROC p @a varchar(9), @b varchar(9) = '' AS SELECT @a")
+    with pytest.raises(Failure, match="Incorrect syntax"):
+        store.execute("EXEC p 'a' 'b'")
+
+
 def test_a_fault_names_the_scripts_line_and_the_procedures_own(store):
     store.execute("CREATE PROC p AS\nINSERT notes VALUES (1)\nSELECT 1 / 0")
     with pytest.raises(Failure, match=r"at line 2 .*procedure dbo\.p, at its line 3: Divide by"):
