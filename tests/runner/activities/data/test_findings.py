@@ -9,6 +9,7 @@ from tests.support.documents import copy, lake, pipeline, service
 LOCATION = {"location": {"type": "AzureBlobStorageLocation", "container": "box", "fileName": "a"}}
 TABLE = dataset("AzureSqlTable", "Db", {"table": "t"})
 TEXT = {"source": {"type": "DelimitedTextSource"}}
+BOTH = {"type": "SqlSource", "sqlReaderQuery": "SELECT 1", "sqlReaderStoredProcedureName": "p"}
 
 
 def files(kind, **settings):
@@ -26,6 +27,7 @@ def findings(data, action):
     ("data", "action", "message"),
     [
         (TABLE, activity("Delete"), "is a table"),
+        (TABLE, activity("Lookup", source=BOTH), "has both"),
         (TABLE, activity("GetMetadata", fieldList=["size"]), "has no 'size'"),
         (files("Json"), activity("GetMetadata", fieldList=["structure"]), "has no 'structure'"),
         (files("Json"), activity("GetMetadata", fieldList=["sise"]), "must be one of exists"),
@@ -51,6 +53,7 @@ def test_validate_names_what_would_fail(data, action, message):
         (TABLE, activity("GetMetadata", fieldList=expression("@createArray('exists')"))),
         (TABLE, activity("GetMetadata", fieldList=["@trim('exists')"])),
         (TABLE, activity("Lookup", source={"type": "SqlSource"}, firstRowOnly="@bool(1)")),
+        (TABLE, activity("Lookup", source=BOTH | {"sqlReaderQuery": "@trim(' ')"})),
         (files("Binary"), activity("Delete", enableLogging=expression("@bool(0)"))),
     ],
 )

@@ -140,7 +140,6 @@ def test_it_reads_a_stored_procedure(tsql):
     ended = look_up(tsql, source=source)
     assert output_of(ended) == {"firstRow": {"doubled": 42}}
     assert ended.commit_intent is not None
-    assert "has both" in error_of(look_up(tsql, "SELECT 1", source=source))
 
 
 @pytest.mark.parametrize(
