@@ -18,7 +18,7 @@ def spoken_duration(duration: timedelta) -> str:
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def amount_moved(output: Any) -> str:
+def _amount_moved(output: Any) -> str:
     """The gist of an activity's output or progress, such as `250 rows`."""
     nouns = {
         "rowsCopied": "row",
@@ -31,3 +31,21 @@ def amount_moved(output: Any) -> str:
         if isinstance(output, dict) and isinstance(output.get(key), int):
             return counted(output[key], noun)
     return ""
+
+
+def spoken_size(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 1000 or unit == "GB":
+            break
+        size /= 1000
+    return f"{size:,.0f} {unit}" if unit == "bytes" or size >= 100 else f"{size:.1f} {unit}"
+
+
+def progress_of(summary: dict[str, Any], running_for: timedelta | None) -> str:
+    """What an activity has done. While it runs, that includes its bytes and its rate."""
+    facts = [_amount_moved(summary)]
+    if isinstance(skipped := summary.get("rowsSkipped"), int) and skipped:
+        facts.append(f"{skipped:,} skipped")
+    if running_for and isinstance(size := summary.get("dataRead"), int) and size:
+        facts += [spoken_size(size), f"{spoken_size(size / running_for.total_seconds())}/s"]
+    return ", ".join(filter(None, facts))

@@ -34,6 +34,8 @@ _MAY_HOLD_A_SECRET = re.compile(
 _SUMMARY_KEYS = (
     "rowsCopied",
     "rowsRead",
+    "rowsSkipped",
+    "dataRead",
     "filesWritten",
     "filesDeleted",
     "count",

@@ -166,6 +166,12 @@ class ActivityRun(Timed):
         return f"{self.name} {self.pk}"
 
     @property
+    def running_for(self) -> timedelta | None:
+        """While a worker has it."""
+        is_held = self.phase == Phase.CLAIMED
+        return clock.now() - self.first_claimed_at if is_held and self.first_claimed_at else None
+
+    @property
     def input(self) -> Any:
         return self.evaluated.get("typeProperties")
 

@@ -25,7 +25,7 @@ from runner.scheduling.foreground import cancel_everything, until_settled
 from runner.scheduling.schedule import Schedule
 from studio import config
 from studio.cli.output import note
-from studio.wording import amount_moved, spoken_duration
+from studio.wording import progress_of, spoken_duration
 
 _CLEAR_LINE = "\r" + " " * 79 + "\r"
 
@@ -114,8 +114,8 @@ class _Progress:
     def _tell(self, attempt: ActivityRun) -> None:
         window = attempt.run.window
         facts = [spoken_duration(attempt.duration)]
-        if not attempt.error and amount_moved(attempt.summary):
-            facts.insert(0, amount_moved(attempt.summary))
+        if not attempt.error and (done := progress_of(attempt.summary, None)):
+            facts.insert(0, done)
         if attempt.was_retried:
             facts.append("will be tried again")
         where = f"{format_time(window.start)}  " if window else ""
@@ -137,4 +137,6 @@ class _Progress:
 def _activity(attempt: ActivityRun) -> str:
     if attempt.phase == Phase.PAUSED and not attempt.first_claimed_at:
         return "waits to be tried again"
-    return f"{amount_moved(attempt.summary)} {spoken_duration(attempt.duration)}".strip()
+    return (
+        f"{spoken_duration(attempt.duration)} {progress_of(attempt.summary, attempt.running_for)}"
+    )

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from factories.definitions.json_text import dump_document
 from factories.definitions.times import format_time
 from runner.copy.messages import plain_message
-from studio.wording import amount_moved, counted, spoken_duration
+from studio.wording import counted, progress_of, spoken_duration
 
 register = template.Library()
 
@@ -74,6 +74,6 @@ def pretty_json(value: Any) -> str:
 
 register.filter("counted", counted)
 register.filter("duration", spoken_duration)
-register.filter("amount_moved", amount_moved)
+register.filter("progress_of", progress_of)
 register.filter("plain_message", plain_message)
 register.filter("iso", format_time)

@@ -1,5 +1,7 @@
 """`serve` and `worker` as separate processes, on PostgreSQL and Redis."""
 
+import re
+
 import redis as redis_client
 
 from tests.support.documents import adopted, copy, csv, pipeline, table
@@ -43,7 +45,7 @@ def test_a_celery_worker_copies_from_azurite_into_postgresql(headrace, postgres,
         worker = headrace.start("worker")
         worker.line("Worker ready")
         eventually(lambda: f"{ROWS:,} rows" in visitor.get(run_page))
-        assert "In progress" in visitor.get(run_page)
+        assert re.search(r"60,000 rows, 1\.\d MB, [\d.]+ \w+/s", visitor.get(run_page))
         assert target.run("SELECT count(*) FROM orders") == [(0,)]
 
     assert "Succeeded" in visitor.finished(run_page)
