@@ -86,8 +86,8 @@ def pair_columns(
 
 
 def _index(column: MappedColumn, names: Sequence[str], side: str, mapping: Mapping) -> int:
-    if column.ordinal is None or (column.name and fitting(column.name, names)):
-        return find_column(column.name or "", names, side, mapping)
+    if column.ordinal is None or (column.key and fitting(column.key, names)):
+        return find_column(column.key, names, side, mapping)
     if column.ordinal > len(names):
         raise MappingFault(
             "UserErrorInvalidColumnMappingColumnNotFound",
@@ -113,7 +113,7 @@ def _mapped(
     for position, mapping in enumerate(mappings):
         index = _index(mapping.source, source, "source", mapping)
         if sink is None:
-            name = mapping.sink.name or f"Prop_{position}"
+            name = mapping.sink.key or f"Prop_{position}"
         else:
             name = sink[_index(mapping.sink, sink, "sink", mapping)]
         pairs.append(Pair(index, name, mapping))

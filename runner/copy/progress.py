@@ -20,6 +20,8 @@ class Progress:
         self._started = time.monotonic()
         self.stand_ins: JsonObject = {}
         self.truncated: Counter[str] = Counter()
+        self.unrolled = 0
+        """How many more rows the documents gave than `rowsRead`, which counts documents."""
 
     def __getitem__(self, name: str) -> int:
         return self._counts.get(name, 0)

@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 import pyarrow as pa
 
-from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
+from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, fold, listing
 from runner.copy.selection import SourceFile
@@ -31,6 +31,8 @@ class Part:
     """For a file: its values have no types of their own, and it can advise on its settings."""
     structure: Sequence[StructureColumn] = ()
     """For a file: what its dataset says of each column."""
+    is_loose: bool = False
+    """Whether the columns' types come from their values, so that declared ones count."""
 
     @property
     def names(self) -> list[str]:
@@ -48,16 +50,17 @@ class _CountedStream:
     def read(self, size: int) -> bytes:
         data = self._stream.read(size)
         self._job.context.cancel.check()
-        self._job.progress.add(dataRead=len(data))
+        if not cast(Files, self._job.plan.source).compression:
+            self._job.progress.add(dataRead=len(data))
         return data
 
 
 def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
     """An empty file has no columns, and gives no part."""
-    store, dialect = as_file_store(job.source_store, files), job.plan.read_dialect(files)
+    dialect = job.plan.read_dialect(files)
     for each in chosen:
-        label = f"{files.label}, file '{each.entry.path}'"
-        with store.open(each.entry.path) as stream:
+        label = each.label(files)
+        with job.unpacker.open(each) as stream:
             counted = cast(BinaryIO, _CountedStream(stream, job))
             reader = DelimitedReader(counted, dialect, label, job.context.warn)
             job.progress.add(filesRead=1)

@@ -48,7 +48,7 @@ def load_table(job: Job, table: Table, parts: Parts) -> None:
             if first:
                 written = _write(job, load, label, chain([first], parts), mark)
             job.context.cancel.check()
-            if written != job.progress["rowsRead"]:
+            if written != job.progress["rowsRead"] + job.progress.unrolled:
                 raise Failure(
                     "SqlOperationFailed",
                     f"{label}: {job.progress['rowsRead']:,} rows were read, but the table took "

@@ -77,9 +77,10 @@ def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Rout
     writing: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
     writing += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
 
+    is_loose_text = part.is_loose and source.type is LogicalType.STRING and not source.native_type
     # A table knows its own types. Declared ones count only for text.
     declared = [
-        _declared(reading) if part.text else None,
+        _declared(reading) if part.text or is_loose_text else None,
         None if table_column else _declared(writing),
     ]
     stops = [source]

@@ -14,10 +14,11 @@ from factories.definitions.fields import (
     sections,
     text,
 )
-from factories.definitions.node import Node
+from factories.definitions.node import JsonObject, Node
 from factories.expressions.dotnet_dates import tokenize
 from runner.copy.conversion.cultures import CULTURES, Culture
-from runner.copy.dynamic_fields import or_json_text
+from runner.copy.dynamic_fields import or_json_text, unless_blank
+from runner.formats.json_paths import JsonPath
 from runner.rows.columns import LogicalType
 
 _TYPES = {kind.casefold(): kind for kind in LogicalType} | {
@@ -59,6 +60,17 @@ def date_format(name: str, help: str) -> Field[str | None]:
     return Field(name, help, "text", convert).optional()
 
 
+def json_path(node: Node) -> JsonPath:
+    try:
+        return JsonPath.parse(node.text())
+    except ValueError as error:
+        raise node.error(str(error)) from None
+
+
+def path_field(name: str, help: str) -> Field[JsonPath | None]:
+    return unless_blank(Field(name, help, "text", json_path).optional())
+
+
 _CULTURE = Field(
     "culture", "How text spells numbers and dates, such as en-GB or de-DE.", "text", _culture
 ).optional()
@@ -75,8 +87,8 @@ class ColumnHints(Settings):
     format = date_format("format", "A .NET date pattern, such as dd/MM/yyyy.")
     culture = _CULTURE
     physical_type = no_effect("physicalType", "The store says what a column is.")
-    precision = no_effect("precision", "The store says what a column holds.")
-    scale = no_effect("scale", "The store says what a column holds.")
+    precision = integer("precision", "A decimal's digits, in Parquet, Avro or ORC.").optional()
+    scale = integer("scale", "How many of them follow the point.", least=-128).optional()
 
 
 class StructureColumn(ColumnHints):
@@ -94,17 +106,30 @@ class Structure(Settings):
 class MappedColumn(ColumnHints):
     name = text("name", "The column's name.").optional()
     ordinal = integer("ordinal", "Its position, from 1.", least=1).optional()
-    path = refused("path")
+    path = path_field("path", "Its place in a document, such as $['a']['b'].")
+
+    @property
+    def key(self) -> str:
+        """What the column is called in a part. It is empty if there is only an ordinal."""
+        return self.path.column_name if self.path else self.name or ""
 
     def problems(self) -> Iterator[DefinitionError]:
         yield from super().problems()
         if not any(self.node.get(key).present for key in ("name", "ordinal", "path")):
-            yield self.node.error("Each side of a mapping needs a 'name' or an 'ordinal'.")
+            yield self.node.error("Each side of a mapping needs a 'name', 'ordinal' or 'path'.")
 
 
 class Mapping(Settings):
     source = section("source", "The column to read.", MappedColumn)
     sink = section("sink", "The column to write.", MappedColumn)
+
+    def problems(self) -> Iterator[DefinitionError]:
+        found = list(super().problems())
+        yield from found
+        path = None if found else self.sink.path
+        if path and any(isinstance(step, int) for step in path.steps):
+            place = self.sink.node.get("path").place
+            yield Unsupported(place, "an array in a sink's path", "A path can nest objects.")
 
 
 class ConversionSettings(Settings):
@@ -145,6 +170,24 @@ def _column_mappings(node: Node) -> list[Mapping]:
     ]
 
 
+def _schema_mapping(node: Node) -> list[Mapping]:
+    def side(spelled: str) -> JsonObject:
+        return {"path" if spelled.startswith(("$.", "$[", "[")) else "name": spelled}
+
+    return [
+        Mapping(Node({"source": {"path": source}, "sink": side(sink.text())}, sink.place))
+        if side(sink.text()).get("name")
+        else Mapping(Node({"source": side(source), "sink": side(sink.text())}, sink.place))
+        for source, sink in node.members().items()
+    ]
+
+
+class FlattenSettings(Settings):
+    arrays_as_text = flag("treatArrayAsString", "Copies an array as JSON text.").default(False)
+    objects_as_text = flag("treatStructAsString", "Copies an object as JSON text.").default(False)
+    delimiter = text("flattenColumnDelimiter", "Joins the keys of a nested value.").default(".")
+
+
 class Translator(Settings):
     mappings = or_json_text(
         sections("mappings", "Only these columns are copied, in this order.", Mapping)
@@ -156,11 +199,17 @@ class Translator(Settings):
     )
     conversion = section("typeConversionSettings", "How values change type.", ConversionSettings)
     type_conversion = no_effect("typeConversion", "Values are converted either way.")
-    schema_mapping = refused("schemaMapping")
-    collection_reference = refused("collectionReference")
-    complex_values = no_effect("mapComplexValuesToString", "Text and tables have no such values.")
-    flatten = no_effect("columnFlattenSettings", "Text and tables have nothing to flatten.")
+    schema_mapping = or_json_text(
+        Field(
+            "schemaMapping", 'The older mapping by path: {"$.a": "x"}.', "any", _schema_mapping
+        ).default([])
+    )
+    collection = path_field("collectionReference", "The array whose items each give a row.")
+    complex_as_text = flag(
+        "mapComplexValuesToString", "Copies objects and arrays as JSON text."
+    ).default(False)
+    flatten = section("columnFlattenSettings", "How nested values become columns.", FlattenSettings)
 
     @property
     def pairs(self) -> list[Mapping]:
-        return self.mappings or self.column_mappings
+        return self.mappings or self.schema_mapping or self.column_mappings

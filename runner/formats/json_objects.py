@@ -12,6 +12,7 @@ from factories.definitions.json_text import MAX_DEPTH
 from factories.definitions.node import Json, JsonObject
 from runner.formats.base import BadFile
 from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
+from runner.formats.json_values import Number
 
 BLOCK_SIZE = 1 << 16
 LONGEST_OBJECT = 64 << 20
@@ -35,14 +36,17 @@ class JsonReader:
         label: str,
         warn: Callable[[str], None] = lambda message: None,
         block_size: int = BLOCK_SIZE,
+        *,
+        exact: bool = False,
     ) -> None:
+        """With `exact`, a number with a fraction is a Number, for Copy, and never a float."""
         self._label, self._warn = label, warn
         self._blocks = utf8_blocks(stream, encoding, block_size)
         self._utf8 = codecs.getincrementaldecoder("utf-8")()
         self._decoder = json.JSONDecoder(
             object_pairs_hook=_without_repeats,
-            parse_float=self._fraction,
-            parse_int=self._whole_number,
+            parse_float=Number if exact else self._fraction,
+            parse_int=_exact_whole_number if exact else self._whole_number,
             parse_constant=_no_number,
             strict=False,
         )
@@ -164,6 +168,10 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
             raise ValueError(f"the object gives the key '{key[:80]}' two different values.")
         members[key] = value
     return members
+
+
+def _exact_whole_number(spelling: str) -> Json:
+    return int(spelling) if len(spelling) <= 20 else Number(spelling)
 
 
 def _no_number(spelling: str) -> Json:

@@ -1,7 +1,7 @@
 """What all dataset types share. Each one resolves to some files or to a table."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TypeVar
 
 from factories.catalog import Catalog, Declaration
@@ -10,8 +10,10 @@ from factories.definitions.fields import Settings
 from factories.definitions.resources import Definitions, Kind
 from factories.definitions.views import Dataset, LinkedService
 from factories.validation.findings import Finding
+from runner.copy.datasets.compressed import Compressible
 from runner.copy.datasets.modified import Modified
 from runner.copy.translator import Structure, StructureColumn
+from runner.formats.compression.kinds import Compression
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.encodings import Encoding
 from runner.stores.base import Store, StoreType
@@ -36,6 +38,11 @@ class Data:
     @property
     def label(self) -> str:
         return f"Dataset '{self.dataset.name}'"
+
+    @property
+    def holds_documents(self) -> bool:
+        """Whether its values may nest, as in JSON."""
+        return False
 
     @property
     def store_name(self) -> str:
@@ -72,6 +79,8 @@ class Files(Data):
     has_containers: bool
     is_legacy: bool = False
     modified: Modified = field(default_factory=Modified)
+    compression: Compression | None = None
+    """Of whole files. Read them through `runner.copy.unpacking`; `Staging` packs them."""
     dialect: Dialect | None = None
     """Set if the dataset says that they are delimited text."""
     json_encoding: Encoding | None = None
@@ -170,7 +179,10 @@ def resolve(dataset: Dataset, catalog: Catalog) -> Files | Table:
     settings = settings_of(dataset, catalog)
     for refusal in settings.refusals(dataset):
         raise refusal
-    return settings.verified().resolve(dataset)
+    data = settings.verified().resolve(dataset)
+    if isinstance(settings, Compressible) and isinstance(data, Files):
+        return replace(data, compression=settings.packing)
+    return data
 
 
 def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:

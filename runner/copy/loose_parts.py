@@ -1,0 +1,118 @@
+"""Parts whose columns take their types from their values, and so may differ from the next part."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby
+from typing import Any
+
+import pyarrow as pa
+
+from runner.copy.job import Job
+from runner.copy.mapping import fitting
+from runner.copy.sources import Part, Parts
+from runner.copy.translator import ColumnHints
+from runner.errors import Failure
+from runner.formats.base import Chunk
+from runner.formats.loose_values import text_column, type_of, typed_column, widest
+from runner.rows.columns import Column, LogicalType
+
+BATCH_VALUES = 200_000
+
+
+def loose_parts(
+    job: Job,
+    label: str,
+    names: Sequence[str],
+    columns: Sequence[Sequence[Any]],
+    locate: Callable[[int], str],
+    *,
+    as_text: bool = False,
+) -> Iterator[Part]:
+    """One batch of values. `locate` must be picklable."""
+    stated = job.plan.source.structure
+    declared = [each.name for each in stated]
+    is_listed = all(fitting(name, declared) for name in names)
+    structure = [stated[fitting(name, declared)[0]] for name in names] if is_listed else []
+    make = text_column if as_text else typed_column
+    for start, end in _runs(job, columns) if not as_text else [(0, len(columns[0]))]:
+        made = [make(name, values[start:end]) for name, values in zip(names, columns, strict=True)]
+        batch = pa.record_batch([array for _, array in made], names=list(names))
+        chunks = iter([Chunk(batch, partial(_shifted, locate, start))])
+        found = tuple(column for column, _ in made)
+        yield Part(label, found, chunks, structure=structure, is_loose=True)
+
+
+def _shifted(locate: Callable[[int], str], start: int, index: int) -> str:
+    return locate(start + index)
+
+
+def stated_hints(job: Job) -> list[ColumnHints]:
+    mappings = job.plan.settings.translator.pairs
+    sides = [side for mapping in mappings for side in (mapping.source, mapping.sink)]
+    return [*sides, *job.plan.source.structure, *job.plan.sink.structure]
+
+
+def _runs(job: Job, columns: Sequence[Sequence[Any]]) -> Iterator[tuple[int, int]]:
+    """A culture or a format is for text, so numbers and dates must not be spelled among it."""
+    conversion = job.plan.settings.translator.conversion
+    has_notation = (
+        job.context.culture
+        or conversion.culture
+        or any(map(conversion.format_of, LogicalType))
+        or any(each.culture or each.format for each in stated_hints(job))
+    )
+    mixed = [values for values in columns if has_notation and _is_mixed(values)]
+    if not mixed:
+        yield 0, len(columns[0])
+        return
+    start = 0
+    for _, run in groupby(zip(*(map(type_of, values) for values in mixed), strict=True)):
+        end = start + sum(1 for _ in run)
+        yield start, end
+        start = end
+
+
+def _is_mixed(values: Sequence[Any]) -> bool:
+    kinds = {kind for kind in map(type_of, values) if kind}
+    plain = {LogicalType.STRING, LogicalType.INT64, LogicalType.BOOLEAN}
+    return widest(kinds) is LogicalType.STRING and bool(kinds - plain)
+
+
+def settled(parts: Parts) -> Parts:
+    """For a sink whose types are fixed by its first part.
+
+    Loose parts are all set aside, and an empty one goes first that has each column's widest type.
+    """
+    with closing(parts):
+        first = next(parts, None)
+        if first is None or not first.is_loose:
+            yield from chain([first] if first else [], parts)
+            return
+        kinds: dict[str, set[LogicalType]] = {}
+        with tempfile.TemporaryFile(prefix="headrace-") as file:
+            count = 0
+            for part in chain([first], parts):
+                for chunk in part.chunks:
+                    for column, values in zip(part.columns, chunk.batch.columns, strict=True):
+                        if values.null_count < len(values):
+                            kinds.setdefault(column.name, set()).add(column.type)
+                    try:
+                        pickle.dump((part.label, part.columns, part.structure, chunk), file)
+                    except OSError as error:
+                        raise Failure(
+                            "UserErrorFailedFileOperation",
+                            f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
+                        ) from None
+                    count += 1
+            columns = (Column(name, widest(kinds.get(name, ()))) for name in first.names)
+            yield replace(first, columns=tuple(columns), chunks=iter(()))
+            file.seek(0)
+            for _ in range(count):
+                label, own, structure, chunk = pickle.load(file)
+                yield replace(
+                    first, label=label, columns=own, structure=structure, chunks=iter([chunk])
+                )

@@ -1,0 +1,110 @@
+"""Rows for a sink that has no columns yet, and that keeps types: JSON, Parquet, Avro or ORC."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.copy.conversion.convert import MOMENTS
+from runner.copy.conversion.rules import Truncation
+from runner.copy.job import Job
+from runner.copy.mapping import Pair, fold, listing
+from runner.copy.sources import Part, Parts
+from runner.copy.transform import pair_part, route, transform
+from runner.copy.translator import ColumnHints
+from runner.errors import Failure
+from runner.formats.json_writer import JSON_TEXT
+from runner.rows import ticks
+from runner.rows.columns import Column, LogicalType
+
+
+@dataclass(frozen=True)
+class TypedBatch:
+    pairs: Sequence[Pair]
+    columns: Sequence[Column]
+    arrays: Sequence[pa.Array]
+    """Empty in the batch that only announces a part's columns."""
+
+
+def typed_rows(
+    job: Job,
+    parts: Parts,
+    *,
+    finish: Callable[[pa.Array, Column], pa.Array],
+    hold: Callable[[Column], Column] = lambda column: column,
+    is_fixed: bool,
+    keeps_offsets: bool = True,
+) -> Generator[TypedBatch, None, None]:
+    """`hold` says what the sink makes of a column, and `finish` gives values their last form.
+
+    With `is_fixed`, later parts are lined up with the first one and converted to its types.
+    """
+    fixed: list[Column] = []
+    with closing(parts):
+        for part in parts:
+            pairs = _pairs(job, part, [each.name for each in fixed or job.plan.sink.structure])
+            columns = fixed or [hold(_target(job, part, pair)) for pair in pairs]
+            fixed = columns if is_fixed else []
+            routes = []
+            for pair, column in zip(pairs, columns, strict=True):
+                way = route(job, part, pair, column)
+                steps = list(way.steps)
+                if column.type is LogicalType.DATE_TIME_OFFSET and not keeps_offsets:
+                    steps.append(partial(_without_offsets, way.truncation))
+                routes.append(replace(way, steps=[*steps, partial(_last, finish, column)]))
+            yield TypedBatch(pairs, columns, ())
+            for arrays in transform(job, part, routes):
+                if len(arrays[0]):
+                    yield TypedBatch(pairs, columns, arrays)
+
+
+def _without_offsets(truncation: Truncation, values: pa.Array) -> pa.Array:
+    truncation.drop(pc.not_equal(ticks.local_and_offsets(values)[1], 0), "its offset from UTC")
+    return values
+
+
+def _last(
+    finish: Callable[[pa.Array, Column], pa.Array], column: Column, values: pa.Array
+) -> pa.Array:
+    return finish(values, column)
+
+
+def _pairs(job: Job, part: Part, names: list[str]) -> list[Pair]:
+    is_stated = bool(job.plan.sink.structure)
+    is_whole = part.names[0] == "$" and part.columns[0].native_type == JSON_TEXT
+    is_settled = names == part.names or job.plan.settings.translator.pairs
+    if not names or is_whole or (is_settled and not is_stated):
+        return pair_part(job, part, None, [])
+    by_name = {pair.sink: pair for pair in pair_part(job, part, names, [names] * is_stated)}
+    if missing := [name for name in names if name not in by_name]:
+        raise Failure(
+            "UserErrorInvalidColumnMapping",
+            f"{part.label}: it has {listing(part.names)}, which leaves nothing for the sink's "
+            f"{listing(missing)}.",
+        )
+    return [by_name[name] for name in names]
+
+
+def _target(job: Job, part: Part, pair: Pair) -> Column:
+    source = part.columns[pair.source]
+    if source.native_type == JSON_TEXT:
+        return replace(source, name=pair.sink)
+    hints: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
+    hints += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
+    is_spelled = job.plan.sink.holds_documents and any(each.format for each in hints)
+    if part.text or part.is_loose:
+        hints += [pair.mapping.source] if pair.mapping else []
+        hints += part.structure[pair.source : pair.source + 1]
+    kind = next((each.type for each in hints if each.type), source.type)
+    if is_spelled and kind in MOMENTS and source.type in MOMENTS:
+        return Column(pair.sink)
+    if kind is LogicalType.DECIMAL and (sized := next((h for h in hints if h.precision), None)):
+        return Column(pair.sink, kind, precision=sized.precision, scale=sized.scale or 0)
+    if kind in MOMENTS and (scales := [each.scale for each in hints if each.scale is not None]):
+        return Column(pair.sink, kind, scale=scales[0])
+    if kind is source.type:
+        return Column(pair.sink, kind, precision=source.precision, scale=source.scale)
+    return Column(pair.sink, kind)
