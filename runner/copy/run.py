@@ -6,6 +6,7 @@ from runner.activities.base import Outcome, WorkContext, adf_error
 from runner.copy.binary import copy_bytes
 from runner.copy.datasets.base import Files, resolve
 from runner.copy.job import Job
+from runner.copy.log import CopyLog
 from runner.copy.messages import adf_message
 from runner.copy.naming import refuse_wildcards
 from runner.copy.plan import Plan, endpoints
@@ -23,7 +24,10 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
         context.open_store(plan.source.dataset.linked_service) as source,
         context.open_store(plan.sink.dataset.linked_service) as sink,
     ):
-        job = Job(plan, context, Progress(context.report), source, sink)
+        progress = Progress(context.report)
+        log = CopyLog(plan.settings, activity.name, context, progress)
+        job = Job(plan, context, progress, source, sink, log)
+        job.cleanup.callback(log.close)
         stand_ins = {"source": source.stand_in, "sink": sink.stand_in}
         job.progress.stand_ins = {side: path for side, path in stand_ins.items() if path}
         try:
@@ -33,12 +37,15 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
             raise
         except Failure as failure:
             _forget_rolled_back(job)
+            _publish_what_is_left(job)
             message = adf_message(failure.code, failure.message)
             return Outcome(
                 job.output({"Code": int(_COPY_ERROR), "Message": message}),
                 adf_error(_COPY_ERROR, message, activity.name),
                 may_retry=job.may_retry and not isinstance(failure, OutcomeUnknown),
             )
+        finally:
+            job.cleanup.close()
 
 
 def _plan(activity: Activity, context: WorkContext) -> Plan:
@@ -63,11 +70,23 @@ def _copy(job: Job) -> JsonObject:
         from runner.copy.rows import copy_rows
 
         job.progress.add(rowsRead=0, rowsCopied=0)
+        if plan.settings.skip_rows:
+            job.progress.add(rowsSkipped=0)
         copy_rows(job)
+    _publish_what_is_left(job)
+    job.log.warn_of_skips()
     if truncated := job.progress.truncated:
         counts = ", ".join(f"{count:,} in '{name}'" for name, count in truncated.items())
         job.context.warn(f"Values were cut or rounded, as 'allowDataTruncation' allows: {counts}.")
     return job.output()
+
+
+def _publish_what_is_left(job: Job) -> None:
+    """The copy's outcome is settled, so a fault here can only warn."""
+    try:
+        job.log.publish()
+    except Failure as failure:
+        job.context.warn(failure.message)
 
 
 def _forget_rolled_back(job: Job) -> None:

@@ -20,9 +20,12 @@ from factories.definitions.fields import (
 from factories.definitions.node import Node
 from factories.definitions.resources import AdfVersion
 from factories.expressions.binding import is_dynamic
+from runner.copy import file_settings
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text, unless_blank
+from runner.copy.file_settings import FileChoice, FileUse
+from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
 from runner.stores.procedures import procedure_parameters
@@ -47,7 +50,7 @@ def _script(name: str, help: str) -> Field[str | None]:
 
 
 class _Connection(Settings):
-    connections: Field[Any] = no_effect("maxConcurrentConnections", _SPEED)
+    connections = file_settings.CONNECTIONS
     metrics = no_effect("disableMetricsCollection", "Headrace sends no metrics anywhere.")
 
 
@@ -60,37 +63,33 @@ class _StoreSettings(_Connection):
 
 
 class StoreReadSettings(_StoreSettings, ModifiedFilter):
-    prefix = refused("prefix")
-    file_list = refused("fileListPath")
-    file_filter = refused("fileFilter", "'wildcardFileName' does the same.")
-    partition_discovery = refused("enablePartitionDiscovery", unless=(False,))
-    partition_root = no_effect("partitionRootPath", "It applies only to partition discovery.")
-    delete_files = refused("deleteFilesAfterCompletion", unless=(False,))
+    prefix: Field[Any] = refused("prefix")
+    file_list: Field[Any] = refused("fileListPath")
+    file_filter: Field[Any] = refused("fileFilter")
+    has_partitions: Field[Any] = no_effect("enablePartitionDiscovery", "No rows are read.")
+    partition_root: Field[Any] = no_effect("partitionRootPath", "No rows are read.")
+    deletes_files: Field[Any] = refused("deleteFilesAfterCompletion", unless=(False,))
 
 
-class ReadSettings(StoreReadSettings):
+class ReadSettings(FileChoice, StoreReadSettings):
     recursive = _RECURSIVE
-    wildcard_folder = unless_blank(
-        text("wildcardFolderPath", "Replaces the dataset's folder.").default("")
-    )
-    wildcard_name = unless_blank(
-        text(
-            "wildcardFileName", "* is any text, ? is one character or none, and ^ escapes."
-        ).default("")
-    )
+
+
+class _SourceReadSettings(FileUse, ReadSettings):
+    """Delete takes only the keys that choose files."""
 
 
 class WriteSettings(_StoreSettings):
     copy_behavior = _COPY_BEHAVIOR
     block_size = no_effect("blockSizeInMB", _SPEED)
-    metadata = refused("metadata")
+    metadata = file_settings.METADATA
 
 
 class FormatReadSettings(Settings):
     skip_lines = unless_blank(
         integer("skipLineCount", "Lines with text to pass over in each file.").default(0)
     )
-    compression = no_effect("compressionProperties", "It applies only to archives.")
+    compression = file_settings.ARCHIVE
 
 
 class FormatWriteSettings(Settings):
@@ -98,8 +97,8 @@ class FormatWriteSettings(Settings):
         True
     )
     extension = text("fileExtension", "For names that are made up, with its dot.").default(".txt")
-    rows_per_file = refused("maxRowsPerFile")
-    name_prefix = no_effect("fileNamePrefix", "It applies only with 'maxRowsPerFile'.")
+    rows_per_file = file_settings.ROWS_PER_FILE
+    name_prefix = file_settings.NAME_PREFIX
 
 
 class _PolyBaseSettings(Settings):
@@ -107,19 +106,6 @@ class _PolyBaseSettings(Settings):
     reject_type = no_effect("rejectType", "It applies only with 'rejectValue'.")
     reject_sample = no_effect("rejectSampleValue", "It applies only with 'rejectValue'.")
     type_default = refused("useTypeDefault", "Nulls stay null.", unless=(False,))
-
-
-class _SkipErrorFile(Settings):
-    missing = refused("fileMissing", unless=(False,))
-    forbidden = refused("fileForbidden", unless=(False,))
-    inconsistent = refused("dataInconsistency", unless=(False,))
-    invalid_name = refused("invalidFileName", unless=(False,))
-
-
-class _LogSettings(Settings):
-    enabled = refused("enableCopyActivityLog", unless=(False,))
-    level = no_effect("copyActivityLogSettings", "They apply only with the log on.")
-    location = no_effect("logLocationSettings", "They apply only with the log on.")
 
 
 class Side(_Connection):
@@ -165,7 +151,7 @@ class Source(Side):
     )
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
-    store = section("storeSettings", "Which files to read.", ReadSettings)
+    store = section("storeSettings", "Which files to read.", _SourceReadSettings)
     format = section("formatSettings", "How to read them.", FormatReadSettings)
     recursive = _RECURSIVE
     skip_lines = integer("skipHeaderLineCount", "The older 'skipLineCount'.").default(0)
@@ -189,7 +175,7 @@ class Source(Side):
     partition_settings = no_effect("partitionSettings", "They apply only to a partitioned read.")
     additional_types = refused("produceAdditionalTypes")
 
-    additional_columns = refused("additionalColumns")
+    additional_columns = file_settings.ADDITIONAL_COLUMNS
     retry_count = no_effect("sourceRetryCount", _RETRY)
     retry_wait = no_effect("sourceRetryWait", _RETRY)
 
@@ -243,7 +229,7 @@ class Sink(Side):
     add_header = flag("blobWriterAddHeader", "The older 'firstRowAsHeader'.").default(False)
     date_time_format = date_format("blobWriterDateTimeFormat", "The older 'dateTimeFormat'.")
     overwrite = refused("blobWriterOverwriteFiles", unless=(True,))
-    metadata = refused("metadata")
+    metadata = file_settings.METADATA
 
     pre_copy_script = _script("preCopyScript", "Runs first, in one transaction with the rows.")
     cleanup_script = _script("sqlWriterCleanupScript", "Version 1's name for 'preCopyScript'.")
@@ -283,16 +269,18 @@ class CopySettings(Settings):
     sink = section("sink", "How to write the output.", Sink)
     translator = or_json_text(section("translator", "How columns pair and convert.", Translator))
 
-    skip_rows = refused("enableSkipIncompatibleRow", unless=(False,))
-    redirect = no_effect("redirectIncompatibleRowSettings", "They apply only to skipped rows.")
-    skip_files = section("skipErrorFile", "Faults that skip a file.", _SkipErrorFile)
-    log = section("logSettings", "The session log.", _LogSettings)
-    log_storage = refused("logStorageSettings")
-    consistency = refused("validateDataConsistency", unless=(False,))
-    preserve = refused("preserve")
+    skip_rows = flag("enableSkipIncompatibleRow", "Skips the rows that do not fit.").default(False)
+    redirect = section("redirectIncompatibleRowSettings", "The oldest log of rows.", LogLocation)
+    skip_files = file_settings.SKIP_FILES
+    log = section("logSettings", "The session log.", SessionLog)
+    log_storage = section("logStorageSettings", "The older 'logSettings'.", OlderLog)
+    consistency = flag("validateDataConsistency", "Checks the sink against the source.").default(
+        False
+    )
+    preserve = file_settings.PRESERVE
     preserve_rules = refused("preserveRules")
 
-    parallel_copies = no_effect("parallelCopies", _SPEED)
+    parallel_copies = file_settings.PARALLEL_COPIES
     units = no_effect("dataIntegrationUnits", _SPEED).also("cloudDataMovementUnits")
     staging = no_effect("enableStaging", "Rows go straight to the sink.")
     staging_settings = no_effect("stagingSettings", "Rows go straight to the sink.")

@@ -67,8 +67,14 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
             if reader.names:
                 structure = _bound_structure(job, files, reader, label)
                 names = [column.name for column in structure] or reader.names
-                chunks = _counted(job, reader.chunks())
+                skip = partial(_skip_ragged, job) if job.plan.settings.skip_rows else None
+                chunks = _counted(job, reader.chunks(skip))
                 yield Part(label, tuple(map(Column, names)), chunks, reader, structure)
+
+
+def _skip_ragged(job: Job, values: list[str], why: BadFile) -> None:
+    job.progress.add(rowsRead=1)
+    job.log.skip_row(values, why)
 
 
 def _bound_structure(

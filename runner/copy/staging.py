@@ -56,6 +56,8 @@ class Staging:
         if not self._waiting:
             return
         self._job.context.cancel.check()
+        if self._job.progress["rowsSkipped"]:
+            self._job.log.publish()
         self._job.context.about_to_commit(
             {"repeatable": not self._feeds_itself(), "target": self._sink.label}
         )

@@ -48,13 +48,17 @@ def load_table(job: Job, table: Table, parts: Parts) -> None:
             if first:
                 written = _write(job, load, label, chain([first], parts), mark)
             job.context.cancel.check()
-            if written != job.progress["rowsRead"] + job.progress.unrolled:
+            if (
+                written
+                != job.progress["rowsRead"] + job.progress.unrolled - job.progress["rowsSkipped"]
+            ):
                 raise Failure(
                     "SqlOperationFailed",
                     f"{label}: {job.progress['rowsRead']:,} rows were read, but the table took "
                     f"{written:,}, so nothing was kept. Look for a trigger or an index that "
                     "drops rows.",
                 )
+            job.log.publish()
             job.context.about_to_commit(
                 {
                     "receipt": load.receipt(),

@@ -14,6 +14,7 @@ from runner.copy.conversion.rules import Notation, Truncation
 from runner.copy.datasets.base import Files
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, Pair, fitting, fold, pair_columns
+from runner.copy.skipping import all_refused
 from runner.copy.sources import Part
 from runner.copy.translator import ColumnHints
 from runner.errors import Failure
@@ -39,6 +40,8 @@ class Route:
     """Whether the value was a string before it was written as one."""
 
     def run(self, values: pa.Array) -> pa.Array:
+        # A run that was refused has left the count of another batch.
+        self.truncation.take_count()
         for step in self.steps:
             values = step(values)
         return values
@@ -154,21 +157,50 @@ def _writing(job: Job, hints: list[ColumnHints], kind: LogicalType) -> Notation:
 
 def transform(job: Job, part: Part, routes: Sequence[Route]) -> Iterator[list[pa.Array]]:
     for chunk in part.chunks:
-        arrays = []
+        arrays, refusing = [], []
         for each in routes:
             try:
                 arrays.append(each.run(chunk.batch.column(each.index)))
             except ValueError:
-                raise _refusal(part, chunk, each) from None
+                if not job.plan.settings.skip_rows:
+                    raise _first_refusal(part, chunk, each) from None
+                refusing.append(each)
+        if refusing:
+            kept = _without_refused(job, part, chunk, refusing)
+            if not len(kept):
+                continue
+            arrays = [each.run(kept.column(each.index)) for each in routes]
+        for each in routes:
             if count := each.truncation.take_count():
                 job.progress.truncated[each.target.name] += count
         yield arrays
 
 
-def _refusal(part: Part, chunk: Chunk, failed: Route) -> Failure:
-    source, target, values = part.columns[failed.index], failed.target, chunk.batch[failed.index]
+def _without_refused(job: Job, part: Part, chunk: Chunk, routes: list[Route]) -> pa.RecordBatch:
+    """Each row that is left out is logged once, for the first column that refuses it."""
+    refused: dict[int, tuple[Route, ValueError]] = {}
+    for each in reversed(routes):
+        found = all_refused(each.run, chunk.batch.column(each.index), job.context.cancel)
+        refused |= {index: (each, error) for index, error in found.items()}
+    indexes = sorted(refused)
+    rows = chunk.batch.take(pa.array(indexes, pa.int64()))
+    texts = [to_text(column, rows.column(at)).to_pylist() for at, column in enumerate(part.columns)]
+    for index, *values in zip(indexes, *texts, strict=True):
+        failed, error = refused[index]
+        locate = chunk.locate if job.log.wants_reasons else chunk.locate_quickly or chunk.locate
+        job.log.skip_row(values, _refusal(part, locate(index), failed, values[failed.index], error))
+    return chunk.batch.filter(pa.array([at not in refused for at in range(len(chunk.batch))]))
+
+
+def _first_refusal(part: Part, chunk: Chunk, failed: Route) -> Failure:
+    values = chunk.batch.column(failed.index)
     index, error = first_refused(failed.run, values)
-    text = to_text(source, values[index : index + 1])[0].as_py()
+    text = to_text(part.columns[failed.index], values[index : index + 1])[0].as_py()
+    return _refusal(part, chunk.locate(index), failed, text, error)
+
+
+def _refusal(part: Part, place: str, failed: Route, text: str | None, error: ValueError) -> Failure:
+    source, target = part.columns[failed.index], failed.target
     shown = "null"
     if text is not None:
         shown = f"'{text[:_LONGEST_VALUE_SHOWN]}{'…' * (len(text) > _LONGEST_VALUE_SHOWN)}'"
@@ -180,7 +212,7 @@ def _refusal(part: Part, chunk: Chunk, failed: Route) -> Failure:
     sink = f"'{target.name}' ({_type_name(target)})" if target.native_type else f"'{target.name}'"
     return Failure(
         error.code if isinstance(error, DoesNotFit) else "TypeConversionFailure",
-        f"{chunk.locate(index)}, column '{source.name}': {shown} cannot go into the sink's column "
+        f"{place}, column '{source.name}': {shown} cannot go into the sink's column "
         f"{sink}, because {error}.{advice}",
     )
 

@@ -17,6 +17,8 @@ class Chunk:
     batch: "pa.RecordBatch"
     locate: Callable[[int], str]
     """The place of the batch's row of that index, for a message. It may be slow."""
+    locate_quickly: Callable[[int], str] | None = None
+    """Where `locate` is slow: a rougher place, for when many rows need one."""
 
 
 class BadFile(Failure):

@@ -6,12 +6,16 @@ unclosed quote. So blocks are cut and their quoting checked here, and any doubt 
 
 import codecs
 import re
+from collections.abc import Callable
 from functools import cache
 
 import pyarrow as pa
 from pyarrow import csv
 
 from runner.formats.delimited.dialect import Dialect
+
+OnRagged = Callable[[int, str], bool]
+"""Takes the index and text of a row with the wrong count of columns. True leaves the row out."""
 
 _LINE_ENDS = (None, "\n", "\r\n", "\r")
 
@@ -39,7 +43,9 @@ class QuickParser:
             len(mark) == 1 and mark.isascii() and mark not in "\0\r\n" for mark in marks
         )
 
-    def parse(self, data: bytes) -> tuple[pa.RecordBatch, int] | None:
+    def parse(
+        self, data: bytes, on_ragged: OnRagged | None = None
+    ) -> tuple[pa.RecordBatch, int] | None:
         """The whole records at the start of `data`, and how many bytes they take."""
         # Arrow would strip a byte order mark from each block, and its vector code stops at NUL.
         if not self._applies or data.startswith(codecs.BOM_UTF8) or b"\0" in data:
@@ -51,7 +57,7 @@ class QuickParser:
         if not end or not self._line_ends_agree(data):
             return None
         try:
-            table = self._read(pa.py_buffer(data)[:end], escapes)
+            table = self._read(pa.py_buffer(data)[:end], escapes, on_ragged)
         except pa.ArrowInvalid:
             return None
         batches = table.combine_chunks().to_batches()
@@ -88,7 +94,10 @@ class QuickParser:
         pairs = data.count(b"\r\n")
         return all(data.count(mark.encode()) == pairs for mark in "\r\n" if mark != stated)
 
-    def _read(self, block: pa.Buffer, escapes: bool) -> pa.Table:
+    def _read(self, block: pa.Buffer, escapes: bool, on_ragged: OnRagged | None) -> pa.Table:
+        def handle(row: csv.InvalidRow) -> str:
+            return "skip" if on_ragged and on_ragged(row.number - 1, row.text) else "error"
+
         dialect = self._dialect
         return csv.read_csv(
             pa.BufferReader(block),
@@ -99,6 +108,7 @@ class QuickParser:
                 escape_char=dialect.escape if escapes else False,
                 newlines_in_values=True,
                 ignore_empty_lines=len(self._names) > 1,
+                invalid_row_handler=on_ragged and handle,
             ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(self._names, pa.string()),

@@ -1,7 +1,7 @@
 """Reading one delimited file as batches of text, in bounded memory."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from typing import BinaryIO
 
@@ -49,6 +49,9 @@ class DelimitedReader:
         """The line on which the pending data starts."""
         self._rows_read = 0
         self._sample = b""
+        self._skip: Callable[[list[str], BadFile], None] | None = None
+        self._left_out: dict[int, list[str]] = {}
+        """The ragged rows of the last block that was parsed, by their index in it."""
 
         self._skip_lines()
         self._width = 0
@@ -72,13 +75,18 @@ class DelimitedReader:
                     "If one column is meant, say so in the dataset's schema or structure.",
                 )
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, skip: Callable[[list[str], BadFile], None] | None = None) -> Iterator[Chunk]:
+        """A row with the wrong count of columns goes to `skip` or, with none, is a fault."""
+        self._skip = skip
         if not self.names:
             return
         quick = QuickParser(self._dialect, self._width)
         while True:
             data = self._settled()
-            batch, size = quick.parse(data) or self._parse(data, final=False)
+            self._left_out = {}
+            batch, size = quick.parse(data, self._leave_out if self._skip else None) or self._parse(
+                data, final=False
+            )
             yield from self._take(batch, size)
             if self._ended:
                 break
@@ -199,11 +207,15 @@ class DelimitedReader:
 
     def _parse(self, data: bytes, *, final: bool) -> tuple[pa.RecordBatch, int]:
         records: list[Record] = []
-        for record in self._rows(data, final=final):
-            if len(record.values) != self._width:
-                raise self._ragged(record, self._rows_read + len(records) + 1)
-            records.append(record)
-        size = records[-1].end if records else 0
+        self._left_out, size = {}, 0
+        for index, record in enumerate(self._rows(data, final=final)):
+            if len(record.values) == self._width:
+                records.append(record)
+            elif self._skip:
+                self._left_out[index] = record.values
+            else:
+                raise self._ragged(record, self._rows_read + index + 1)
+            size = record.end
         if final:
             self._review_last_rows(records)
         columns = [
@@ -211,6 +223,12 @@ class DelimitedReader:
             for at in range(self._width)
         ]
         return pa.record_batch(columns, names=list(map(str, range(self._width)))), size
+
+    def _leave_out(self, index: int, text: str) -> bool:
+        record = next(self._records(text.encode(), final=True))
+        self._left_out[index] = record.values
+        # Arrow counts a line of spaces as a row, so its numbers would be off from there on.
+        return not record.is_blank
 
     def _review_last_rows(self, records: list[Record]) -> None:
         count = 0
@@ -227,9 +245,20 @@ class DelimitedReader:
             )
 
     def _take(self, batch: pa.RecordBatch, size: int) -> Iterator[Chunk]:
-        locate = partial(self._locate, self._pending, self._line, self._rows_read)
+        before, data, line = self._rows_read, self._pending, self._line
+        kept_before = [index - count for count, index in enumerate(self._left_out)]
+
+        def locate(index: int) -> str:
+            return self._locate(data, line, before, index + bisect_right(kept_before, index))
+
+        def locate_quickly(index: int) -> str:
+            return f"{self._label}, row {before + index + bisect_right(kept_before, index) + 1}"
+
+        for index, values in self._left_out.items():
+            assert self._skip
+            self._skip(values, self._wrong_width(f"row {before + index + 1}", len(values)))
         self._advance(size)
-        self._rows_read += len(batch)
+        self._rows_read += len(batch) + len(self._left_out)
         for at in range(len(self.names), self._width):
             filled = pc.index(pc.not_equal(batch.column(at), ""), True).as_py()
             if filled >= 0:
@@ -239,7 +268,7 @@ class DelimitedReader:
                     + (self.advice() or _NAME_IT),
                 )
         if len(batch):
-            yield Chunk(batch.select(range(len(self.names))), locate)
+            yield Chunk(batch.select(range(len(self.names))), locate, locate_quickly)
 
     def _locate(self, data: bytes, line: int, rows_before: int, index: int) -> str:
         record = next(islice(self._rows(data, final=True), index, None))
@@ -247,14 +276,17 @@ class DelimitedReader:
         return f"{self._label}, row {rows_before + index + 1} (line {line})"
 
     def _ragged(self, record: Record, row: int) -> BadFile:
-        found, expected = len(record.values), self._width
         line = self._line + _line_ends(self._pending, record.start)
-        first = "header" if self._dialect.header else "first row"
         fix = " Mend the row, or check 'columnDelimiter', 'quoteChar' and 'skipLineCount'."
+        place = f"row {row} (line {line})"
+        return self._wrong_width(place, len(record.values), self.advice() or fix)
+
+    def _wrong_width(self, place: str, found: int, fix: str = "") -> BadFile:
+        first = "header" if self._dialect.header else "first row"
         return BadFile(
-            f"DelimitedText{'More' if found > expected else 'Fewer'}ColumnsThanDefined",
-            f"{self._label}, row {row} (line {line}): it has {found} "
-            f"column{'s' * (found != 1)}, but the {first} has {expected}.{self.advice() or fix}",
+            f"DelimitedText{'More' if found > self._width else 'Fewer'}ColumnsThanDefined",
+            f"{self._label}, {place}: it has {found} column{'s' * (found != 1)}, but the {first} "
+            f"has {self._width}.{fix}",
         )
 
     def _fault(self, code: str, offset: int, problem: str) -> BadFile:
