@@ -1,7 +1,7 @@
 """How any activity ends, and what one that is sent to a worker may ask of the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TypeVar
@@ -101,6 +101,10 @@ class WorkContext(ABC):
     @abstractmethod
     def about_to_stage(self, linked_service: Reference, path: str) -> str:
         """Record a file before it is staged, so that it can be swept. Returns its staging id."""
+
+    def about_to_stage_all(self, linked_service: Reference, paths: Sequence[str]) -> list[str]:
+        """The same for many files. The engine records them in one transaction."""
+        return [self.about_to_stage(linked_service, path) for path in paths]
 
     @abstractmethod
     def about_to_commit(self, intent: JsonObject) -> None:

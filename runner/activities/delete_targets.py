@@ -12,7 +12,8 @@ from runner.copy.settings import ReadSettings
 from runner.errors import Failure
 from runner.stores.files import Entry, FileStore
 
-_PATH_KEYS = ("container", "folderPath", "fileName", "wildcardFolderPath", "wildcardFileName")
+_CHOOSING_KEYS = ("wildcardFolderPath", "wildcardFileName", "fileFilter", "prefix", "fileListPath")
+_PATH_KEYS = ("container", "folderPath", "fileName", *_CHOOSING_KEYS)
 _TIME_KEYS = ("modifiedDatetimeStart", "modifiedDatetimeEnd")
 _ANYTHING = re.compile(r"[*?.]*")
 
@@ -39,7 +40,10 @@ def refuse_everything(files: Files, settings: ReadSettings, emptied: list[str]) 
     if files.modified or settings.modified:
         emptied = [key for key in emptied if key not in _TIME_KEYS]
     folder, name = patterns(files, settings)
-    steps = join_path(files.container, folder or files.folder, name or files.name).split("/")
+    if settings.file_list:
+        return
+    below = settings.prefix or join_path(folder or files.folder, name or files.name)
+    steps = join_path(files.container, below).split("/")
     named = [not _ANYTHING.fullmatch(step) for step in steps if step != "."] or [False]
     if files.has_containers and not named[0]:
         what, advice = "every container", "Name the container."
@@ -64,7 +68,7 @@ def targets(
     warn: Callable[[str], None],
 ) -> list[Entry]:
     """The files, and then the folders with the deepest first."""
-    has_pattern = any(patterns(files, settings))
+    has_pattern = any((*patterns(files, settings), settings.prefix, settings.file_list))
     start = None if has_pattern else store.stat(files.path(files.name))
     if not has_pattern and start is None:
         warn(f"{files.label}: nothing was deleted. {store.missing(files.path(files.name)).message}")
@@ -87,9 +91,12 @@ def targets(
                 yield from folders_in(entry.path)
                 yield entry
 
+    def pass_over(path: str, failure: Failure) -> None:
+        warn(failure.message)
+
     found = [
         each.entry
-        for each in select_files(files, store, settings, recursive=recursive)
+        for each in select_files(files, store, settings, recursive=recursive, skip=pass_over)
         if not is_behind_link(each.entry.path, each.relative_path)
     ]
     if start and start.is_folder and recursive and not (files.modified or settings.modified):

@@ -3,9 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from typing import cast
 
 from factories.catalog import Catalog
@@ -27,7 +29,9 @@ from runner.copy.datasets.base import Files, Table, as_file_store, as_table_stor
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text
 from runner.copy.findings import format_refusals
+from runner.copy.selection import SourceFile
 from runner.copy.settings import FormatReadSettings, StoreReadSettings
+from runner.copy.unpacking import opened_in_turn
 from runner.errors import Failure
 from runner.rows.columns import Column, LogicalType
 from runner.stores.files import Entry, FileStore
@@ -181,9 +185,11 @@ class _Item:
         readable = cast(Files, resolve(self.files.dataset, self.context.catalog))
         dialect = readable.dialect or LEGACY_DIALECT
         dialect = replace(dialect, skip_lines=self.settings.format.skip_lines or dialect.skip_lines)
-        label = f"{self.files.label}, file '{self.entry.path}'"
-        with self.store.open(self.entry.path) as stream:
-            names = DelimitedReader(stream, dialect, label, self.context.warn).names
+        chosen, names = [SourceFile(self.entry, self.entry.name)], []
+        with closing(opened_in_turn(readable, self.store, chosen, self.context.cancel)) as opened:
+            for each, stream in islice(opened, 1):
+                label = each.label(readable)
+                names = DelimitedReader(stream, dialect, label, self.context.warn).names
         return _of_columns(list(map(Column, names)))
 
 

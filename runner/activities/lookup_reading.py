@@ -11,6 +11,7 @@ from runner.copy.datasets.base import Files, Table, as_file_store, as_table_stor
 from runner.copy.selection import select_files
 from runner.copy.settings import Source
 from runner.copy.source_sql import describe_sql, is_plain_read, run_sql
+from runner.copy.unpacking import opened_in_turn
 from runner.formats.delimited.reader import DelimitedReader
 from runner.formats.json_objects import JsonReader
 from runner.rows.columns import Column, Rows
@@ -62,9 +63,9 @@ def _from_files(files: Files, store: FileStore, source: Source, context: WorkCon
     chosen = select_files(files, store, source.store, recursive=recursive)
     if not chosen:
         context.warn(f"{files.label}: no file was found, so none was read.")
-    for each in chosen:
-        label = f"{files.label}, file '{each.entry.path}'"
-        with store.open(each.entry.path) as stream:
+    with closing(opened_in_turn(files, store, chosen, context.cancel)) as opened:
+        for each, stream in opened:
+            label = each.label(files)
             if files.json_encoding:
                 yield from JsonReader(stream, files.json_encoding, label, context.warn).objects()
             else:

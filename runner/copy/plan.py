@@ -8,6 +8,7 @@ from factories.definitions.resources import AdfVersion, Reference
 from factories.definitions.views import Activity
 from runner.copy.datasets.base import Files, Table
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
+from runner.copy.file_misfits import misfits
 from runner.copy.settings import CopySettings
 from runner.formats.delimited.dialect import Dialect
 
@@ -57,6 +58,8 @@ class Plan:
                 raise side.node.error(
                     f"The dataset '{data.dataset.name}' is Binary, so the other one must be too."
                 )
+        for problem in misfits(self.settings, self.source, self.sink, self.copies_bytes):
+            raise problem
         if self.copies_bytes:
             source = self.settings.source
             for node, is_set in (

@@ -1,12 +1,14 @@
 """Whether the data of a version 1 slice is there yet."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from factories.catalog import Catalog
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, locate, resolve
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.selection import SourceFile, select_files
+from runner.copy.unpacking import opened_in_turn
 from runner.errors import Failure
 from runner.formats.base import BadFile
 from runner.stores.base import Store
@@ -68,8 +70,8 @@ def _count_rows(files: Files, store: FileStore, found: list[SourceFile], enough:
     from runner.formats.json_objects import JsonReader
 
     count = 0
-    for each in found:
-        with store.open(each.entry.path) as stream:
+    with closing(opened_in_turn(files, store, found)) as opened:
+        for each, stream in opened:
             if files.json_encoding:
                 objects = JsonReader(stream, files.json_encoding, each.entry.path).objects()
                 sizes: Iterator[int] = (1 for _ in objects)

@@ -19,6 +19,7 @@ class Progress:
         self._started_at = datetime.now(UTC)
         self._started = time.monotonic()
         self.stand_ins: JsonObject = {}
+        self.parallel_copies = 1
         self.truncated: Counter[str] = Counter()
         self.unrolled = 0
         """How many more rows the documents gave than `rowsRead`, which counts documents."""
@@ -45,21 +46,21 @@ class Progress:
             "status": "Failed" if errors else "Succeeded",
             "start": self._started_at.isoformat().replace("+00:00", "Z"),
             "duration": duration,
-            "usedParallelCopies": 1,
+            "usedParallelCopies": self.parallel_copies,
             "detailedDurations": {"queuingDuration": 0, "transferDuration": duration},
         }
         extras: JsonObject = {"standIns": self.stand_ins, "valuesTruncated": {**self.truncated}}
         return {
             **self._counts,
-            "sourcePeakConnections": 1,
-            "sinkPeakConnections": 1,
+            "sourcePeakConnections": self.parallel_copies,
+            "sinkPeakConnections": self.parallel_copies,
             "copyDuration": duration,
             "throughput": round(self["dataRead"] / 1024 / max(seconds, 0.001), 3),
             "errors": errors,
             "effectiveIntegrationRuntime": "Headrace",
             "usedDataIntegrationUnits": 0,
             "billingReference": {"activityType": "DataMovement", "billableDuration": []},
-            "usedParallelCopies": 1,
+            "usedParallelCopies": self.parallel_copies,
             "executionDetails": [details],
             "durationInQueue": {"integrationRuntimeQueue": 0},
             **{name: value for name, value in extras.items() if value},

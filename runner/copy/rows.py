@@ -7,6 +7,7 @@ from runner.copy.file_sink import text_blocks
 from runner.copy.job import Job
 from runner.copy.naming import sink_paths, table_path
 from runner.copy.sources import file_parts, table_parts
+from runner.copy.splitting import sink_files
 from runner.copy.staging import Staging
 from runner.copy.table_sink import load_table, shares_database
 
@@ -27,7 +28,7 @@ def copy_rows(job: Job) -> None:
     else:
         outputs = {table_path(job, sink, source): table_parts(job)}
     with Staging(job, sink) as staging:
-        for path, parts in outputs.items():
+        for path, parts in sink_files(job, sink, outputs):
             with closing(text_blocks(job, sink, parts)) as blocks:
                 staging.write(path, blocks)
         staging.commit()

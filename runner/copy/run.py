@@ -8,6 +8,7 @@ from runner.copy.datasets.base import Files, resolve
 from runner.copy.job import Job
 from runner.copy.log import CopyLog
 from runner.copy.messages import adf_message
+from runner.copy.moving import settle_move
 from runner.copy.naming import refuse_wildcards
 from runner.copy.plan import Plan, endpoints
 from runner.copy.progress import Progress
@@ -31,7 +32,7 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
         stand_ins = {"source": source.stand_in, "sink": sink.stand_in}
         job.progress.stand_ins = {side: path for side, path in stand_ins.items() if path}
         try:
-            return Outcome(_settle(job) or _copy(job))
+            return Outcome(settle_move(job) or _settle(job) or _copy(job))
         except Cancelled:
             _forget_rolled_back(job)
             raise

@@ -1,13 +1,24 @@
 """Which files a source reads."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
 from runner.copy.datasets.base import Files, join_path
 from runner.copy.settings import ReadSettings
 from runner.errors import Failure
+from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
 from runner.stores.files import Entry, FileStore
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A file in an archive."""
+
+    index: int
+    name: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,17 @@ class SourceFile:
     entry: Entry
     relative_path: str
     """Below the folder that was asked for."""
+    packed: Packed | None = None
+    """If set, `entry` is the archive that holds it."""
+    root: str = ""
+    """The folder that was asked for."""
+
+    @property
+    def described(self) -> str:
+        return f"'{self.entry.path}'" + (f", entry '{self.packed.name}'" if self.packed else "")
+
+    def label(self, files: Files) -> str:
+        return f"{files.label}, file {self.described}"
 
 
 def has_wildcard(text: str) -> bool:
@@ -30,6 +52,7 @@ def _expression(pattern: str) -> str:
 def patterns(files: Files, settings: ReadSettings | None) -> tuple[str, str]:
     """For the folder and for the name. Each is empty if there is none."""
     folder, name = (settings.wildcard_folder, settings.wildcard_name) if settings else ("", "")
+    name = name or (settings.file_filter if settings else "")
     if files.is_legacy:
         folder = folder or (files.folder if has_wildcard(files.folder) else "")
         name = name or (files.name if has_wildcard(files.name) else "")
@@ -37,11 +60,23 @@ def patterns(files: Files, settings: ReadSettings | None) -> tuple[str, str]:
 
 
 def select_files(
-    files: Files, store: FileStore, settings: ReadSettings | None = None, *, recursive: bool
+    files: Files,
+    store: FileStore,
+    settings: ReadSettings | None = None,
+    *,
+    recursive: bool,
+    skip: Callable[[str, Failure], None] | None = None,
 ) -> list[SourceFile]:
-    """In path order. A missing file or folder is a Failure, and a pattern with no match is not."""
+    """In path order, or a list's own. A pattern with no match is no fault.
+
+    A missing file or folder is a Failure. If a list names it, `skip` may take that instead.
+    """
     folder, name = patterns(files, settings)
-    if folder or name:
+    if settings and settings.file_list:
+        return _listed(files, store, settings, skip)
+    if settings and settings.prefix:
+        found = _prefixed(files, store, settings.prefix, recursive)
+    elif folder or name:
         found = _matching(files, store, recursive, folder, name)
     else:
         found = _named(files, store, recursive)
@@ -62,7 +97,7 @@ def _named(files: Files, store: FileStore, recursive: bool) -> list[SourceFile]:
             )
         raise Failure(missing.code, f"{files.label}: {missing.message}{advice}")
     if not found.is_folder:
-        return [SourceFile(found, found.name)]
+        return [SourceFile(found, found.name, root=path.rpartition("/")[0])]
     if files.name:
         raise Failure(
             "UserErrorFileNotFound",
@@ -73,10 +108,51 @@ def _named(files: Files, store: FileStore, recursive: bool) -> list[SourceFile]:
 
 def _below(folder: str, store: FileStore, recursive: bool) -> list[SourceFile]:
     return [
-        SourceFile(entry, entry.path[len(folder) :].lstrip("/"))
+        SourceFile(entry, entry.path[len(folder) :].lstrip("/"), root=folder)
         for entry in store.list(folder, recursive=recursive)
         if not entry.is_folder
     ]
+
+
+def _prefixed(files: Files, store: FileStore, prefix: str, recursive: bool) -> list[SourceFile]:
+    folder, _, start = prefix.replace("\\", "/").rpartition("/")
+    candidates = _below(join_path(files.container, folder), store, recursive)
+    return [each for each in candidates if each.relative_path.startswith(start)]
+
+
+def _listed(
+    files: Files,
+    store: FileStore,
+    settings: ReadSettings,
+    skip: Callable[[str, Failure], None] | None,
+) -> list[SourceFile]:
+    label = f"{files.label}, file list '{settings.file_list}'"
+    if files.name:
+        raise Failure(
+            "UserErrorFileNotFound",
+            f"{label}: its paths start at the dataset's folder, so leave out 'fileName'.",
+        )
+    try:
+        with store.open(join_path(settings.file_list)) as stream:
+            lines = b"".join(utf8_blocks(stream, Encoding(), 1 << 20)).decode().splitlines()
+    except WrongEncoding:
+        raise Failure("UserErrorFailedFileOperation", f"{label}: save it as UTF-8.") from None
+    found: dict[str, SourceFile] = {}
+    for number, line in enumerate(lines, 1):
+        path = "/".join(step for step in join_path(line.strip()).split("/") if step != ".")
+        if not path or path in found:
+            continue
+        entry = store.stat(files.path(path))
+        if entry and not entry.is_folder:
+            found[path] = SourceFile(entry, path, root=files.path())
+            continue
+        missing = store.missing(files.path(path))
+        problem = f"'{path}' is a folder, and a list names files." if entry else missing.message
+        failure = Failure(missing.code, f"{label}, line {number}: {problem}")
+        if entry or not skip:
+            raise failure
+        skip(files.path(path), failure)
+    return list(found.values())
 
 
 def _matching(

@@ -1,83 +1,122 @@
 """A copy's sink files, which get their names only when they are whole."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
+from factories.definitions.node import JsonObject
+from runner.copy.attributes import SinkAttributes
 from runner.copy.datasets.base import Files, as_file_store, join_path
 from runner.copy.job import Job
 from runner.copy.mapping import listing
-from runner.copy.naming import has_made_up_names
+from runner.copy.naming import has_made_up_names, name_in_archive
+from runner.copy.selection import SourceFile
 from runner.errors import Cancelled, Failure
+from runner.formats.compression.packing import Named, packed
 from runner.stores.files import StagedFile
+
+ForEach = Callable[[Callable[[str], None], Sequence[str]], None]
+"""Does something for each path, perhaps on several threads."""
+
+
+def in_turn(work: Callable[[str], None], paths: Sequence[str]) -> None:
+    for path in paths:
+        work(path)
 
 
 class Staging:
-    """Leaving it discards every file that was not committed."""
+    """Leaving it discards every file that was not committed.
+
+    `pack` and `discard` may be called from several threads, for paths that were announced.
+    """
 
     def __init__(self, job: Job, sink: Files) -> None:
         self._job, self._sink = job, sink
         self._store = as_file_store(job.sink_store, sink)
+        self._attributes = SinkAttributes(job, sink)
+        self._ids: dict[str, str] = {}
         self._waiting: dict[str, StagedFile] = {}
         self._committed: list[str] = []
+        self._is_repeatable = True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        for path, staged in self._waiting.items():
-            try:
-                staged.discard()
-            except Failure as failure:
-                self._job.context.warn(f"What was staged for '{path}' is left: {failure.message}")
+        for path in list(self._waiting):
+            self.discard(path)
         if not self._committed:
             return
-        written = f"These files were already written: {listing(self._committed)}."
+        written = f"These files were already written: {listing(sorted(self._committed))}."
         if isinstance(error, Cancelled):
             self._job.context.warn(written)
         elif isinstance(error, Failure):
             # A retry would make up other names, and so leave these files twice.
-            self._job.may_retry = not has_made_up_names(self._job, self._sink)
+            self._job.may_retry &= not has_made_up_names(self._job, self._sink)
             raise Failure(error.code, f"{error.message} {written}") from None
 
+    def announce(self, paths: Sequence[str]) -> None:
+        service = self._sink.dataset.linked_service
+        ids = self._job.context.about_to_stage_all(service, paths)
+        self._ids.update(zip(paths, ids, strict=True))
+
     def write(self, path: str, blocks: Iterable[bytes]) -> None:
-        context = self._job.context
-        staging_id = context.about_to_stage(self._sink.dataset.linked_service, path)
-        staged = self._waiting[path] = self._store.stage(path, staging_id)
-        for block in blocks:
+        """One file in the sink's format. It is compressed here."""
+        self.announce([path])
+        self.pack(path, [(name_in_archive(self._job, self._sink, path), blocks)])
+
+    def pack(self, path: str, files: Iterable[Named], sources: Sequence[SourceFile] = ()) -> int:
+        """Stage them as one file, and give its size."""
+        context, size = self._job.context, 0
+        staged = self._waiting[path] = self._store.stage(path, self._ids.pop(path))
+        staged.attributes = self._attributes.of(sources)
+        for block in packed(files, self._sink.compression):
             context.cancel.check()
             if block:
                 staged.write(block)
+                size += len(block)
                 self._job.progress.add(dataWritten=len(block))
         context.cancel.check()
         staged.finish()
+        return size
 
-    def commit(self) -> None:
+    def discard(self, path: str) -> None:
+        try:
+            if staged := self._waiting.pop(path, None):
+                staged.discard()
+        except Failure as failure:
+            self._job.context.warn(f"What was staged for '{path}' is left: {failure.message}")
+
+    def intent(self) -> JsonObject:
+        """What a restart needs to know of all that is, or is about to be, committed."""
+        self._is_repeatable = self._is_repeatable and not self._feeds_itself()
+        return {"repeatable": self._is_repeatable, "target": self._sink.label}
+
+    def commit(self, for_each: ForEach = in_turn, notes: JsonObject | None = None) -> None:
         if not self._waiting:
             return
         self._job.context.cancel.check()
-        if self._job.progress["rowsSkipped"]:
-            self._job.log.publish()
-        self._job.context.about_to_commit(
-            {"repeatable": not self._feeds_itself(), "target": self._sink.label}
-        )
-        for path in list(self._waiting):
-            self._waiting[path].commit()
-            del self._waiting[path]
-            self._committed.append(path)
-            self._job.progress.add(filesWritten=1)
+        self._job.context.about_to_commit(self.intent() | (notes or {}))
+        for_each(self._commit, list(self._waiting))
+
+    def _commit(self, path: str) -> None:
+        self._waiting[path].commit()
+        del self._waiting[path]
+        self._committed.append(path)
+        self._job.progress.add(filesWritten=1)
 
     def _feeds_itself(self) -> bool:
         """Whether a second run might read what this one writes."""
         plan = self._job.plan
         service = self._sink.dataset.linked_service.name.casefold()
-        pattern = plan.settings.source.store.wildcard_folder
+        choice = plan.settings.source.store
+        pattern = f"{choice.prefix}*" if choice.prefix else choice.wildcard_folder
         for source in plan.sources:
             if (
                 isinstance(source, Files)
                 and source.dataset.linked_service.name.casefold() == service
             ):
-                name = "" if plan.settings.source.store.wildcard_name else source.name
+                name = "" if choice.wildcard_name or choice.file_filter else source.name
                 read = join_path(source.container, pattern) if pattern else source.path(name)
                 start = re.split(r"[*?]", f"{read}/")[0].lstrip("/")
                 if any(f"{path}/".startswith(start) for path in self._waiting):

@@ -1,6 +1,7 @@
 """What an activity sees of the engine while it runs on a worker."""
 
 import json
+from collections.abc import Sequence
 from datetime import timedelta
 
 from factories import clock
@@ -87,6 +88,10 @@ class LeasedContext(WorkContext):
     def about_to_stage(self, linked_service: Reference, path: str) -> str:
         self._lease.record_staging(seal(linked_service.node.value), path)
         return self._lease.token.hex
+
+    def about_to_stage_all(self, linked_service: Reference, paths: Sequence[str]) -> list[str]:
+        self._lease.record_staging(seal(linked_service.node.value), *paths)
+        return [self._lease.token.hex] * len(paths)
 
     def about_to_commit(self, intent: JsonObject) -> None:
         self.cancel.check()

@@ -76,11 +76,17 @@ class Lease:
     def time_out(self) -> None:
         self._write(stop_as=Status.TIMED_OUT)
 
-    def record_staging(self, sealed_reference: str, path: str) -> None:
+    def record_staging(self, sealed_reference: str, *paths: str) -> None:
         with writing():
             self.record()
-            StagedPath.objects.create(
-                attempt=self.attempt, lease=self.token, sealed_reference=sealed_reference, path=path
+            StagedPath.objects.bulk_create(
+                StagedPath(
+                    attempt=self.attempt,
+                    lease=self.token,
+                    sealed_reference=sealed_reference,
+                    path=path,
+                )
+                for path in paths
             )
 
     def record(self, **columns: object) -> None:

@@ -7,7 +7,7 @@ store with containers, the container is the first part. The root is the empty pa
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import BinaryIO
 
@@ -24,14 +24,45 @@ class Entry:
     created: datetime | None = None
     md5: bytes | None = None
     """The digest of the contents, if the store keeps one."""
+    version: str = field(default="", compare=False)
+    """It differs once the file is written again, if the store can tell that."""
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
 
+@dataclass(frozen=True)
+class Attributes:
+    """What a store keeps beside a file's bytes."""
+
+    metadata: dict[str, str] = field(default_factory=dict)
+    content: dict[str, str] = field(default_factory=dict)
+    """By the names in `CONTENT_ATTRIBUTES`."""
+
+
+CONTENT_ATTRIBUTES = (
+    "content_type",
+    "content_language",
+    "content_encoding",
+    "content_disposition",
+    "cache_control",
+)
+
+
+class Forbidden(Failure):
+    """The store does not let this account have that file."""
+
+
+class InvalidName(Failure):
+    """The store cannot have a file of that name."""
+
+
 class StagedFile(ABC):
     """Bytes on their way to a path. Until `commit`, no reader sees them under any name."""
+
+    attributes = Attributes()
+    """Set it before the commit. It counts only in a store that `keeps_attributes`."""
 
     @abstractmethod
     def write(self, data: bytes | memoryview) -> None: ...
@@ -50,6 +81,10 @@ class StagedFile(ABC):
 
 
 class FileStore(Store):
+    """Several threads may use one at a time, each for files of its own."""
+
+    keeps_attributes = False
+
     @abstractmethod
     def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
         """In path order: the folder's files and folders or, if recursive, all files below it.
@@ -80,6 +115,13 @@ class FileStore(Store):
     @abstractmethod
     def delete_folder(self, path: str) -> None:
         """Remove a folder if it is empty. A missing one is no fault."""
+
+    def attributes(self, path: str) -> Attributes:
+        return Attributes()
+
+    def ignores_case(self, path: str) -> bool:
+        """Whether a file at that path would also be found under its name in another case."""
+        return False
 
     def is_link(self, path: str) -> bool:
         """Whether the folder only points to another, whose files are not its own."""

@@ -8,6 +8,7 @@ from factories.definitions.fields import Settings, no_effect, raw, refused, sect
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Files, join_path
+from runner.copy.datasets.compressed import Compressible, CompressibleText
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import ENCODING, DelimitedSettings, LegacyFormat
 from runner.copy.dynamic_fields import unless_blank
@@ -54,22 +55,17 @@ class _Located(DatasetSettings):
         return problem.place.path[: len(inside)] != inside
 
 
-class DelimitedText(_Located, DelimitedSettings):
-    compression_codec = refused("compressionCodec", unless=("none",))
-    compression = refused("compression")
-    compression_level = no_effect("compressionLevel", "It applies only with a codec.")
-
+class DelimitedText(_Located, DelimitedSettings, CompressibleText):
     def resolve(self, dataset: Dataset) -> Files:
         return replace(self.locate(dataset), dialect=self.dialect)
 
 
-class Binary(_Located):
-    compression = refused("compression")
+class Binary(_Located, Compressible):
+    """Its bytes are copied as they are, but for compression."""
 
 
-class JsonFiles(_Located):
+class JsonFiles(_Located, Compressible):
     encoding = ENCODING
-    compression = refused("compression")
 
     def resolve(self, dataset: Dataset) -> Files:
         return replace(self.locate(dataset), json_encoding=self.encoding)
@@ -86,7 +82,7 @@ class OtherFormat(_Located):
         return self.location.unknown_keys()
 
 
-class LegacyFiles(DatasetSettings, ModifiedFilter):
+class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
     folder = unless_blank(
         text("folderPath", "The folder. For blobs, it starts with the container.").default("")
     )
@@ -95,7 +91,6 @@ class LegacyFiles(DatasetSettings, ModifiedFilter):
     format = section(
         "format", "With none on either side of a copy, bytes are copied.", LegacyFormat
     ).optional()
-    compression = refused("compression")
     file_filter = refused("fileFilter", "A wildcard in 'fileName' does the same.", unless=("*",))
     table_root = refused("tableRootLocation")
     binary_transfer = no_effect("useBinaryTransfer", "It concerns FTP only.")

@@ -1,9 +1,11 @@
 """A file store on a folder."""
 
+import errno
 import io
 import os
 import re
 import stat
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
@@ -14,12 +16,13 @@ from typing import Any, BinaryIO
 from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.stores.base import StoreContext
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.files import Entry, FileStore, Forbidden, InvalidName, StagedFile
 from runner.stores.filesystem.confinement import is_permitted
 from runner.stores.filesystem.staging import StagedOnDisk, is_staged, staged_name
 from runner.stores.near_names import differing_in_case
 
 _FAILED = "UserErrorFailedFileOperation"
+_KINDS: dict[int | None, type[Failure]] = {errno.EACCES: Forbidden, errno.ENAMETOOLONG: InvalidName}
 # Windows would read these as a drive, a hidden stream or another file's name.
 _UNSAFE_ON_WINDOWS = re.compile(r'[:<>"|?*]|[. ]\Z')
 
@@ -85,6 +88,17 @@ class FolderStore(FileStore):
             if _parts(path) and place.is_dir() and not any(place.iterdir()):
                 place.rmdir()
 
+    def ignores_case(self, path: str) -> bool:
+        # It depends on the disk or share, and on Windows even on the folder, so it is tried.
+        with self._reporting("write", path):
+            folder = next(each for each in self._folders_above(path) if each.exists())
+            trial = folder / staged_name(path, uuid.uuid4().hex)
+            trial.touch()
+            try:
+                return os.path.lexists(trial.with_name(trial.name.upper()))
+            finally:
+                trial.unlink()
+
     def is_link(self, path: str) -> bool:
         with self._reporting("read", path):
             place = self._folder(path)
@@ -134,7 +148,9 @@ class FolderStore(FileStore):
             raise self._failure(f"the path '{path}' holds '..', which could leave {self._root}.")
         for part in parts:
             if "\0" in part or is_staged(part) or (os.name == "nt" and _unsafe_on_windows(part)):
-                raise self._failure(f"{part!r} cannot be the name of a file or folder.")
+                raise self._failure(
+                    f"{part!r} cannot be the name of a file or folder.", InvalidName
+                )
         place = self._root.joinpath(*parts)
         for each in (self._root, place.parent if parts else place, place):
             self._permit(each)
@@ -157,10 +173,11 @@ class FolderStore(FileStore):
             yield
         except OSError as error:
             cause = error.strerror or error
-            raise self._failure(f"cannot {verb} '{path}' in {self._root}: {cause}.") from error
+            message = f"cannot {verb} '{path}' in {self._root}: {cause}."
+            raise self._failure(message, _KINDS.get(error.errno, Failure)) from error
 
-    def _failure(self, message: str) -> Failure:
-        return Failure(_FAILED, f"Linked service '{self._context.name}': {message}")
+    def _failure(self, message: str, kind: type[Failure] = Failure) -> Failure:
+        return kind(_FAILED, f"Linked service '{self._context.name}': {message}")
 
 
 class _CheckedFile(io.FileIO):
@@ -204,5 +221,6 @@ def entry_at(path: str, place: Path) -> Entry | None:
         if stat.S_ISDIR(status.st_mode):
             return Entry(path, is_folder=True, modified=modified, created=created)
         if stat.S_ISREG(status.st_mode):
-            return Entry(path, size=status.st_size, modified=modified, created=created)
+            version = f"{status.st_ino}/{status.st_mtime_ns}"
+            return Entry(path, False, status.st_size, modified, created, version=version)
     return None

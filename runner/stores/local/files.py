@@ -65,6 +65,9 @@ class LocalStorage(FolderStore):
         with self._reporting("delete", path), self._naming(path):
             super().delete_folder(path)
 
+    def ignores_case(self, path: str) -> bool:
+        return False
+
     def missing(self, path: str) -> Failure:
         fixture = self._local.fixtures.joinpath(str(self.stand_in), *self._parts(path))
         advice = differing_in_case(self, path)

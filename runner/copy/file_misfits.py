@@ -1,0 +1,39 @@
+"""Settings for files that a copy between these two datasets could not honour."""
+
+from collections.abc import Iterator
+
+from factories.definitions.errors import DefinitionError
+from runner.copy.datasets.base import Data, Files
+from runner.copy.settings import CopySettings
+
+LAST_MODIFIED = "$$LASTMODIFIED"
+FILE_PATH = "$$FILEPATH"
+
+
+def misfits(
+    settings: CopySettings, reads: Data, writes: Data, copies_bytes: bool
+) -> Iterator[DefinitionError]:
+    source, sink = settings.source, settings.sink
+    metadata = [*sink.store.metadata, *sink.metadata]
+    takes_time = any(each.value == LAST_MODIFIED for each in metadata)
+    takes_path = any(each.value == FILE_PATH for each in source.additional_columns)
+    for_bytes = (
+        (source.store, "'deleteFilesAfterCompletion'", source.store.deletes_files),
+        (settings, "'preserve'", settings.preserve),
+        (sink, LAST_MODIFIED, takes_time),
+    )
+    for_rows = (
+        (source, "'additionalColumns'", source.additional_columns),
+        (source.store, "'enablePartitionDiscovery'", source.store.has_partitions),
+        (sink.format, "'maxRowsPerFile'", sink.format.rows_per_file),
+    )
+    for view, name, is_set in for_rows if copies_bytes else for_bytes:
+        if is_set and copies_bytes:
+            yield view.node.error(f"{name} needs rows, and this copies bytes.")
+        elif is_set:
+            yield view.node.error(f"{name} needs a copy of bytes: make both datasets Binary.")
+    if not isinstance(reads, Files) and (takes_path or source.store.has_partitions):
+        name = FILE_PATH if takes_path else "'enablePartitionDiscovery'"
+        yield source.node.error(f"{name} does not apply: the source is not files.")
+    if not isinstance(writes, Files) and metadata:
+        yield sink.node.error("'metadata' does not apply: the sink is not files.")

@@ -1,0 +1,1 @@
+"""Compressed files and archives, whatever the format of what is in them."""
