@@ -69,7 +69,7 @@ class GetMetadataSettings(DatasetActivity):
             if isinstance(data, Table) and name not in _OF_TABLES:
                 fault = f"is a table, which has no '{name}'. It has {', '.join(_OF_TABLES)}"
             elif name in _OF_COLUMNS and _has_no_columns(data):
-                fault = f"is not delimited text or a table, so it has no '{name}'"
+                fault = f"has no columns, so it has no '{name}'"
             else:
                 continue
             raise self.node.get("fieldList").error(f"The dataset '{data.dataset.name}' {fault}.")
@@ -181,6 +181,7 @@ class _Item:
     @cached_property
     def _header(self) -> JsonObject:
         from runner.formats.delimited.reader import DelimitedReader
+        from runner.formats.reading import columns_of
 
         readable = cast(Files, resolve(self.files.dataset, self.context.catalog))
         dialect = readable.dialect or LEGACY_DIALECT
@@ -189,6 +190,8 @@ class _Item:
         with closing(opened_in_turn(readable, self.store, chosen, self.context.cancel)) as opened:
             for each, stream in islice(opened, 1):
                 label = each.label(readable)
+                if readable.format:
+                    return _of_columns(columns_of(readable.format, stream, label))
                 names = DelimitedReader(stream, dialect, label, self.context.warn).names
         return _of_columns(list(map(Column, names)))
 

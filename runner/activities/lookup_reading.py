@@ -8,12 +8,16 @@ from typing import BinaryIO
 from factories.definitions.node import JsonObject
 from runner.activities.base import WorkContext
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
+from runner.copy.flattening import Flattener
+from runner.copy.datasets.web import Records
 from runner.copy.selection import select_files
 from runner.copy.settings import Source
-from runner.copy.source_sql import describe_sql, is_plain_read, run_sql
+from runner.copy.source_sql import describe_sql, is_plain_read, run_sql, set_isolation
 from runner.copy.unpacking import opened_in_turn
+from runner.formats.base import Reading
 from runner.formats.delimited.reader import DelimitedReader
-from runner.formats.json_objects import JsonReader
+from runner.formats.kinds import DocumentFormat, FileFormat, JsonFormat
+from runner.formats.reading import read_documents, read_table
 from runner.rows.columns import Column, Rows
 from runner.rows.outputs import output_rows
 from runner.stores.base import Store
@@ -33,7 +37,11 @@ def read_rows(
     data: Files | Table, store: Store, source: Source, context: WorkContext, *, just_one: bool
 ) -> Found:
     most = 1 if just_one else None
-    if isinstance(data, Table):
+    source.prepare(store)
+    if isinstance(data, Records):
+        with closing(data.store(store).read(data.collection(source.node), exact=False)) as pages:
+            yield from islice((each for page in pages for each in page.documents), most)
+    elif isinstance(data, Table):
         yield from _from_table(data, as_table_store(store, data), source, context, most)
     else:
         with closing(_from_files(data, as_file_store(store, data), source, context)) as rows:
@@ -44,6 +52,7 @@ def read_rows(
 def _from_table(
     table: Table, store: TableStore, source: Source, context: WorkContext, most: int | None
 ) -> Found:
+    set_isolation(source, store)
     may_change = source.runs_sql and not is_plain_read(source)
     if may_change:
         context.about_to_commit({"target": f"{table.label}, {describe_sql(source)}"})
@@ -66,10 +75,25 @@ def _from_files(files: Files, store: FileStore, source: Source, context: WorkCon
     with closing(opened_in_turn(files, store, chosen, context.cancel)) as opened:
         for each, stream in opened:
             label = each.label(files)
-            if files.json_encoding:
-                yield from JsonReader(stream, files.json_encoding, label, context.warn).objects()
+            if files.format:
+                reading = Reading(label, context.warn, context.cancel.check)
+                yield from _from_format(source.format.over(files.format), stream, reading)
             else:
                 yield from _from_text(files, stream, source, context, label)
+
+
+def _from_format(kind: FileFormat, stream: BinaryIO, reading: Reading) -> Iterator[JsonObject]:
+    if not isinstance(kind, DocumentFormat):
+        with read_table(kind, stream, reading) as rows:
+            yield from output_rows(rows, reading.warn)
+    elif isinstance(kind, JsonFormat) and kind.collection:
+        flattener = Flattener(kind.paths, kind.collection, kind.separator or ".")
+        for number, document in enumerate(read_documents(kind, stream, reading), 1):
+            for row in flattener.rows_of(document, reading.label, number):
+                yield dict(zip(flattener.names, row, strict=True))
+    else:
+        # As in ADF, 'jsonPathDefinition' alone leaves the objects whole.
+        yield from read_documents(kind, stream, reading)
 
 
 def _from_text(

@@ -26,7 +26,7 @@ from typing import Any
 import pyarrow as pa
 
 from runner.copy.datasets.base import Files
-from runner.copy.flattening import Flattener
+from runner.copy.flattening import FLATTENING_FAULT, Flattener
 from runner.copy.job import Job
 from runner.copy.loose_parts import BATCH_VALUES, loose_parts
 from runner.copy.mapping import Pair, fitting, listing
@@ -39,7 +39,7 @@ from runner.formats.json_writer import JSON_TEXT, Layout, json_texts
 from runner.rows.columns import Column
 
 _WHOLE = JsonPath()
-_FAULT = "SchemaMappingFailedInHierarchicalToTabularStage"
+_COLUMN = "$$COLUMN:"
 _BATCH_CHARACTERS = 8 << 20
 
 
@@ -51,16 +51,21 @@ def document_parts(
     paths: Mapping[str, JsonPath] | None = None,
     collection: JsonPath | None = None,
     separator: str | None = None,
+    added: Sequence[str] = (),
 ) -> Parts:
-    """The keywords are what an older dataset says: its columns, its array and its separator."""
+    """`paths`, `collection` and `separator` are what an older dataset says.
+
+    `added` names columns, besides `additionalColumns`, that the caller adds to the parts.
+    """
     translator = job.plan.settings.translator
     flattener = Flattener(
-        _paths(job, paths or {}, separator),
+        _paths(job, paths or {}, separator, added),
         translator.collection or collection,
         separator or translator.flatten.delimiter,
         translator.complex_as_text or translator.flatten.objects_as_text,
     )
-    if job.plan.sink.holds_documents and not (flattener.paths or flattener.collection):
+    is_listed = flattener.paths or translator.pairs or job.plan.sink.structure
+    if job.plan.sink.holds_documents and not (is_listed or flattener.collection):
         flattener = replace(flattener, paths={str(_WHOLE): _WHOLE})
     for rows, numbers in _batches(job, label, documents, flattener):
         columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
@@ -91,7 +96,9 @@ def _marked(job: Job, columns: Iterable[Column]) -> tuple[Column, ...]:
     )
 
 
-def _paths(job: Job, defined: Mapping[str, JsonPath], separator: str | None) -> dict[str, JsonPath]:
+def _paths(
+    job: Job, defined: Mapping[str, JsonPath], separator: str | None, added: Sequence[str]
+) -> dict[str, JsonPath]:
     def named(name: str) -> JsonPath:
         if found := fitting(name, list(defined)):
             return list(defined.values())[found[0]]
@@ -99,7 +106,14 @@ def _paths(job: Job, defined: Mapping[str, JsonPath], separator: str | None) -> 
 
     sources = [mapping.source for mapping in job.plan.settings.translator.pairs]
     if sources and all(each.key for each in sources):
-        return {each.key: each.path or named(each.key) for each in sources}
+        extra = job.plan.settings.source.additional_columns
+        others = [*added, *(each.name for each in extra)]
+        values = [each.value or "" for each in extra]
+        repeated = [each.removeprefix(_COLUMN) for each in values if each.startswith(_COLUMN)]
+        found = {name: named(name) for name in repeated}
+        found |= {s.key: s.path or named(s.key) for s in sources if not fitting(s.key, others)}
+        if found:
+            return found
     listed = [column.name for column in job.plan.source.structure]
     return {name: named(name) for name in listed or defined}
 
@@ -119,10 +133,7 @@ def _batches(
         job.progress.unrolled += len(rows) - (number - counted)
 
     for number, document in enumerate(documents, 1):
-        try:
-            found = flattener.rows(document)
-        except ValueError as error:
-            raise Failure(_FAULT, f"{label}, record {number}: {error}.") from None
+        found = flattener.rows_of(document, label, number)
         rows += found
         numbers += [number] * len(found)
         is_large = job.progress["dataRead"] - read_before > _BATCH_CHARACTERS
@@ -160,7 +171,7 @@ def _require_text_allowed(
             isinstance(value, list) and not translator.flatten.arrays_as_text
         ):
             raise Failure(
-                _FAULT,
+                FLATTENING_FAULT,
                 f"{_place(label, numbers, index)}: {name} is an "
                 f"{'object' if isinstance(value, dict) else 'array'}. Map the values inside it, "
                 "or set 'mapComplexValuesToString' to true to copy it as JSON text.",
@@ -195,6 +206,8 @@ def layout(
     paths = []
     for pair, column in zip(pairs, columns, strict=True):
         if pair.mapping and (path := pair.mapping.sink.path):
+            if not path.steps and column.native_type != JSON_TEXT:
+                raise pair.mapping.sink.node.error("A sink's path must name a key, as $['a'] does.")
             paths.append([str(step) for step in path.steps])
         elif pair.sink == str(_WHOLE) and column.native_type == JSON_TEXT:
             paths.append([])

@@ -133,6 +133,8 @@ def _mapping_faults(plan: Plan) -> Iterator[Finding]:
     translator, source = plan.settings.translator, plan.source
     if plan.copies_bytes or _has_expression(translator.node) or any(translator.problems()):
         return
+    if isinstance(source, Files) and source.format and not translator.pairs:
+        return
     mappings = translator.pairs
     place = translator.node.place if translator.node.present else plan.settings.sink.node.place
     sink_names = [column.name for column in plan.sink.structure] or None
@@ -153,7 +155,7 @@ def _mapping_faults(plan: Plan) -> Iterator[Finding]:
     if not names:
         # The source's columns are not known, so let it have whichever the mapping asks for.
         widest = max(each.source.ordinal or 0 for each in mappings)
-        asked = dict.fromkeys(each.source.name for each in mappings if each.source.name)
+        asked = dict.fromkeys(each.source.key for each in mappings if each.source.key)
         names = [*asked, *[""] * min(widest, 10_000)]
     if (
         not sink_names

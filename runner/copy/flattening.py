@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runner.copy.mapping import listing
+from runner.errors import Failure
 from runner.formats.json_paths import MISSING, JsonPath
 from runner.formats.json_values import Document
+
+FLATTENING_FAULT = "SchemaMappingFailedInHierarchicalToTabularStage"
 
 
 @dataclass
 class Flattener:
-    """With no `paths`, the first row's keys are the columns. Faults are ValueErrors."""
+    """With no `paths`, the first row's keys are the columns."""
 
     paths: Mapping[str, JsonPath] = field(default_factory=dict)
     collection: JsonPath | None = None
@@ -28,7 +31,13 @@ class Flattener:
         self.has_rows = False
         self._known: set[str] = set()
 
-    def rows(self, document: Document) -> list[list[Any]]:
+    def rows_of(self, document: Document, label: str, number: int) -> list[list[Any]]:
+        try:
+            return self._rows(document)
+        except ValueError as error:
+            raise Failure(FLATTENING_FAULT, f"{label}, record {number}: {error}.") from None
+
+    def _rows(self, document: Document) -> list[list[Any]]:
         items = self._items(document)
         self.without_items += not items
         self.has_rows |= bool(items)

@@ -18,6 +18,7 @@ from runner.copy.translator import ColumnHints
 from runner.errors import Failure
 from runner.formats.base import Chunk
 from runner.formats.loose_values import text_column, type_of, typed_column, widest
+from runner.rows.arrays import groups, longest
 from runner.rows.columns import Column, LogicalType
 
 BATCH_VALUES = 200_000
@@ -82,6 +83,22 @@ def _is_mixed(values: Sequence[Any]) -> bool:
     return widest(kinds) is LogicalType.STRING and bool(kinds - plain)
 
 
+def _digits(texts: pa.Array, whole: int, fraction: int) -> tuple[int, int]:
+    """The most digits so far, before the point and after it."""
+    parts = groups(texts, r"-?0*(?P<whole>\d*)\.?(?P<fraction>\d*)")
+    return max(whole, longest(parts["whole"])), max(fraction, longest(parts["fraction"]))
+
+
+def _settled_column(name: str, kinds: set[LogicalType], whole: int, fraction: int) -> Column:
+    """Decimals are (38,18) wherever they fit, so that one day's file is like the next."""
+    column = Column(name, widest(kinds))
+    if column.type is not LogicalType.DECIMAL:
+        return column
+    if whole + fraction > 38:
+        return Column(name)
+    return replace(column, precision=38, scale=max(fraction, min(18, 38 - whole)))
+
+
 def settled(parts: Parts) -> Parts:
     """For a sink whose types are fixed by its first part.
 
@@ -93,6 +110,7 @@ def settled(parts: Parts) -> Parts:
             yield from chain([first] if first else [], parts)
             return
         kinds: dict[str, set[LogicalType]] = {}
+        digits: dict[str, tuple[int, int]] = {}
         with tempfile.TemporaryFile(prefix="headrace-") as file:
             count = 0
             for part in chain([first], parts):
@@ -100,6 +118,8 @@ def settled(parts: Parts) -> Parts:
                     for column, values in zip(part.columns, chunk.batch.columns, strict=True):
                         if values.null_count < len(values):
                             kinds.setdefault(column.name, set()).add(column.type)
+                        if column.type is LogicalType.DECIMAL:
+                            digits[column.name] = _digits(values, *digits.get(column.name, (0, 0)))
                     try:
                         pickle.dump((part.label, part.columns, part.structure, chunk), file)
                     except OSError as error:
@@ -108,7 +128,10 @@ def settled(parts: Parts) -> Parts:
                             f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
                         ) from None
                     count += 1
-            columns = (Column(name, widest(kinds.get(name, ()))) for name in first.names)
+            columns = (
+                _settled_column(name, kinds.get(name, set()), *digits.get(name, (0, 0)))
+                for name in first.names
+            )
             yield replace(first, columns=tuple(columns), chunks=iter(()))
             file.seek(0)
             for _ in range(count):

@@ -22,9 +22,9 @@ def sink_paths(job: Job, sink: Files, chosen: Sequence[SourceFile]) -> dict[str,
         elif behavior == "MergeFiles":
             name = _made_up(job, sink, None, extension)
         elif behavior == "FlattenHierarchy":
-            name = _made_up(job, sink, _identity(each), extension)
+            name = _made_up(job, sink, each.full_path, extension)
         else:
-            name = each.relative_path
+            name = _in_format(job, sink, each.relative_path)
         paths.setdefault(_packed_path(sink, name), []).append(each)
     for path, sources in paths.items():
         _refuse_collision(job, sink, path, sources)
@@ -56,7 +56,7 @@ def name_in_archive(job: Job, sink: Files, path: str) -> str:
 def table_path(job: Job, sink: Files, table: Table) -> str:
     if sink.name:
         return sink.path(sink.name)
-    if sink.is_legacy or job.plan.settings.source.runs_sql:
+    if sink.is_legacy or job.plan.settings.source.runs_sql or table.holds_documents:
         return _packed_path(sink, _made_up(job, sink, None, None))
     name = str(table.name(as_table_store(job.source_store, table)))
     return _packed_path(sink, name.replace("/", "_").replace("\\", "_") + _extension(job))
@@ -78,10 +78,6 @@ def _packed_path(sink: Files, name: str) -> str:
     return sink.path(
         name + (sink.compression.extension if sink.compression and not sink.name else "")
     )
-
-
-def _identity(file: SourceFile) -> str:
-    return f"{file.entry.path}/{file.packed.name}" if file.packed else file.entry.path
 
 
 def _refuse_collision(job: Job, sink: Files, path: str, sources: Sequence[SourceFile]) -> None:
@@ -139,7 +135,17 @@ def _behavior(job: Job) -> str | None:
     return sink.store.copy_behavior or sink.copy_behavior
 
 
+def _in_format(job: Job, sink: Files, name: str) -> str:
+    """A file that changes its format changes its extension."""
+    source = job.plan.source
+    if not isinstance(source, Files) or type(source.format) is type(sink.format):
+        return name
+    return name.removesuffix(PurePosixPath(name).suffix) + _extension(job)
+
+
 def _extension(job: Job) -> str:
+    if isinstance(job.plan.sink, Files) and job.plan.sink.format:
+        return job.plan.sink.format.extension
     stated = job.plan.settings.sink.format.extension
     return stated if stated[:1] in ("", ".") else f".{stated}"
 

@@ -10,7 +10,9 @@ from runner.copy.datasets.base import Files, Table
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.file_misfits import misfits
 from runner.copy.settings import CopySettings
+from runner.copy.web_misfits import sink_misfits, source_misfits
 from runner.formats.delimited.dialect import Dialect
+from runner.formats.kinds import ExcelFormat, XmlFormat
 
 
 def endpoints(activity: Activity) -> tuple[Reference, Reference]:
@@ -38,15 +40,13 @@ class Plan:
     @property
     def copies_bytes(self) -> bool:
         sides = (self.source, self.sink)
-        return all(isinstance(side, Files) and side.dialect is None for side in sides)
+        return all(isinstance(side, Files) and not (side.dialect or side.format) for side in sides)
 
     def refusals(self) -> Iterator[Unsupported]:
-        for data in (self.source, self.sink):
-            if isinstance(data, Files) and data.json_encoding:
-                older = data.dataset.type_properties.get("format")
-                kind = (older if data.is_legacy else data.dataset.node).get("type")
-                noun = "format" if data.is_legacy else "dataset type"
-                yield Unsupported(kind.place, f"a copy of the {noun} '{kind.value}'")
+        if isinstance(self.sink, Files) and isinstance(self.sink.format, ExcelFormat | XmlFormat):
+            kind = self.sink.dataset.node.get("type")
+            advice = "As in ADF, it is only a source."
+            yield Unsupported(kind.place, f"a sink of the dataset type '{kind.value}'", advice)
 
     def verified(self) -> "Plan":
         for refusal in self.refusals():
@@ -59,6 +59,11 @@ class Plan:
                     f"The dataset '{data.dataset.name}' is Binary, so the other one must be too."
                 )
         for problem in misfits(self.settings, self.source, self.sink, self.copies_bytes):
+            raise problem
+        for problem in (
+            *source_misfits(self.settings.source.node, self.source),
+            *sink_misfits(self.settings.sink.node, self.sink),
+        ):
             raise problem
         if self.copies_bytes:
             source = self.settings.source

@@ -47,6 +47,9 @@ def _check_table(table: Table, store: TableStore, minimum_rows: int | None) -> N
 def _check_files(
     files: Files, store: FileStore, minimum_rows: int | None, minimum_size_mb: float | None
 ) -> None:
+    if files.ask and files.ask.method == "POST" and not (minimum_rows or minimum_size_mb):
+        # It may start some work, so only the copy sends it.
+        return
     subject = f"{files.label}: '{files.path(files.name)}'"
     found = select_files(files, store, recursive=True)
     if not found:
@@ -67,14 +70,13 @@ def _check_files(
 
 def _count_rows(files: Files, store: FileStore, found: list[SourceFile], enough: int) -> int:
     from runner.formats.delimited.reader import DelimitedReader
-    from runner.formats.json_objects import JsonReader
+    from runner.formats.reading import row_counts
 
     count = 0
     with closing(opened_in_turn(files, store, found)) as opened:
         for each, stream in opened:
-            if files.json_encoding:
-                objects = JsonReader(stream, files.json_encoding, each.entry.path).objects()
-                sizes: Iterator[int] = (1 for _ in objects)
+            if files.format:
+                sizes: Iterator[int] = row_counts(files.format, stream, each.entry.path)
             else:
                 reader = DelimitedReader(stream, files.dialect or LEGACY_DIALECT, each.entry.path)
                 sizes = (len(chunk.batch) for chunk in reader.chunks())

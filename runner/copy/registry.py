@@ -8,17 +8,18 @@ from runner.copy.datasets.files import (
     BINARY,
     DELIMITED_TEXT,
     FILE_SHARE,
-    JSON,
-    OTHER_FORMATS,
 )
+from runner.copy.datasets.formats import FORMAT_TYPES
 from runner.copy.datasets.tables import TABLE_TYPES
+from runner.copy.datasets.web import HTTP_FILE, REST_RESOURCE
 
 DATASET_TYPES: list[Declaration[Any]] = [
     DELIMITED_TEXT,
     BINARY,
-    JSON,
-    OTHER_FORMATS,
+    *FORMAT_TYPES,
     AZURE_BLOB,
     FILE_SHARE,
+    HTTP_FILE,
     *TABLE_TYPES,
+    REST_RESOURCE,
 ]

@@ -4,12 +4,15 @@ from contextlib import closing
 
 from runner.copy.datasets.base import Files, Table
 from runner.copy.file_sink import text_blocks
+from runner.copy.format_sink import format_blocks
 from runner.copy.job import Job
+from runner.copy.loose_parts import settled
 from runner.copy.naming import sink_paths, table_path
 from runner.copy.sources import file_parts, table_parts
 from runner.copy.splitting import sink_files
 from runner.copy.staging import Staging
 from runner.copy.table_sink import load_table, shares_database
+from runner.formats.kinds import TypedFormat
 
 
 def copy_rows(job: Job) -> None:
@@ -27,8 +30,14 @@ def copy_rows(job: Job) -> None:
         outputs = {path: file_parts(job, source, merged) for path, merged in paths.items()}
     else:
         outputs = {table_path(job, sink, source): table_parts(job)}
+    if isinstance(sink.format, TypedFormat):
+        outputs = {path: settled(parts) for path, parts in outputs.items()}
     with Staging(job, sink) as staging:
         for path, parts in sink_files(job, sink, outputs):
-            with closing(text_blocks(job, sink, parts)) as blocks:
+            if sink.format:
+                blocks = format_blocks(job, sink, sink.format, parts)
+            else:
+                blocks = text_blocks(job, sink, parts)
+            with closing(blocks):
                 staging.write(path, blocks)
         staging.commit()

@@ -20,20 +20,24 @@ from factories.definitions.fields import (
 from factories.definitions.node import Node
 from factories.definitions.resources import AdfVersion
 from factories.expressions.binding import is_dynamic
-from runner.copy import file_settings
+from runner.copy import file_settings, table_settings
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.copy.file_settings import FileChoice, FileUse
 from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
+from runner.copy.format_settings import FormatWriting, XmlReading
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
-from runner.stores.procedures import procedure_parameters
+from runner.stores.base import Store
+from runner.stores.web.asking import RequestKeys
+from runner.stores.web.files import HttpFiles
+from runner.stores.web.rest_settings import RestSinkKeys, RestSourceKeys
 
 _SPEED = "A hint about speed."
 _RETRY = "The activity's policy decides on retries."
 _SQL_FAMILY = ("Sql", "AzureSql", "SqlServer", "SqlMI", "SqlDW", "AzurePostgreSql")
-_FILE_FAMILY = ("DelimitedText", "Binary", "Blob", "FileSystem")
+_FILE_FAMILY = ("DelimitedText", "Json", "Parquet", "Avro", "Orc", "Binary", "Blob", "FileSystem", "AzureBlobFS")
 
 _RECURSIVE = unless_blank(flag("recursive", "Whether to take the folders below too.").optional())
 _COPY_BEHAVIOR = unless_blank(
@@ -58,7 +62,7 @@ class _StoreSettings(_Connection):
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
         """Other stores have keys of their own, and their datasets are refused already."""
         kind = str(self.node.get("type").value or "").casefold()
-        is_known = not kind or kind.startswith(("azureblobstorage", "fileserver"))
+        is_known = not kind or kind.startswith(("azureblob", "azurefile", "fileserver", "http"))
         return super().unknown_keys() if is_known else iter(())
 
 
@@ -75,7 +79,7 @@ class ReadSettings(FileChoice, StoreReadSettings):
     recursive = _RECURSIVE
 
 
-class _SourceReadSettings(FileUse, ReadSettings):
+class _SourceReadSettings(FileUse, ReadSettings, RequestKeys):
     """Delete takes only the keys that choose files."""
 
 
@@ -85,14 +89,14 @@ class WriteSettings(_StoreSettings):
     metadata = file_settings.METADATA
 
 
-class FormatReadSettings(Settings):
+class FormatReadSettings(XmlReading):
     skip_lines = unless_blank(
         integer("skipLineCount", "Lines with text to pass over in each file.").default(0)
     )
     compression = file_settings.ARCHIVE
 
 
-class FormatWriteSettings(Settings):
+class FormatWriteSettings(FormatWriting):
     quote_all_text = flag("quoteAllText", "If false, only what needs quotes gets them.").default(
         True
     )
@@ -143,11 +147,11 @@ class Side(_Connection):
                 yield node.error(f"'{field.name}' does not apply: the {self.role} is {kind}.")
 
 
-class Source(Side):
+class Source(Side, RestSourceKeys):
     role = "source"
-    file_types = tuple(f"{stem}Source" for stem in _FILE_FAMILY)
+    file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml"))
     table_types = tuple(
-        f"{stem}Source" for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational")
+        f"{stem}Source" for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational", "Rest")
     )
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
@@ -161,18 +165,11 @@ class Source(Side):
 
     query = _script("sqlReaderQuery", "Read in place of the table.").also("query")
     query_timeout = unless_blank(timespan("queryTimeout", "Two hours if left out.").optional())
-    isolation = refused("isolationLevel", unless=("ReadCommitted",))
+    isolation = table_settings.ISOLATION
     procedure = _script("sqlReaderStoredProcedureName", "Read its result in place of the table.")
-    parameters = or_json_text(
-        Field(
-            "storedProcedureParameters",
-            "The procedure's parameters, as {name: {value, type}}.",
-            "any",
-            procedure_parameters,
-        )
-    ).default([])
-    partition_option = refused("partitionOption", unless=("None",))
-    partition_settings = no_effect("partitionSettings", "They apply only to a partitioned read.")
+    parameters = table_settings.PARAMETERS
+    partition_option = table_settings.PARTITION_OPTION
+    partition_settings = table_settings.PARTITION_SETTINGS
     additional_types = refused("produceAdditionalTypes")
 
     additional_columns = file_settings.ADDITIONAL_COLUMNS
@@ -211,16 +208,21 @@ class Source(Side):
             skip_lines=self.format.skip_lines or self.skip_lines or dialect.skip_lines,
         )
 
+    def prepare(self, store: Store) -> None:
+        """Give a web server's store this source's method, body and headers."""
+        if isinstance(store, HttpFiles):
+            store.read_as(self, self.store)
+
     def is_recursive(self, version: AdfVersion) -> bool:
         stated = self.recursive if self.store.recursive is None else self.store.recursive
         is_shallow = version == 1 and self.node.is_a("FileSystemSource")
         return not is_shallow if stated is None else stated
 
 
-class Sink(Side):
+class Sink(Side, RestSinkKeys):
     role = "sink"
     file_types = tuple(f"{stem}Sink" for stem in _FILE_FAMILY)
-    table_types = tuple(f"{stem}Sink" for stem in _SQL_FAMILY)
+    table_types = tuple(f"{stem}Sink" for stem in (*_SQL_FAMILY, "Rest"))
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
     store = section("storeSettings", "How to name the files.", WriteSettings)
@@ -237,27 +239,47 @@ class Sink(Side):
         "sliceIdentifierColumnName",
         "A binary(32) column that marks each slice's rows, so that a rerun replaces them.",
     )
-    write_behavior = refused("writeBehavior", "It can insert.", unless=("insert",))
-    write_method = refused("writeMethod", "It can insert.", unless=("BulkInsert", "CopyCommand"))
-    upsert = no_effect("upsertSettings", "They apply only to an upsert.")
-    table_option = refused("tableOption", "Create the table first.", unless=("none",))
-    procedure = refused("sqlWriterStoredProcedureName")
-    table_type = no_effect("sqlWriterTableType", "It applies only to a procedure.")
-    table_parameter = no_effect("storedProcedureTableTypeParameterName", "As 'sqlWriterTableType'.")
-    parameters = no_effect("storedProcedureParameters", "They apply only to a procedure.")
+    write_behavior = table_settings.WRITE_BEHAVIOR
+    write_method = table_settings.WRITE_METHOD
+    upsert = table_settings.UPSERT
+    table_option = table_settings.TABLE_OPTION
+    procedure = _script("sqlWriterStoredProcedureName", "Gets the rows in place of the table.")
+    table_type = _script("sqlWriterTableType", "The type of its parameter for the rows.")
+    table_parameter = _script(
+        "storedProcedureTableTypeParameterName", "That parameter. If left out, the table's name."
+    )
+    parameters = table_settings.PARAMETERS
     table_lock = no_effect("sqlWriterUseTableLock", _SPEED)
     poly_base = no_effect("allowPolyBase", _SPEED)
     poly_base_settings = section("polyBaseSettings", "Synapse only.", _PolyBaseSettings)
     copy_command = no_effect("allowCopyCommand", _SPEED)
     copy_command_settings = refused("copyCommandSettings")
 
-    batch_size = no_effect("writeBatchSize", "All rows are written in one transaction.")
+    batch_size = Field("writeBatchSize", "For REST, the rows in each request: 10,000. A table takes all at once.", "any", lambda node: node)
     batch_timeout = no_effect("writeBatchTimeout", "The activity's timeout applies.")
     retry_count = no_effect("sinkRetryCount", _RETRY)
     retry_wait = no_effect("sinkRetryWait", _RETRY)
 
     file_keys = ()
-    table_keys = (pre_copy_script, cleanup_script, slice_column)
+    table_keys = (pre_copy_script, cleanup_script, slice_column, procedure)
+
+    @property
+    def is_upsert(self) -> bool:
+        return "Upsert" in (self.write_behavior, self.write_method)
+
+    def misplaced(self, *, has_files: bool) -> Iterator[DefinitionError]:
+        yield from super().misplaced(has_files=has_files)
+        if self.is_upsert and (has_files or self.procedure):
+            yield self.node.error("An upsert needs a table as its sink.")
+        if self.procedure and self.slice_column:
+            yield self.node.error("'sliceIdentifierColumnName' does not apply to a procedure.")
+        if (self.procedure or self.write_behavior == "StoredProcedure") and not (
+            self.procedure and self.table_type
+        ):
+            yield self.node.error(
+                "A procedure as the sink needs 'sqlWriterStoredProcedureName' and "
+                "'sqlWriterTableType'."
+            )
 
     @property
     def script(self) -> str | None:

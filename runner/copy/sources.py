@@ -9,11 +9,12 @@ from typing import BinaryIO, cast
 
 import pyarrow as pa
 
+from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, fold, listing
 from runner.copy.selection import SourceFile
-from runner.copy.source_sql import describe_sql, run_sql
+from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
 from runner.errors import Failure
 from runner.formats.base import BadFile, Chunk
@@ -62,6 +63,11 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
         label = each.label(files)
         with job.unpacker.open(each) as stream:
             counted = cast(BinaryIO, _CountedStream(stream, job))
+            if files.format:
+                from runner.copy.format_source import format_parts  # It builds on this module.
+
+                yield from format_parts(job, files.format, each, label, counted)
+                continue
             reader = DelimitedReader(counted, dialect, label, job.context.warn)
             job.progress.add(filesRead=1)
             if reader.names:
@@ -69,7 +75,8 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
                 names = [column.name for column in structure] or reader.names
                 skip = partial(_skip_ragged, job) if job.plan.settings.skip_rows else None
                 chunks = _counted(job, reader.chunks(skip))
-                yield Part(label, tuple(map(Column, names)), chunks, reader, structure)
+                part = Part(label, tuple(map(Column, names)), chunks, reader, structure)
+                yield with_added_columns(job.plan.settings.source, part, each)
 
 
 def _skip_ragged(job: Job, values: list[str], why: BadFile) -> None:
@@ -134,6 +141,7 @@ def table_parts(job: Job, *, spool: bool = False) -> Parts:
 
 def _table_reads(job: Job) -> dict[str, Callable[[], AbstractContextManager[Rows]]]:
     source, store = job.plan.settings.source, as_table_store(job.source_store, job.plan.source)
+    set_isolation(source, store)
     if source.runs_sql:
         label = f"{job.plan.source.label}, {describe_sql(source)}"
         return {label: partial(run_sql, source, store)}
@@ -161,7 +169,8 @@ def _table_part(job: Job, label: str, rows: Rows) -> Part:
                 yield Chunk(batch, partial(_row_place, label, before))
             before += len(batch)
 
-    return Part(label, rows.columns, _counted(job, chunks()))
+    part = Part(label, rows.columns, _counted(job, chunks()))
+    return with_added_columns(job.plan.settings.source, part)
 
 
 def _row_place(label: str, rows_before: int, index: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import cast
 
 import pyarrow as pa
 
@@ -144,15 +145,20 @@ def _reading(job: Job, hints: list[ColumnHints], kind: LogicalType) -> Notation:
             )
         culture = CULTURES[name.casefold()]
     source = job.plan.source
-    nulls = job.plan.read_dialect(source).nulls if isinstance(source, Files) else ()
-    return Notation(pattern, culture, nulls=nulls)
+    is_delimited = isinstance(source, Files) and not source.format
+    nulls = job.plan.read_dialect(cast(Files, source)).nulls if is_delimited else ()
+    spans = job.plan.settings.translator.conversion.time_span_format
+    return Notation(pattern, culture, nulls=nulls, span_format=spans)
 
 
 def _writing(job: Job, hints: list[ColumnHints], kind: LogicalType) -> Notation:
     pattern, culture = _stated(job, hints, kind)
     if not pattern and kind in (LogicalType.DATE, LogicalType.DATE_TIME):
         pattern = job.plan.settings.sink.date_time_format
-    return Notation(pattern, culture, job.plan.settings.translator.conversion.booleans_as_numbers)
+    stated = job.plan.settings.translator.conversion
+    return Notation(
+        pattern, culture, stated.booleans_as_numbers, span_format=stated.time_span_format
+    )
 
 
 def transform(job: Job, part: Part, routes: Sequence[Route]) -> Iterator[list[pa.Array]]:

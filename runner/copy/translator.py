@@ -9,7 +9,6 @@ from factories.definitions.fields import (
     flag,
     integer,
     no_effect,
-    refused,
     section,
     sections,
     text,
@@ -17,6 +16,7 @@ from factories.definitions.fields import (
 from factories.definitions.node import JsonObject, Node
 from factories.expressions.dotnet_dates import tokenize
 from runner.copy.conversion.cultures import CULTURES, Culture
+from runner.copy.conversion.span_patterns import USUAL, span_pieces
 from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.formats.json_paths import JsonPath
 from runner.rows.columns import LogicalType
@@ -47,6 +47,15 @@ def _culture(node: Node) -> Culture | None:
         known = ", ".join(sorted(culture.name for culture in CULTURES.values()))
         raise Unsupported(node.place, f"the culture '{name}'", f"It knows {known}.")
     return CULTURES.get(name.casefold())
+
+
+def _span_format(node: Node) -> str | None:
+    if node.text() not in (*USUAL, "g", "G"):
+        try:
+            span_pieces(node.text())
+        except ValueError as error:
+            raise node.error(f"'timeSpanFormat' cannot be used: {error}.") from None
+    return None if node.text() in USUAL else node.text()
 
 
 def date_format(name: str, help: str) -> Field[str | None]:
@@ -141,7 +150,9 @@ class ConversionSettings(Settings):
     offset_format = date_format("dateTimeOffsetFormat", "The .NET pattern of DateTimeOffset text.")
     day_format = date_format("dateFormat", "The .NET pattern of Date text.")
     time_format = date_format("timeFormat", "The .NET pattern of Time text.")
-    time_span_format = refused("timeSpanFormat", unless=("c",))
+    time_span_format = Field(
+        "timeSpanFormat", "The .NET pattern of TimeSpan text.", "text", _span_format
+    ).optional()
     culture = _CULTURE
 
     def format_of(self, kind: LogicalType) -> str | None:
@@ -175,9 +186,7 @@ def _schema_mapping(node: Node) -> list[Mapping]:
         return {"path" if spelled.startswith(("$.", "$[", "[")) else "name": spelled}
 
     return [
-        Mapping(Node({"source": {"path": source}, "sink": side(sink.text())}, sink.place))
-        if side(sink.text()).get("name")
-        else Mapping(Node({"source": side(source), "sink": side(sink.text())}, sink.place))
+        Mapping(Node({"source": side(source), "sink": side(sink.text())}, sink.place))
         for source, sink in node.members().items()
     ]
 

@@ -74,9 +74,8 @@ def _last(
 
 def _pairs(job: Job, part: Part, names: list[str]) -> list[Pair]:
     is_stated = bool(job.plan.sink.structure)
-    is_whole = part.names[0] == "$" and part.columns[0].native_type == JSON_TEXT
     is_settled = names == part.names or job.plan.settings.translator.pairs
-    if not names or is_whole or (is_settled and not is_stated):
+    if not names or (is_settled and not is_stated):
         return pair_part(job, part, None, [])
     by_name = {pair.sink: pair for pair in pair_part(job, part, names, [names] * is_stated)}
     if missing := [name for name in names if name not in by_name]:
@@ -101,7 +100,9 @@ def _target(job: Job, part: Part, pair: Pair) -> Column:
     kind = next((each.type for each in hints if each.type), source.type)
     if is_spelled and kind in MOMENTS and source.type in MOMENTS:
         return Column(pair.sink)
-    if kind is LogicalType.DECIMAL and (sized := next((h for h in hints if h.precision), None)):
+    # ADF's studio writes a scale of 255 where it knows none.
+    sized = next((h for h in hints if h.precision and (h.scale or 0) <= h.precision), None)
+    if kind is LogicalType.DECIMAL and sized:
         return Column(pair.sink, kind, precision=sized.precision, scale=sized.scale or 0)
     if kind in MOMENTS and (scales := [each.scale for each in hints if each.scale is not None]):
         return Column(pair.sink, kind, scale=scales[0])

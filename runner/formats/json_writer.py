@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from runner.formats.encodings import Encoding
 from runner.formats.json_values import quoted
-from runner.rows.arrays import anywhere, concat, each_where, joined_bytes
+from runner.rows.arrays import concat, each_where, joined_bytes
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
@@ -78,8 +78,6 @@ class Layout:
         whole = columns[self._whole]
         if len(columns) == 1:
             return whole
-        if anywhere(pc.invert(pc.starts_with(whole, "{"))):
-            raise ValueError("columns can only be added to an object")
         comma = pc.if_else(pc.equal(whole, "{}"), "", ",")
         return concat(pc.utf8_slice_codeunits(whole, 0, -1), comma, *pieces[1:])
 
@@ -93,10 +91,10 @@ def _pieces(tree: dict[str, Any]) -> list[str | int]:
 
 
 class JsonWriter:
-    """One object a line, with brackets and commas if the file is to be an array."""
+    """Takes one column, of objects, and puts each on a line. An array adds its punctuation."""
 
-    def __init__(self, layout: Layout, encoding: Encoding, *, as_array: bool) -> None:
-        self._layout, self._encoding, self._as_array = layout, encoding, as_array
+    def __init__(self, encoding: Encoding, *, as_array: bool) -> None:
+        self._encoding, self._as_array = encoding, as_array
         self._encoder = codecs.getincrementalencoder(encoding.codec)("json-escape")
         self._is_first = True
 
@@ -105,7 +103,7 @@ class JsonWriter:
 
     def rows(self, columns: Sequence[pa.Array]) -> bytes:
         comma = "," * self._as_array
-        data = joined_bytes(concat(comma, self._layout.objects(columns), "\r\n"))
+        data = joined_bytes(concat(comma, columns[0], "\r\n"))
         if data and self._is_first:
             data, self._is_first = data[len(comma) :], False
         return data if self._encoding.codec == "utf-8" else self._encoder.encode(data.decode())

@@ -15,10 +15,13 @@ from runner.copy.datasets.modified import Modified
 from runner.copy.translator import Structure, StructureColumn
 from runner.formats.compression.kinds import Compression
 from runner.formats.delimited.dialect import Dialect
-from runner.formats.encodings import Encoding
+from runner.formats.kinds import DocumentFormat, FileFormat
 from runner.stores.base import Store, StoreType
 from runner.stores.files import FileStore
+from runner.stores.records import RecordStore
 from runner.stores.tables import TableName, TableStore
+from runner.stores.web.asking import Ask
+from runner.stores.web.files import HttpFiles
 
 S = TypeVar("S", bound="DatasetSettings")
 
@@ -27,6 +30,12 @@ _STORE_NAMES = {
     "azureblob": "AzureBlobStorage",
     "fileserverlocation": "FileServer",
     "fileshare": "FileServer",
+    "azureblobfslocation": "AzureBlobFS",
+    "azureblobfsfile": "AzureBlobFS",
+    "azurefilestoragelocation": "AzureFileStorage",
+    "httpserverlocation": "HttpServer",
+    "httpfile": "HttpServer",
+    "restresource": "RestService",
     "azuresqltable": "AzureSqlDatabase",
 }
 
@@ -78,17 +87,23 @@ class Files(Data):
     _: KW_ONLY
     has_containers: bool
     is_legacy: bool = False
+    ask: Ask | None = None
+    """For a file on a web server, which has a request in place of a path."""
     modified: Modified = field(default_factory=Modified)
     compression: Compression | None = None
     """Of whole files. Read them through `runner.copy.unpacking`; `Staging` packs them."""
     dialect: Dialect | None = None
     """Set if the dataset says that they are delimited text."""
-    json_encoding: Encoding | None = None
-    """Set if it says that they are JSON."""
+    format: FileFormat | None = None
+    """Set if it says that they have any other format."""
+
+    @property
+    def holds_documents(self) -> bool:
+        return isinstance(self.format, DocumentFormat)
 
     @property
     def is_binary(self) -> bool:
-        return not (self.dialect or self.json_encoding or self.is_legacy)
+        return not (self.dialect or self.format or self.is_legacy)
 
     def path(self, *below: str) -> str:
         return join_path(self.container, self.folder, *below)
@@ -151,7 +166,7 @@ class DatasetType(Declaration[S]):
     describes = Dataset
 
     interface: type
-    """What its linked service must be: FileStore or TableStore."""
+    """What its linked service must be: FileStore, TableStore or RecordStore."""
 
     def inspect(
         self, typed: Dataset, definitions: Definitions, catalog: Catalog
@@ -186,20 +201,29 @@ def resolve(dataset: Dataset, catalog: Catalog) -> Files | Table:
 
 
 def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:
-    holds, lacks = ("files", "tables") if needed is TableStore else ("tables", "files")
+    lacks = {FileStore: "files", TableStore: "tables", RecordStore: "records"}[needed]
     return dataset.linked_service.node.error(
         f"A dataset of type '{dataset.type_name}' needs a store of {lacks}, but the linked "
-        f"service '{dataset.linked_service.name}' holds {holds}."
+        f"service '{dataset.linked_service.name}' holds none."
     )
 
 
 def as_file_store(store: Store, data: Data) -> FileStore:
     if not isinstance(store, FileStore):
         raise wrong_store(data.dataset, FileStore)
+    ask = data.ask if isinstance(data, Files) else None
+    if isinstance(store, HttpFiles) and ask:
+        store.aim(ask)
+    elif isinstance(store, HttpFiles) or ask:
+        raise data.dataset.linked_service.node.error(
+            "An HTTP linked service and an HTTP location or dataset go only with each other."
+        )
     return store
 
 
 def as_table_store(store: Store, data: Data) -> TableStore:
+    if isinstance(store, RecordStore):
+        raise Unsupported(data.dataset.node.place, "a REST dataset outside Copy and Lookup")
     if not isinstance(store, TableStore):
         raise wrong_store(data.dataset, TableStore)
     return store

@@ -10,18 +10,28 @@ from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Files, join_path
 from runner.copy.datasets.compressed import Compressible, CompressibleText
 from runner.copy.datasets.modified import ModifiedFilter
-from runner.copy.datasets.text_settings import ENCODING, DelimitedSettings, LegacyFormat
+from runner.copy.datasets.text_settings import DelimitedSettings, LegacyFormat
 from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import FileStore
+from runner.stores.web.asking import Ask
 
 _FILE_NAME = unless_blank(
     text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
 )
+_WITH_CONTAINERS = ("AzureBlobStorageLocation", "AzureBlobFSLocation")
+_LOCATIONS = (
+    *_WITH_CONTAINERS,
+    "AzureFileStorageLocation",
+    "FileServerLocation",
+    "HttpServerLocation",
+)
 
 
 class Location(Settings):
-    kind = text("type", "AzureBlobStorageLocation or FileServerLocation.")
+    kind = text("type", "One of " + ", ".join(_LOCATIONS) + ".")
     container = unless_blank(text("container", "The blob container.").default(""))
+    file_system = unless_blank(text("fileSystem", "A data lake's container.").default(""))
+    relative_url = text("relativeUrl", "For HTTP: what follows the service's 'url'.").default("")
     folder = unless_blank(
         text("folderPath", "The folder, below the container or the host.").default("")
     )
@@ -38,48 +48,34 @@ class Location(Settings):
 
     @property
     def _is_foreign(self) -> bool:
-        known = ("AzureBlobStorageLocation", "FileServerLocation")
-        return self.node.get("type").present and not any(map(self.node.is_a, known))
+        return self.node.get("type").present and not any(map(self.node.is_a, _LOCATIONS))
 
 
-class _Located(DatasetSettings):
+class Located(DatasetSettings):
     location = section("location", "Where the files are.", Location)
 
     def locate(self, dataset: Dataset) -> Files:
         location = self.location.verified()
-        parts = map(join_path, (location.container, location.folder, location.name))
-        return Files(dataset, *parts, has_containers=not location.node.is_a("FileServerLocation"))
+        if location.node.is_a("HttpServerLocation"):
+            if location.folder or location.name:
+                raise location.node.error("An HTTP location has no path: use 'relativeUrl'.")
+            return Files(dataset, "", "", "", has_containers=False, ask=Ask(location.relative_url))
+        container = location.file_system or location.container
+        parts = map(join_path, (container, location.folder, location.name))
+        return Files(dataset, *parts, has_containers=any(map(location.node.is_a, _WITH_CONTAINERS)))
 
     def concerns_contents(self, problem: DefinitionError) -> bool:
         inside = self.node.get("location").place.path
         return problem.place.path[: len(inside)] != inside
 
 
-class DelimitedText(_Located, DelimitedSettings, CompressibleText):
+class DelimitedText(Located, DelimitedSettings, CompressibleText):
     def resolve(self, dataset: Dataset) -> Files:
         return replace(self.locate(dataset), dialect=self.dialect)
 
 
-class Binary(_Located, Compressible):
+class Binary(Located, Compressible):
     """Its bytes are copied as they are, but for compression."""
-
-
-class JsonFiles(_Located, Compressible):
-    encoding = ENCODING
-
-    def resolve(self, dataset: Dataset) -> Files:
-        return replace(self.locate(dataset), json_encoding=self.encoding)
-
-
-class OtherFormat(_Located):
-    """Files that can be found, and not read."""
-
-    def refusals(self, dataset: Dataset) -> Iterator[DefinitionError]:
-        kind = dataset.node.get("type")
-        yield Unsupported(kind.place, f"the dataset type '{kind.value}'")
-
-    def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
-        return self.location.unknown_keys()
 
 
 class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
@@ -111,8 +107,8 @@ class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
 
     def resolve(self, dataset: Dataset) -> Files:
         files = self.locate(dataset)
-        if self.format and self.format.is_json:
-            return replace(files, json_encoding=self.format.encoding)
+        if self.format and (kind := self.format.other_format):
+            return replace(files, format=kind)
         return replace(files, dialect=self.format.dialect if self.format else None)
 
     def concerns_contents(self, problem: DefinitionError) -> bool:
@@ -120,7 +116,7 @@ class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
         return bool(steps) and str(steps[0]).casefold() in ("format", "compression")
 
 
-def _blob_location(name: str) -> JsonObject:
+def blob_location(name: str) -> JsonObject:
     return {"type": "AzureBlobStorageLocation", "container": "input", "fileName": name}
 
 
@@ -147,7 +143,7 @@ DELIMITED_TEXT = DatasetType(
         2: {
             "type": "DelimitedText",
             "typeProperties": {
-                "location": _blob_location("data.csv"),
+                "location": blob_location("data.csv"),
                 "columnDelimiter": ",",
                 "quoteChar": '"',
                 "escapeChar": '"',
@@ -164,29 +160,11 @@ BINARY = DatasetType(
     help="Files of any kind, copied byte for byte.",
     settings=Binary,
     interface=FileStore,
-    templates={2: {"type": "Binary", "typeProperties": {"location": _blob_location("data.bin")}}},
-)
-
-JSON = DatasetType(
-    names=("Json",),
-    label="JSON",
-    help="One object, many, or an array of them. Lookup reads it, and Copy does not.",
-    settings=JsonFiles,
-    interface=FileStore,
-    templates={2: {"type": "Json", "typeProperties": {"location": _blob_location("data.json")}}},
-)
-
-OTHER_FORMATS = DatasetType(
-    names=("Parquet", "Avro", "Orc", "Excel", "Xml"),
-    label="Other files",
-    help="Files that GetMetadata, Delete and Validation can find, and that nothing reads.",
-    settings=OtherFormat,
-    interface=FileStore,
-    templates={2: {"type": "Parquet", "typeProperties": {"location": _blob_location("a.parquet")}}},
+    templates={2: {"type": "Binary", "typeProperties": {"location": blob_location("data.bin")}}},
 )
 
 AZURE_BLOB = DatasetType(
-    names=("AzureBlob",),
+    names=("AzureBlob", "AzureBlobFSFile"),
     label="Azure blob",
     help="Blobs, as text or as bytes. Version 2 still takes this older type.",
     settings=LegacyFiles,

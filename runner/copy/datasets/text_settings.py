@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 
 from factories.definitions.errors import DefinitionError, Unsupported
-from factories.definitions.fields import Field, Settings, flag, integer, no_effect, refused, text
+from factories.definitions.fields import Field, Settings, flag, integer, text
 from factories.definitions.node import Node
-from runner.copy.dynamic_fields import unless_blank
+from runner.copy.dynamic_fields import or_json_text, unless_blank
+from runner.copy.format_settings import FILE_PATTERN
+from runner.copy.translator import json_path, path_field
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.encodings import Encoding
+from runner.formats.json_paths import JsonPath
+from runner.formats.kinds import AvroFormat, FileFormat, JsonFormat, OrcFormat, ParquetFormat
 
 LEGACY_DIALECT = Dialect(quote="", escape="", nulls=("\\N", "NULL", ""))
+_TYPED: dict[str, FileFormat] = {
+    "AvroFormat": AvroFormat(),
+    "OrcFormat": OrcFormat("zlib"),
+    "ParquetFormat": ParquetFormat(),
+}
 
 
 def _separator(name: str, help: str) -> Field[str]:
@@ -97,8 +106,12 @@ class DelimitedSettings(_TextSettings):
         return self._dialect((self.null,))
 
 
+def _json_paths(node: Node) -> dict[str, JsonPath]:
+    return {name: json_path(path) for name, path in node.members().items()}
+
+
 class LegacyFormat(_TextSettings):
-    """TextFormat or JsonFormat."""
+    """TextFormat, JsonFormat, AvroFormat, OrcFormat or ParquetFormat."""
 
     quote = _TextSettings.quote.default("")
     escape = _TextSettings.escape.default("")
@@ -108,10 +121,12 @@ class LegacyFormat(_TextSettings):
         integer("skipLineCount", "Lines to pass over before the header.").default(0)
     )
 
-    file_pattern = no_effect("filePattern", "A JSON file is read in whichever form it has.")
-    paths = no_effect("jsonPathDefinition", "As in ADF, Lookup gives whole objects.")
-    separator = no_effect("nestingSeparator", "As in ADF, Lookup gives whole objects.")
-    node_reference = refused("jsonNodeReference")
+    file_pattern = FILE_PATTERN
+    paths = or_json_text(
+        Field("jsonPathDefinition", "Each column's path.", "any", _json_paths).default({})
+    )
+    separator = text("nestingSeparator", "Joins the keys of a nested value.").default(".")
+    node_reference = path_field("jsonNodeReference", "The array whose items each give a row.")
 
     def problems(self) -> Iterator[DefinitionError]:
         kind = self.node.get("type")
@@ -124,12 +139,18 @@ class LegacyFormat(_TextSettings):
         return super().unknown_keys() if self._is_known else iter(())
 
     @property
-    def is_json(self) -> bool:
-        return self.node.is_a("JsonFormat")
+    def other_format(self) -> FileFormat | None:
+        if self.node.is_a("JsonFormat"):
+            as_array = self.file_pattern == "arrayOfObjects"
+            return JsonFormat(
+                self.encoding, as_array, self.paths, self.node_reference, self.separator
+            )
+        return next((kind for name, kind in _TYPED.items() if self.node.is_a(name)), None)
 
     @property
     def _is_known(self) -> bool:
-        return self.is_json or self.node.is_a("TextFormat") or not self.node.get("type").present
+        known = ("TextFormat", "JsonFormat", *_TYPED)
+        return any(map(self.node.is_a, known)) or not self.node.get("type").present
 
     @property
     def dialect(self) -> Dialect:

@@ -1,0 +1,1 @@
+"""Sheets of .xlsx and .xls workbooks."""

@@ -1,0 +1,1 @@
+"""Parquet, Avro and ORC: files whose columns have types."""
