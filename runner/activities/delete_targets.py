@@ -42,6 +42,13 @@ def refuse_everything(files: Files, settings: ReadSettings, emptied: list[str]) 
     folder, name = patterns(files, settings)
     if settings.file_list:
         return
+    for key in () if settings.prefix or folder or name else ("fileListPath", "prefix"):
+        if key in emptied and key.casefold() in map(str.casefold, settings.node.members()):
+            raise Failure(
+                "UserErrorInvalidDeletePath",
+                f"{files.label}: an expression left '{key}' empty, so this would delete all that "
+                "the dataset names. Nothing was deleted.",
+            )
     below = settings.prefix or join_path(folder or files.folder, name or files.name)
     steps = join_path(files.container, below).split("/")
     named = [not _ANYTHING.fullmatch(step) for step in steps if step != "."] or [False]

@@ -1,12 +1,14 @@
-"""Columns that a source adds after its own: those of partition folders, then `additionalColumns`."""
+"""The columns that follow a source's own: partition folders, then `additionalColumns`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import pyarrow as pa
 
+from factories.definitions.node import JsonObject
 from runner.copy.datasets.base import join_path
 from runner.copy.file_misfits import FILE_PATH
 from runner.copy.mapping import MappingFault, find_column, fold
@@ -37,7 +39,7 @@ def added_columns(
     for each in source.additional_columns:
         value: str | int | None = each.value
         if file and each.value == FILE_PATH:
-            value = _file_path(file)
+            value = file.full_path[len(file.root) :].lstrip("/")
         elif each.value and each.value.startswith(_COLUMN):
             try:
                 value = find_column(each.value.removeprefix(_COLUMN), names, "source")
@@ -68,6 +70,20 @@ def with_added_columns(source: Source, part: "Part", file: SourceFile | None = N
     return replace(part, columns=(*part.columns, *columns), chunks=_widened(part.chunks, added))
 
 
+def widened_objects(
+    source: Source, file: SourceFile | None, rows: Iterable[JsonObject], label: str
+) -> Iterator[JsonObject]:
+    """For a Lookup's rows, whose members may differ from one to the next."""
+    if not (source.additional_columns or source.store.has_partitions):
+        yield from rows
+        return
+    added_to = cache(lambda names: added_columns(source, file, names, label))
+    for row in rows:
+        values = list(row.values())
+        added = added_to(tuple(row))
+        yield row | {name: values[each] if isinstance(each, int) else each for name, each in added}
+
+
 def _widened(chunks: Iterator[Chunk], added: list[Added]) -> Iterator[Chunk]:
     for chunk in chunks:
         batch = chunk.batch
@@ -81,11 +97,6 @@ def _widened(chunks: Iterator[Chunk], added: list[Added]) -> Iterator[Chunk]:
         yield replace(chunk, batch=batch)
 
 
-def _file_path(file: SourceFile) -> str:
-    stored = file.entry.path[len(file.root) :].lstrip("/")
-    return f"{stored}/{file.packed.name}" if file.packed else stored
-
-
 def _partitions(file: SourceFile, stated_root: str, label: str) -> Iterator[Added]:
     root = f"{stated_root or file.root}/".lstrip("/")
     if not file.entry.path.startswith(root):
@@ -94,8 +105,7 @@ def _partitions(file: SourceFile, stated_root: str, label: str) -> Iterator[Adde
             f"{label}: it is not below the 'partitionRootPath', which is '{stated_root}'. That "
             "path starts with the container.",
         )
-    path = join_path(file.entry.path.removeprefix(root), file.packed.name if file.packed else "")
-    for folder in path.split("/")[:-1]:
+    for folder in file.full_path.removeprefix(root).split("/")[:-1]:
         key, equals, value = folder.partition("=")
         if key and equals:
             # Spark and Hive write `10:30` as `10%3A30`.

@@ -148,6 +148,7 @@ class _ByteCopy:
                 yield entry_name(self._job, each), self._checks.checked(each, self._read(stream))
             taken.append(each)
             self._job.progress.add(filesRead=1)
+            self._job.log.note_file("FileRead", each.full_path)
 
     def _read(self, stream: BinaryIO) -> Iterator[bytes]:
         for block in blocks_of(stream):
@@ -163,7 +164,6 @@ class _ByteCopy:
                 lambda path: self._checks.confirm(self._sink_store, path, whole[path][0]),
                 list(whole),
             )
-        self._checks.log_copied({path: taken for path, (_, taken) in whole.items()})
         if self._move:
             intent: JsonObject = self._staging.intent()
             if is_last:

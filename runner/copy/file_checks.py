@@ -1,12 +1,11 @@
 """For a copy of bytes: `validateDataConsistency`, and the files that `skipErrorFile` lets go."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from typing import cast
 
 from runner.copy.datasets.base import Files, as_file_store
 from runner.copy.job import Job
-from runner.copy.mapping import listing
 from runner.copy.moving import MOVED, fingerprint
 from runner.copy.selection import SourceFile, patterns
 from runner.errors import Failure
@@ -26,7 +25,7 @@ class FileChecks:
         self._store = as_file_store(job.source_store, self._files)
         settings, choice = job.plan.settings, job.plan.settings.source.store
         self._skips = settings.skip_files
-        self.validates = bool(settings.consistency)
+        self.validates = settings.consistency
         self._looks_first = self.validates or choice.deletes_files
         # As in ADF, the one file that a dataset names is never skipped.
         self._may_skip = not self._files.name or any(
@@ -35,13 +34,13 @@ class FileChecks:
         self._before: dict[str, Entry] = {}
         self.as_read: dict[str, str] = {}
         """Each file's fingerprint from just before it was read."""
-        self._skipped: list[tuple[str, Failure]] = []
+        self._found_inconsistent = False
 
     @property
     def skip_listed(self) -> Callable[[str, Failure], None] | None:
         """What to do with a file that a file list names, and that is not there."""
         was_moving = MOVED in (self._job.context.unsettled_commit or {})
-        return self._skip if self._skips.missing or was_moving else None
+        return self._job.log.skip_file if self._skips.missing or was_moving else None
 
     def before_reading(self, file: SourceFile) -> None:
         path = file.entry.path
@@ -69,6 +68,7 @@ class FileChecks:
             problem = "its bytes do not have the MD5 that the store keeps for it"
         else:
             return
+        self._found_inconsistent = True
         raise Inconsistent(f"{file.label(self._files)}: {problem}.")
 
     def confirm(self, sink: FileStore, path: str, size: int) -> None:
@@ -90,21 +90,11 @@ class FileChecks:
         )
         return self._skips_if(is_allowed, file, failure)
 
-    def log_copied(self, written: Mapping[str, Sequence[SourceFile]]) -> None:
-        pass
-
     def conclude(self) -> None:
-        if skipped := sorted(self._skipped, key=lambda each: each[0]):
-            self._job.context.warn(
-                f"Files were skipped ({len(skipped):,}): {listing([path for path, _ in skipped])}. "
-                f"The first: {skipped[0][1].message}"
-            )
+        if self.validates:
+            self._job.progress.verified("Skipped" if self._found_inconsistent else "None")
 
     def _skips_if(self, is_allowed: bool, file: SourceFile, failure: Failure) -> bool:
         if is_skipped := is_allowed and (self._may_skip or bool(file.packed)):
-            self._skip(file.entry.path + (f"/{file.packed.name}" if file.packed else ""), failure)
+            self._job.log.skip_file(file.full_path, failure)
         return is_skipped
-
-    def _skip(self, path: str, failure: Failure) -> None:
-        self._skipped.append((path, failure))
-        self._job.progress.add(filesSkipped=1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from factories.definitions.errors import DefinitionError
 from runner.copy.datasets.base import Data, Files
-from runner.copy.settings import CopySettings
+from runner.copy.settings import CopySettings, Source
 
 LAST_MODIFIED = "$$LASTMODIFIED"
 FILE_PATH = "$$FILEPATH"
@@ -16,7 +16,6 @@ def misfits(
     source, sink = settings.source, settings.sink
     metadata = [*sink.store.metadata, *sink.metadata]
     takes_time = any(each.value == LAST_MODIFIED for each in metadata)
-    takes_path = any(each.value == FILE_PATH for each in source.additional_columns)
     for_bytes = (
         (source.store, "'deleteFilesAfterCompletion'", source.store.deletes_files),
         (settings, "'preserve'", settings.preserve),
@@ -32,8 +31,19 @@ def misfits(
             yield view.node.error(f"{name} needs rows, and this copies bytes.")
         elif is_set:
             yield view.node.error(f"{name} needs a copy of bytes: make both datasets Binary.")
+    yield from _needing_files(source, reads)
+    if not isinstance(writes, Files) and metadata:
+        yield sink.node.error("'metadata' does not apply: the sink is not files.")
+
+
+def lookup_misfits(source: Source, reads: Data) -> Iterator[DefinitionError]:
+    if source.store.deletes_files:
+        yield source.store.node.error("'deleteFilesAfterCompletion' is only for a copy of bytes.")
+    yield from _needing_files(source, reads)
+
+
+def _needing_files(source: Source, reads: Data) -> Iterator[DefinitionError]:
+    takes_path = any(each.value == FILE_PATH for each in source.additional_columns)
     if not isinstance(reads, Files) and (takes_path or source.store.has_partitions):
         name = FILE_PATH if takes_path else "'enablePartitionDiscovery'"
         yield source.node.error(f"{name} does not apply: the source is not files.")
-    if not isinstance(writes, Files) and metadata:
-        yield sink.node.error("'metadata' does not apply: the sink is not files.")

@@ -36,7 +36,10 @@ def text_blocks(job: Job, sink: Files, parts: Parts) -> Generator[bytes, None, N
                 job.progress.add(rowsCopied=len(fields[0]))
     if not is_started:
         yield _header(sink, writer, names or [])
-    yield writer.end()
+    try:
+        yield writer.end()
+    except ValueError as error:
+        raise Failure("DelimitedTextInvalidSettings", f"{sink.label}: {error}.") from None
 
 
 def _header(sink: Files, writer: DelimitedWriter, names: list[str]) -> bytes:

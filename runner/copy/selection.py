@@ -32,6 +32,10 @@ class SourceFile:
     """The folder that was asked for."""
 
     @property
+    def full_path(self) -> str:
+        return f"{self.entry.path}/{self.packed.name}" if self.packed else self.entry.path
+
+    @property
     def described(self) -> str:
         return f"'{self.entry.path}'" + (f", entry '{self.packed.name}'" if self.packed else "")
 

@@ -65,13 +65,19 @@ class _Splitter:
 
 
 def _sliced(chunk: Chunk, start: int, length: int | None) -> Chunk:
-    locate = chunk.locate
+    return replace(
+        chunk,
+        batch=chunk.batch.slice(start, length),
+        locate=_shifted(chunk.locate, start),
+        locate_quickly=chunk.locate_quickly and _shifted(chunk.locate_quickly, start),
+    )
+
+
+def _shifted(locate: Callable[[int], str], by: int) -> "_Shifted":
+    # Nesting one for each file would pass Python's limit on recursion.
     if isinstance(locate, _Shifted):
-        # Nesting one for each file would pass Python's limit on recursion.
-        locate = replace(locate, by=locate.by + start)
-    else:
-        locate = _Shifted(locate, start)
-    return replace(chunk, batch=chunk.batch.slice(start, length), locate=locate)
+        return replace(locate, by=locate.by + by)
+    return _Shifted(locate, by)
 
 
 @dataclass(frozen=True)

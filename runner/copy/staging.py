@@ -96,6 +96,8 @@ class Staging:
         if not self._waiting:
             return
         self._job.context.cancel.check()
+        if self._job.progress["rowsSkipped"] or self._job.progress["filesSkipped"]:
+            self._job.log.publish()
         self._job.context.about_to_commit(self.intent() | (notes or {}))
         for_each(self._commit, list(self._waiting))
 
@@ -104,6 +106,7 @@ class Staging:
         del self._waiting[path]
         self._committed.append(path)
         self._job.progress.add(filesWritten=1)
+        self._job.log.note_file("FileWrite", path)
 
     def _feeds_itself(self) -> bool:
         """Whether a second run might read what this one writes."""

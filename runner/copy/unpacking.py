@@ -56,7 +56,7 @@ class Unpacker:
         if file.packed:
             yield stream_of(self._checked(self._find(file, file.packed).blocks))
             return
-        with self._store.open(path) as stream:
+        with self._store.open_listed(file.entry) as stream:
             if compression:
                 blocks = decompressed(blocks_of(stream), compression.kind, file.label(self._files))
                 yield stream_of(self._checked(blocks))

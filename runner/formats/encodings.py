@@ -23,6 +23,10 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "UTF-16BE",
     codecs.BOM_UTF8: "UTF-8",
 }
+_COMPRESSED = {
+    b"\x1f\x8b\x08": 'compressed. Set the dataset\'s compression to "gzip"',
+    b"PK\x03\x04": 'a workbook or zip file. Use Excel, or the compression "ZipDeflate"',
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ def utf8_blocks(stream: BinaryIO, encoding: Encoding, size: int) -> Iterator[byt
     All that precedes a bad byte is yielded before WrongEncoding, so the caller knows the place.
     """
     data = stream.read(max(size, 4))
+    for start, kind in _COMPRESSED.items():
+        if data.startswith(start):
+            raise WrongEncoding(f"the file is not text, but {kind}.")
     for mark, name in _MARKS.items():
         if data.startswith(mark):
             if Encoding.named(name).codec != encoding.codec:

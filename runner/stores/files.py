@@ -100,6 +100,10 @@ class FileStore(Store):
     def open(self, path: str) -> AbstractContextManager[BinaryIO]:
         """Stream a file. Raises `self.missing(path)` if it is not there."""
 
+    def open_listed(self, entry: Entry) -> AbstractContextManager[BinaryIO]:
+        """As `open`. A store may spare itself a request with what the entry says."""
+        return self.open(entry.path)
+
     @abstractmethod
     def stage(self, path: str, staging_id: str) -> StagedFile:
         """Begin a file. Missing folders and containers are made."""

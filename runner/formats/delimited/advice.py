@@ -46,6 +46,14 @@ def other_row_delimiter(sample: bytes, dialect: Dialect) -> str:
     )
 
 
+def no_escapes(dialect: Dialect) -> str:
+    escape, instead = dialect.escape, f"'{dialect.quote}'" if dialect.quote else '""'
+    return (
+        f"{escape}{escape} would be read as one {escape}, but other values show that this file "
+        f"does not use {escape} as an escape. To keep both, set 'escapeChar' to {instead}."
+    )
+
+
 def _title(sample: bytes, dialect: Dialect, expected: Sequence[str]) -> str:
     rows = _rows(sample, dialect)
     names = {name.casefold() for name in expected}

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited import advice
 from runner.formats.delimited.dialect import Dialect
-from runner.formats.delimited.quick import QuickParser
+from runner.formats.delimited.escapes import EscapeWatch
+from runner.formats.delimited.swapping import SwappingParser
 from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
 from runner.formats.encodings import WrongEncoding, utf8_blocks
 
@@ -41,7 +42,7 @@ class DelimitedReader:
     ) -> None:
         self._dialect, self._label, self._warn = dialect, label, warn
         self._blocks = utf8_blocks(stream, dialect.encoding, block_size)
-        self._tokenizer = Tokenizer(dialect)
+        self._tokenizer, self._escapes = Tokenizer(dialect), EscapeWatch(dialect)
         self._separators = f"{dialect.delimiter}{dialect.row_delimiter or ''}\r\n".encode()
         self._pending = b""
         self._ended = False
@@ -80,7 +81,7 @@ class DelimitedReader:
         self._skip = skip
         if not self.names:
             return
-        quick = QuickParser(self._dialect, self._width)
+        quick = SwappingParser(self._dialect, self._width)
         while True:
             data = self._settled()
             self._left_out = {}
@@ -230,7 +231,14 @@ class DelimitedReader:
         # Arrow counts a line of spaces as a row, so its numbers would be off from there on.
         return not record.is_blank
 
+    def _is_last_null(self, record: Record) -> bool:
+        """A blank last line is no row, so the writer ends with `""` and no row delimiter."""
+        written = (self._dialect.quote * 2).encode()
+        return self._pending[record.start :] == written and "" in self._dialect.nulls[:1]
+
     def _review_last_rows(self, records: list[Record]) -> None:
+        if self._width == 1 and records and self._is_last_null(records[-1]):
+            records[-1].nulls[0] = True
         count = 0
         for record in reversed(records):
             if any(record.values) or any(record.quoted):
@@ -244,7 +252,15 @@ class DelimitedReader:
                 f"{self._label}: rows at the end hold only delimiters ({count}). They count."
             )
 
+    def _check_escapes(self, size: int) -> None:
+        offset = self._escapes.contradiction(self._pending[:size])
+        if offset is not None:
+            raise self._fault(
+                "DelimitedTextBadDataDetected", offset, advice.no_escapes(self._dialect)
+            )
+
     def _take(self, batch: pa.RecordBatch, size: int) -> Iterator[Chunk]:
+        self._check_escapes(size)
         before, data, line = self._rows_read, self._pending, self._line
         kept_before = [index - count for count, index in enumerate(self._left_out)]
 

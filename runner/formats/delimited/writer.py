@@ -18,6 +18,7 @@ class DelimitedWriter:
         self._row_end = dialect.row_delimiter or "\r\n"
         self._encoder = codecs.getincrementalencoder(dialect.encoding.codec)()
         self._is_utf8 = dialect.encoding.codec == "utf-8"
+        self._owes_blank_line = False
 
     def start(self, names: Sequence[str]) -> bytes:
         """The byte order mark and the header, if the dialect has them."""
@@ -51,10 +52,22 @@ class DelimitedWriter:
     def rows(self, columns: Sequence[pa.Array]) -> bytes:
         ended = [*columns[:-1], concat(columns[-1], self._row_end)]
         data = joined_bytes(pc.binary_join_element_wise(*ended, self._dialect.delimiter))
+        if len(columns) == 1 and data:
+            # Readers drop a blank last line, so it waits to see whether it is the last.
+            row_end = self._row_end.encode()
+            data = row_end * self._owes_blank_line + data
+            self._owes_blank_line = not columns[0][-1].as_py()
+            data = data.removesuffix(row_end * self._owes_blank_line)
         return data if self._is_utf8 else self._encoder.encode(data.decode())
 
     def end(self) -> bytes:
-        return self._encoder.encode("", final=True)
+        """A last row that would be blank is `""` alone. An empty string has its row delimiter."""
+        if self._owes_blank_line and not self._dialect.quote:
+            raise ValueError(
+                "it has one column, and its last row is null or empty. That would be a blank "
+                "last line, which does not read back. Set its 'quoteChar'"
+            )
+        return self._encoder.encode(self._dialect.quote * 2 * self._owes_blank_line, final=True)
 
     def _escaped(self, texts: pa.Array, data: bytes, marks: Sequence[str]) -> pa.Array:
         escape = self._dialect.distinct_escape or self._dialect.quote
@@ -68,6 +81,8 @@ class DelimitedWriter:
         if always:
             return concat(quote, self._escaped(texts, data, [quote]), quote)
         looks_null = pc.is_in(texts, pa.array(["", *self._dialect.nulls]))
+        # A line of spaces would be passed over as blank.
+        looks_null = pc.or_(looks_null, pc.utf8_is_space(texts))
         needed = pc.or_(self._holds_separator(texts, data), looks_null)
         if quote.encode() in data:
             needed = pc.or_(needed, pc.match_substring(texts, quote))

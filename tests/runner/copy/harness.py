@@ -37,8 +37,8 @@ def csv(path, **settings):
     return _dataset("DelimitedText", "Files", properties)
 
 
-def binary(path):
-    return _dataset("Binary", "Files", {"location": _location(path)})
+def binary(path, **settings):
+    return _dataset("Binary", "Files", {"location": _location(path), **settings})
 
 
 def legacy(path, structure=None, **text_format):

@@ -81,10 +81,12 @@ def test_made_up_names_stay_the_same_for_one_attempt(folder):
     assert all(name.startswith("Data.attempt.") and name.endswith(".bin") for name in written)
 
 
-def test_bytes_are_not_merged(folder):
+def test_bytes_are_merged_only_when_that_is_asked_for(folder):
     folder.put("in/a", "1")
     folder.put("in/b", "2")
     assert "2 files would all become 'out/x'" in folder.fail(binary("in/"), binary("out/x"))
+    folder.copy(binary("in/"), binary("out/x"), sink={"copyBehavior": "MergeFiles"})
+    assert folder.files("out") == {"x": "12"}
 
 
 def test_no_file_is_named_unless_all_are_whole(folder):
@@ -116,11 +118,8 @@ def test_a_cancel_just_before_the_commit_leaves_nothing(folder):
 def test_a_byte_copy_that_stops_halfway_lists_what_it_wrote(folder):
     folder.put("in/a", "1")
     folder.put("in/b", "2")
-    message = folder.fail(
-        binary("in/"),
-        binary("out/"),
-        on_event=lambda event, _: event == "commit" and (folder.root / "in/b").unlink(),
-    )
+    (folder.root / "out/b").mkdir(parents=True)
+    message = folder.fail(binary("in/"), binary("out/"), parallelCopies=1)
     assert message.endswith("These files were already written: 'out/a'.")
 
 
@@ -173,11 +172,9 @@ def test_a_value_that_would_not_read_back_is_refused(folder, sink, advice):
 @pytest.mark.parametrize(
     ("source", "settings", "named"),
     [
-        (csv("in/", compressionCodec="gzip"), {}, "compressionCodec"),
-        (legacy("in/", type="AvroFormat"), {}, "AvroFormat"),
-        (csv("in/"), {"enableSkipIncompatibleRow": True}, "enableSkipIncompatibleRow"),
-        (csv("in/"), {"source": {"storeSettings": {"prefix": "a"}}}, "prefix"),
-        (csv("in/"), {"sink": {"type": "RestSink"}}, "RestSink"),
+        (csv("in/", compressionCodec="snappy"), {}, "snappy"),
+        (csv("in/"), {"preserve": ["ACL"]}, "ACL"),
+        (csv("in/"), {"sink": {"type": "NoSuchSink"}}, "NoSuchSink"),
     ],
 )
 def test_what_cannot_run_is_refused_by_name(folder, source, settings, named):

@@ -1,19 +1,23 @@
 import io
+import re
+from dataclasses import replace
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.delimited.quick import QuickParser
 from runner.formats.delimited.reader import DelimitedReader
+from runner.formats.delimited.swapping import SwappingParser
 from runner.formats.delimited.tokenizer import Tokenizer
 from runner.formats.delimited.writer import DelimitedWriter
 from runner.formats.encodings import Encoding
 
 QUOTING = [('"', "\\"), ('"', '"'), ('"', ""), ("'", "^"), ("þ", "þ"), ("", "\\")]
 VALUES = st.none() | st.text("a,|~\"'\\^N \r\né¦þ😀", max_size=6)
+OVERLAPPING = st.sampled_from(["|~|", "|\n", "~|"])
 
 
 @st.composite
@@ -45,6 +49,54 @@ def test_any_table_in_any_dialect_reads_back_equal(dialect, rows, block_size):
 
     reader = DelimitedReader(io.BytesIO(data), dialect, "f", block_size=block_size)
     assert [row for chunk in reader.chunks() for row in rows_of(chunk.batch)] == rows
+
+
+@settings(max_examples=300)
+@given(dialects(), st.booleans(), st.lists(st.lists(VALUES, max_size=3)), st.integers(1, 80))
+def test_one_column_reads_back_whole_whatever_its_last_rows(dialect, header, batches, block_size):
+    assume(dialect.quote)
+    dialect = replace(dialect, header=header)
+    writer = DelimitedWriter(dialect)
+    data = writer.start(["a"])
+    for values in batches:
+        data += writer.rows([writer.fields(pa.array(values, pa.string()), is_text=True)])
+    reader = DelimitedReader(io.BytesIO(data + writer.end()), dialect, "f", block_size=block_size)
+    read = [value for chunk in reader.chunks() for (value,) in rows_of(chunk.batch)]
+    assert read == [value for values in batches for value in values]
+
+
+@settings(max_examples=1500)
+@given(dialects(), st.data(), st.integers(1, 2))
+def test_swapping_bytes_changes_nothing_that_is_read(dialect, data, width):
+    if data.draw(st.booleans()):
+        dialect = replace(dialect, delimiter="|a|", row_delimiter=data.draw(OVERLAPPING))
+    row_end = dialect.row_delimiter or "\n"
+    marks = [dialect.delimiter, row_end, dialect.quote, dialect.escape, *"a|~\r\n\x01", "\\N"]
+    pieces = data.draw(st.lists(st.sampled_from(marks), max_size=10))
+    text = "".join([*pieces, row_end, "z"]).encode()
+    if parsed := SwappingParser(dialect, width).parse(text):
+        batch, size = parsed
+        assert rows_of(batch) == [
+            tuple(None if null else text for text, null in zip(row.values, row.nulls, strict=True))
+            for row in Tokenizer(dialect).records(text[:size], final=True)
+            if width == 1 or not row.is_blank
+        ]
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ('1||"a||\nb"\n', {"delimiter": "||"}),
+        ("1¦þa¦\nbþ\n", {"delimiter": "¦", "quote": "þ"}),
+        ("1|~|a|b|#\n", {"delimiter": "|~|", "row_delimiter": "|#\n"}),
+        ("1,a\nb~~", {"row_delimiter": "~~"}),
+        ('1,"a\nb"\r\n', {"row_delimiter": "\r\n"}),
+    ],
+)
+def test_odd_dialects_take_the_quick_way_too(text, marks):
+    batch, size = SwappingParser(Dialect(**marks), 2).parse(f"{text}2".encode())
+    assert size == len(text.encode())
+    assert rows_of(batch) == [("1", re.search("a.*b", text, re.DOTALL)[0])]
 
 
 PIECES = ["a", ",", '"', '""', '"a"', "\\", '\\"', "\\\\", "\\N", "\n", "\r", "\r\n", ",a\n", " "]

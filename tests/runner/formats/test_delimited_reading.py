@@ -31,7 +31,9 @@ def read(data, block_size=BLOCK_SIZE, warn=lambda message: None, **settings):
         ('1,"x ""y"", z"', {}, ["1", 'x "y", z']),
         ('1,"x ""y"", z"', {"escape": '"'}, ["1", 'x "y", z']),
         (r'1,"say \"hi\""', {}, ["1", 'say "hi"']),
-        (r'"a""b","a\"b\\"', {}, ['a"b', 'a"b\\']),
+        (r'"a""b","a\"b"', {}, ['a"b', 'a"b']),
+        (r'\\a\b,"a\"b\\"', {}, [r"\\a\b", 'a"b\\']),
+        (r'\\srv\share,"\\srv\share"', {"escape": '"'}, [r"\\srv\share"] * 2),
         (r'C:\temp,"C:\temp"', {}, [r"C:\temp", r"C:\temp"]),
         (r'\\host\share,"a\"b"', {}, [r"\\host\share", 'a"b']),
         (r'1,"C:\dir\"', {"escape": '"'}, ["1", "C:\\dir\\"]),
@@ -105,6 +107,27 @@ def test_one_column_keeps_its_nulls_but_not_blank_lines_at_the_end(size):
     rows = read('a\r\n\r\nx\r\n\r\n""\r\n\r\n\r\n', size, warnings.append)
     assert rows == [["a"], [None], ["x"], [None], [""]]
     assert warnings == ["f.csv: blank lines at the end were not read as rows (2)."]
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize(
+    ("rows", "settings", "line"),
+    [
+        ([r'\\srv\share,"\\srv\share"'], {}, 2),
+        ([r'1,"\\srv"', "2,x", r'3,"C:\temp"', "4,y"], {}, 4),
+        ([r'1,"C:\temp"', "2,x", r'3,"\\srv"'], {}, 4),
+        (['1,"a ""b"""', r'2,"\\srv"'], {}, 3),
+        ([r"1,\\srv\share"], {"quote": ""}, 2),
+    ],
+)
+def test_backslashes_that_are_not_escapes_are_never_halved(rows, settings, line, size):
+    with pytest.raises(BadFile, match=f"line {line}: .* set 'escapeChar'"):
+        read("\n".join(["a,b", *rows]), size, **settings)
+
+
+@pytest.mark.parametrize("size", range(1, 14))
+def test_an_odd_delimiter_reads_alike_in_pieces_of_any_size(size):
+    assert read("a~b\n1~x;y\n2~z", size, delimiter="~")[1:] == [["1", "x;y"], ["2", "z"]]
 
 
 def test_a_last_row_of_nulls_is_a_row():
