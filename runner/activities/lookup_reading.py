@@ -7,9 +7,10 @@ from typing import BinaryIO
 
 from factories.definitions.node import JsonObject
 from runner.activities.base import WorkContext
+from runner.copy.added_columns import widened_objects
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
-from runner.copy.flattening import Flattener
 from runner.copy.datasets.web import Records
+from runner.copy.flattening import Flattener
 from runner.copy.selection import select_files
 from runner.copy.settings import Source
 from runner.copy.source_sql import describe_sql, is_plain_read, run_sql, set_isolation
@@ -40,7 +41,8 @@ def read_rows(
     source.prepare(store)
     if isinstance(data, Records):
         with closing(data.store(store).read(data.collection(source.node), exact=False)) as pages:
-            yield from islice((each for page in pages for each in page.documents), most)
+            documents = (each for page in pages for each in page.documents)
+            yield from islice(widened_objects(source, None, documents, data.label), most)
     elif isinstance(data, Table):
         yield from _from_table(data, as_table_store(store, data), source, context, most)
     else:
@@ -58,7 +60,8 @@ def _from_table(
         context.about_to_commit({"target": f"{table.label}, {describe_sql(source)}"})
     read = run_sql(source, store) if source.runs_sql else store.read(table.name(store), limit=most)
     with suppress(_Enough), read as rows:
-        yield from islice(output_rows(rows, context.warn), most)
+        found = widened_objects(source, None, output_rows(rows, context.warn), table.label)
+        yield from islice(found, most)
         if most and not may_change:
             raise _Enough
         # The commit, and the errors of later statements, come after the last row.
@@ -77,9 +80,10 @@ def _from_files(files: Files, store: FileStore, source: Source, context: WorkCon
             label = each.label(files)
             if files.format:
                 reading = Reading(label, context.warn, context.cancel.check)
-                yield from _from_format(source.format.over(files.format), stream, reading)
+                rows = _from_format(source.format.over(files.format), stream, reading)
             else:
-                yield from _from_text(files, stream, source, context, label)
+                rows = _from_text(files, stream, source, context, label)
+            yield from widened_objects(source, each, rows, label)
 
 
 def _from_format(kind: FileFormat, stream: BinaryIO, reading: Reading) -> Iterator[JsonObject]:

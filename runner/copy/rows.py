@@ -3,33 +3,44 @@
 from contextlib import closing
 
 from runner.copy.datasets.base import Files, Table
+from runner.copy.datasets.web import Records
 from runner.copy.file_sink import text_blocks
 from runner.copy.format_sink import format_blocks
 from runner.copy.job import Job
 from runner.copy.loose_parts import settled
 from runner.copy.naming import sink_paths, table_path
-from runner.copy.sources import file_parts, table_parts
+from runner.copy.records import record_parts, send_records
+from runner.copy.row_checks import verify_counts
+from runner.copy.sources import Parts, file_parts, table_parts
 from runner.copy.splitting import sink_files
 from runner.copy.staging import Staging
 from runner.copy.table_sink import load_table, shares_database
 from runner.formats.kinds import TypedFormat
 
 
+def _all_parts(job: Job) -> Parts:
+    source = job.plan.source
+    if isinstance(source, Files):
+        return file_parts(job, source, job.source_files())
+    if isinstance(source, Records):
+        return record_parts(job, source)
+    return table_parts(job, spool=shares_database(job))
+
+
 def copy_rows(job: Job) -> None:
     source, sink = job.plan.source, job.plan.sink
+    if isinstance(sink, Records):
+        send_records(job, sink, _all_parts(job))
+        return
     if isinstance(sink, Table):
-        if isinstance(source, Files):
-            parts = file_parts(job, source, job.source_files())
-        else:
-            parts = table_parts(job, spool=shares_database(job))
-        load_table(job, sink, parts)
+        load_table(job, sink, _all_parts(job))
         return
 
     if isinstance(source, Files):
         paths = sink_paths(job, sink, job.source_files())
         outputs = {path: file_parts(job, source, merged) for path, merged in paths.items()}
     else:
-        outputs = {table_path(job, sink, source): table_parts(job)}
+        outputs = {table_path(job, sink, source): _all_parts(job)}
     if isinstance(sink.format, TypedFormat):
         outputs = {path: settled(parts) for path, parts in outputs.items()}
     with Staging(job, sink) as staging:
@@ -40,4 +51,5 @@ def copy_rows(job: Job) -> None:
                 blocks = text_blocks(job, sink, parts)
             with closing(blocks):
                 staging.write(path, blocks)
+        verify_counts(job, job.progress["rowsCopied"])
         staging.commit()

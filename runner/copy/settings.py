@@ -12,6 +12,7 @@ from factories.definitions.fields import (
     flag,
     integer,
     no_effect,
+    raw,
     refused,
     section,
     text,
@@ -25,8 +26,8 @@ from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.copy.file_settings import FileChoice, FileUse
-from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.format_settings import FormatWriting, XmlReading
+from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
 from runner.stores.base import Store
@@ -37,7 +38,17 @@ from runner.stores.web.rest_settings import RestSinkKeys, RestSourceKeys
 _SPEED = "A hint about speed."
 _RETRY = "The activity's policy decides on retries."
 _SQL_FAMILY = ("Sql", "AzureSql", "SqlServer", "SqlMI", "SqlDW", "AzurePostgreSql")
-_FILE_FAMILY = ("DelimitedText", "Json", "Parquet", "Avro", "Orc", "Binary", "Blob", "FileSystem", "AzureBlobFS")
+_FILE_FAMILY = (
+    "DelimitedText",
+    "Json",
+    "Parquet",
+    "Avro",
+    "Orc",
+    "Binary",
+    "Blob",
+    "FileSystem",
+    "AzureBlobFS",
+)
 
 _RECURSIVE = unless_blank(flag("recursive", "Whether to take the folders below too.").optional())
 _COPY_BEHAVIOR = unless_blank(
@@ -149,9 +160,10 @@ class Side(_Connection):
 
 class Source(Side, RestSourceKeys):
     role = "source"
-    file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml"))
+    file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http"))
     table_types = tuple(
-        f"{stem}Source" for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational", "Rest")
+        f"{stem}Source"
+        for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational", "Rest")
     )
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
@@ -255,7 +267,7 @@ class Sink(Side, RestSinkKeys):
     copy_command = no_effect("allowCopyCommand", _SPEED)
     copy_command_settings = refused("copyCommandSettings")
 
-    batch_size = Field("writeBatchSize", "For REST, the rows in each request: 10,000. A table takes all at once.", "any", lambda node: node)
+    batch_size = raw("writeBatchSize", "For REST, rows in a request: 10,000. Tables take all.")
     batch_timeout = no_effect("writeBatchTimeout", "The activity's timeout applies.")
     retry_count = no_effect("sinkRetryCount", _RETRY)
     retry_wait = no_effect("sinkRetryWait", _RETRY)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from runner.copy.settings import Source
+from runner.copy.table_settings import unpartitioned
 from runner.rows.columns import Rows
 from runner.stores.tables import TableStore
 
@@ -29,11 +30,19 @@ _HARMLESS = re.compile(
 )
 
 
+def set_isolation(source: Source, store: TableStore) -> None:
+    if source.isolation != "Unspecified":
+        store.set_isolation(source.isolation)
+
+
 def run_sql(source: Source, store: TableStore) -> AbstractContextManager[Rows]:
     timeout = (source.query_timeout or _QUERY_TIMEOUT).total_seconds()
     if source.procedure:
         return store.query_procedure(source.procedure, source.parameters, timeout=timeout)
-    return store.query(source.query or "", timeout=timeout)
+    query = source.query or ""
+    if source.partition_option != "None":
+        query = unpartitioned(query, Source.query.find(source.node))
+    return store.query(query, timeout=timeout)
 
 
 def describe_sql(source: Source) -> str:

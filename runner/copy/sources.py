@@ -62,6 +62,7 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
     for each in chosen:
         label = each.label(files)
         with job.unpacker.open(each) as stream:
+            job.log.note_file("FileRead", each.full_path)
             counted = cast(BinaryIO, _CountedStream(stream, job))
             if files.format:
                 from runner.copy.format_source import format_parts  # It builds on this module.

@@ -1,9 +1,10 @@
 """The interface of stores that hold tables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from runner.cancel import CancelToken
 from runner.errors import Failure
@@ -11,6 +12,21 @@ from runner.rows.columns import Column, Rows
 from runner.stores.base import Store
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import ScriptSession
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from runner.stores.holding import HeldRows
+
+ISOLATION_LEVELS = {
+    "ReadCommitted": "READ COMMITTED",
+    "ReadUncommitted": "READ UNCOMMITTED",
+    "RepeatableRead": "REPEATABLE READ",
+    "Serializable": "SERIALIZABLE",
+    "Snapshot": "SNAPSHOT",
+}
+NewColumns = Callable[[], Sequence[Column]]
+"""Asked only if a table is missing. If it gives any, the table is made with them."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,22 @@ class TableName:
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.table}" if self.schema else self.table
+
+
+@dataclass(frozen=True)
+class UniqueKey:
+    columns: tuple[str, ...]
+    is_primary: bool = False
+    nulls_are_equal: bool = False
+
+
+@dataclass(frozen=True)
+class SinkProcedure:
+    name: str
+    table_type: str
+    table_parameter: str
+    """The parameter that takes the rows, without `@`."""
+    parameters: Sequence[Parameter] = ()
 
 
 class NoSuchTable(Failure):
@@ -57,6 +89,18 @@ class Load(ABC):
         error raised by the batches passes through as it is.
         """
 
+    @abstractmethod
+    def check(self, column: Column, values: "pa.Array") -> None:
+        """Raise Unfit for a value that `write` would refuse. Its batches may call this."""
+
+    @abstractmethod
+    def keys(self) -> list[UniqueKey]:
+        """The unique keys that are enforced on every row, and are made of plain columns."""
+
+    @abstractmethod
+    def hold(self, rows: Rows) -> "HeldRows":
+        """In place of `write`, and only once: check the rows, and set them aside."""
+
     def receipt(self) -> str | None:
         """What `TableStore.was_committed` needs, if the store can tell."""
         return None
@@ -67,6 +111,12 @@ class Load(ABC):
 
 
 class TableStore(Store):
+    family: Literal["tsql", "postgres"]
+    """Whose names for types its columns have."""
+
+    def set_isolation(self, level: str) -> None:
+        """One of `ISOLATION_LEVELS`, for all later work. A stand-in always reads a snapshot."""
+
     @abstractmethod
     def parse_name(self, text: str) -> TableName:
         """Read a dataset's `tableName`, such as `[dbo].[Order Lines]`, by this store's rules."""
@@ -119,8 +169,16 @@ class TableStore(Store):
         """Run the user's script and commit. Returns its last result set, in memory, if any."""
 
     @abstractmethod
-    def load(self, table: TableName, pre_copy_script: str | None) -> AbstractContextManager[Load]:
-        """Begin a load. The script and the rows take effect together, or not at all."""
+    def load(
+        self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
+    ) -> AbstractContextManager[Load]:
+        """Begin a load. The script, a new table and the rows take effect together or not at all."""
+
+    def load_procedure(
+        self, procedure: SinkProcedure, pre_copy_script: str | None
+    ) -> AbstractContextManager[Load]:
+        """As `load`. Its columns are those of the table type."""
+        raise no_procedures(procedure.name)
 
     def was_committed(self, receipt: str) -> bool | None:
         """Settle a load whose worker was lost. None if the store cannot tell."""

@@ -13,6 +13,8 @@ from runner.copy.conversion.date_reading import Moments, read_moments, read_time
 from runner.copy.conversion.date_writing import write_moments
 from runner.copy.conversion.numbers import INTEGERS, NUMBERS, read_numbers, write_numbers
 from runner.copy.conversion.rules import Notation, Truncation
+from runner.copy.conversion.span_patterns import USUAL
+from runner.copy.conversion.spans import read_spans, write_spans
 from runner.rows import ticks
 from runner.rows.arrays import anywhere, concat, divide, groups, longest
 from runner.rows.canonical import arrow_type, parse_time_spans, to_text
@@ -21,7 +23,7 @@ from runner.rows.columns import LogicalType as T
 
 MOMENTS = (T.DATE, T.DATE_TIME, T.DATE_TIME_OFFSET)
 _DURATIONS = (T.TIME, T.TIME_SPAN)
-_FAMILIES = [(*NUMBERS, T.BOOLEAN), MOMENTS, _DURATIONS]
+FAMILIES = [(*NUMBERS, T.BOOLEAN), MOMENTS, _DURATIONS]
 
 _ROUNDED_TO = {
     "datetime": "part of a second, as its milliseconds are rounded to end in 0, 3 or 7",
@@ -45,7 +47,7 @@ def can_convert(source: T, target: T) -> bool:
         T.STRING in (source, target)
         or source is target
         or (source in MOMENTS and target is T.TIME)
-        or any(source in family and target in family for family in _FAMILIES)
+        or any(source in family and target in family for family in FAMILIES)
     )
 
 
@@ -129,6 +131,9 @@ def _read(texts: pa.Array, target: Column, notation: Notation, truncation: Trunc
         return read_numbers(texts, target, notation.culture, truncation)
     if target.type in MOMENTS:
         return _fit_moments(read_moments(texts, notation, truncation), target, truncation)
+    if pattern := _span_pattern(target, notation):
+        spans = read_spans(texts, pattern, notation)
+        return convert(spans, Column(target.name, T.TIME_SPAN), target, notation, truncation)
     if target.type is T.TIME:
         return _fit_fraction(read_times(texts, notation, truncation), target, truncation)
     texts = pc.utf8_trim_whitespace(texts)
@@ -142,7 +147,6 @@ def _read(texts: pa.Array, target: Column, notation: Notation, truncation: Trunc
             parts = groups(pc.ascii_lower(texts), f"[{{(]?{_GUID}[)}}]?")
             return pc.binary_join_element_wise(*parts.values(), "-")
         case T.TIME_SPAN:
-            _refuse_span_format(notation)
             return _fit_fraction(parse_time_spans(texts), target, truncation)
     try:
         decoded = [text and base64.b64decode(text, validate=True) for text in texts.to_pylist()]
@@ -159,6 +163,8 @@ def _write(values: pa.Array, source: Column, notation: Notation) -> pa.Array:
         return write_moments(
             _as_moments(values, source), notation.format or usual, notation.culture
         )
+    if pattern := _span_pattern(source, notation):
+        return write_spans(values, pattern, notation)
     match source.type:
         case T.BOOLEAN:
             return pc.if_else(
@@ -170,7 +176,6 @@ def _write(values: pa.Array, source: Column, notation: Notation) -> pa.Array:
         case T.TIME if notation.format:
             return write_moments(Moments(values), notation.format, notation.culture, time_only=True)
         case T.TIME | T.TIME_SPAN:
-            _refuse_span_format(notation)
             size = pc.abs(values)
             fraction = divide(size, ticks.PER_SECOND)[1]
             return concat(
@@ -181,9 +186,12 @@ def _write(values: pa.Array, source: Column, notation: Notation) -> pa.Array:
     return values
 
 
-def _refuse_span_format(notation: Notation) -> None:
-    if notation.format not in (None, "c"):
-        raise ValueError("Headrace cannot run a 'format' for time spans")
+def _span_pattern(column: Column, notation: Notation) -> str | None:
+    """ADF takes a table's time of day for a time span, so 'timeSpanFormat' applies to both."""
+    if column.type is T.TIME_SPAN:
+        pattern = notation.format or notation.span_format
+        return None if pattern in USUAL else pattern
+    return notation.span_format if column.type is T.TIME and not notation.format else None
 
 
 def _as_moments(values: pa.Array, source: Column) -> Moments:

@@ -18,6 +18,7 @@ class Notation:
     booleans_as_numbers: bool = False
     nulls: tuple[str, ...] = ()
     """These are null in a column that is not text, even if they came in quotes."""
+    span_format: str | None = None
 
 
 class Truncation:

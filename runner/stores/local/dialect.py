@@ -9,7 +9,7 @@ import pyarrow as pa
 from runner.rows.columns import Column, Rows
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
-from runner.stores.tables import TableName, no_procedures
+from runner.stores.tables import TableName, UniqueKey, no_procedures
 from runner.tsql.duck import Cursor, Result
 
 
@@ -78,6 +78,28 @@ class Dialect(ABC):
 
     @abstractmethod
     def delete_marked(self, table: TableName, column: str, mark: bytes) -> None: ...
+
+    @abstractmethod
+    def creation(self, table: TableName, columns: Sequence[Column]) -> list[str]:
+        """The scripts that make a table, and its schema if that is missing."""
+
+    @abstractmethod
+    def keys(self, table: TableName) -> list[UniqueKey]: ...
+
+    @abstractmethod
+    def stored(self, table: TableName, column: str, sql: str) -> str:
+        """SQL for a value in its logical form, as that column keeps it."""
+
+    def compared(self, table: TableName, column: str, sql: str) -> str:
+        """SQL that is equal for two of the column's values when the database calls them equal."""
+        return sql
+
+    def fixed_columns(self, table: TableName) -> list[str]:
+        """Those that no UPDATE can set."""
+        return []
+
+    def check_references(self, table: TableName) -> None:  # noqa: B027
+        """After an update, which may have changed what other tables refer to."""
 
     def check_rules(self, table: TableName) -> None:  # noqa: B027
         """Check the constraints that were left until all rows are in."""

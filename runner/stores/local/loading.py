@@ -1,7 +1,7 @@
 """A load into the SQL stand-in: Arrow batches, in the pre-copy script's transaction."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import pyarrow as pa
 
@@ -9,8 +9,10 @@ from runner.errors import Failure
 from runner.rows.columns import Column, Rows
 from runner.stores.base import StoreContext
 from runner.stores.exactness import Unfit
+from runner.stores.holding import HeldRows
 from runner.stores.local.dialect import Dialect
-from runner.stores.tables import Load, TableName
+from runner.stores.local.holding import LocalHeldRows
+from runner.stores.tables import Load, TableName, UniqueKey
 
 _INCOMING = "headrace_incoming"
 
@@ -33,14 +35,14 @@ class LocalLoad(Load):
         self.columns = dialect.describe(table)
 
     def delete_marked(self, column: str, mark: bytes) -> None:
-        with self._reporting(), self._cursor.atomic():
+        with self._changing():
             self._dialect.delete_marked(self._table, column, mark)
 
     def write(self, rows: Rows) -> int:
         own = {column.name: column for column in self.columns}
         columns = [own[column.name] for column in rows.columns]
         count = 0
-        with self._reporting(), self._cursor.atomic():
+        with self._changing():
             # Batch by batch, so that the source is read on this thread and not on DuckDB's.
             for batch in rows.batches:
                 self._check(columns, batch, count)
@@ -49,6 +51,28 @@ class LocalLoad(Load):
                 count += self._dialect.append(self._table, columns, _INCOMING)
             self._dialect.check_rules(self._table)
         return count
+
+    def check(self, column: Column, values: pa.Array) -> None:
+        self._dialect.check_fit(column, values)
+
+    def keys(self) -> list[UniqueKey]:
+        with self._reporting():
+            return self._dialect.keys(self._table)
+
+    def hold(self, rows: Rows) -> HeldRows:
+        def checked() -> Iterator[pa.RecordBatch]:
+            count = 0
+            for batch in rows.batches:
+                self._check(list(rows.columns), batch, count)
+                count += len(batch)
+                yield batch
+
+        return LocalHeldRows(self._dialect, self._table, rows.columns, checked(), self._changing)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._reporting(), self._cursor.atomic():
+            yield
 
     def commit(self) -> None:
         with self._reporting():

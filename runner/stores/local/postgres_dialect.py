@@ -12,9 +12,10 @@ from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import check_fit
 from runner.stores.local.dialect import Dialect, Script, hand_over
 from runner.stores.near_names import near_table
+from runner.stores.postgres import creating
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener, outputs_from_first_row
-from runner.stores.tables import TableName
+from runner.stores.tables import TableName, UniqueKey
 from runner.tsql.duck import Result, quote
 from runner.tsql.errors import MissingTable, Refused
 
@@ -154,6 +155,36 @@ class PostgresDialect(Dialect):
         values = ", ".join(_stored_form(column, f"c{at}") for at, column in enumerate(columns))
         return self.cursor.count(
             f"INSERT INTO {self.sql_name(table)} ({names}) SELECT {values} FROM {source}"
+        )
+
+    def creation(self, table: TableName, columns: Sequence[Column]) -> list[str]:
+        schemas = [creating.create_schema(duck_schema(table.schema))]
+        return [*schemas, creating.create_table(table, columns)]
+
+    def keys(self, table: TableName) -> list[UniqueKey]:
+        own = "database_name = current_database() AND schema_name = $1 AND table_name = $2"
+        rows = self.cursor.rows(
+            "SELECT constraint_column_names, constraint_type = 'PRIMARY KEY' "
+            f"FROM duckdb_constraints() WHERE {own} "
+            "AND constraint_type IN ('PRIMARY KEY', 'UNIQUE') UNION ALL "
+            "SELECT TRY_CAST(expressions AS VARCHAR[]), false FROM duckdb_indexes() "
+            f"WHERE {own} AND is_unique",
+            [duck_schema(table.schema), table.table],
+        )
+        names = {column.name: column.name for column in self.describe(table)}
+        names |= {quote(name): name for name in names}
+        return [
+            UniqueKey(tuple(names[part] for part in parts), is_primary)
+            for parts, is_primary in rows
+            if parts and all(part in names for part in parts)
+        ]
+
+    def stored(self, table: TableName, column: str, sql: str) -> str:
+        found = next(each for each in self.describe(table) if each.name == column)
+        if found.type is LogicalType.DECIMAL and found.precision is None:
+            return f"CAST({sql} AS {ANY_NUMERIC})"
+        return (
+            f"CAST({sql} AS UUID)" if found.type is LogicalType.GUID else _stored_form(found, sql)
         )
 
     def delete_marked(self, table: TableName, column: str, mark: bytes) -> None:

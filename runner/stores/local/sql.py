@@ -24,7 +24,7 @@ from runner.stores.near_names import choose_columns
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import LEFT_OPEN, Listener, ScriptSession
 from runner.stores.table_names import parse_table_name
-from runner.stores.tables import Load, NoSuchTable, TableName, TableStore
+from runner.stores.tables import Load, NewColumns, NoSuchTable, SinkProcedure, TableName, TableStore
 from runner.stores.waiting import alarm
 from runner.tsql.duck import Cursor, Result, explain
 from runner.tsql.errors import MissingTable, SqlError
@@ -60,7 +60,14 @@ class _Visit:
 class LocalDatabase(TableStore):
     """It holds the database only during a call, so an open store keeps nobody out."""
 
-    def __init__(self, name: str, context: StoreContext, local: LocalFolders, dialect: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        context: StoreContext,
+        local: LocalFolders,
+        dialect: Literal["tsql", "postgres"],
+    ) -> None:
+        self.family = dialect
         self._context = context
         self._local = local
         self._dialect = _dialect_named(dialect)
@@ -166,7 +173,9 @@ class LocalDatabase(TableStore):
         return rows
 
     @contextmanager
-    def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
+    def load(
+        self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
+    ) -> Iterator[Load]:
         doing = f"writing to the table '{table}'"
         with self._visit(doing) as visit, visit.writing():
             visit.dialect.cursor.begin()
@@ -175,8 +184,21 @@ class LocalDatabase(TableStore):
                     visit.dialect.script(pre_copy_script).run() if pre_copy_script else ()
                 ):
                     drain(self._stream(visit, result, "the pre-copy script"))
+            with self._reporting(f"creating the table '{table}'", visit.check):
+                _create_if_missing(visit.dialect, table, create)
             reporting = partial(self._reporting, doing, visit.check)
             yield LocalLoad(visit.dialect, table, self._context, reporting)
+
+    def load_procedure(
+        self, procedure: SinkProcedure, pre_copy_script: str | None
+    ) -> AbstractContextManager[Load]:
+        if self.family == "postgres":
+            return super().load_procedure(procedure, pre_copy_script)
+        raise self._failure(
+            f"the stand-in {self.stand_in} has no table types, so it cannot run "
+            f"'sqlWriterStoredProcedureName' ('{procedure.name}'). That needs a server.",
+            "UnsupportedFeature",
+        )
 
     @contextmanager
     def _visit(
@@ -244,6 +266,16 @@ class LocalDatabase(TableStore):
 
     def _failure(self, message: str, code: str = "SqlOperationFailed") -> Failure:
         return Failure(code, f"Linked service '{self._context.name}': {message}")
+
+
+def _create_if_missing(dialect: Dialect, table: TableName, create: NewColumns) -> None:
+    try:
+        dialect.describe(table)
+    except MissingTable:
+        if not (columns := create()):
+            raise
+        for sql in dialect.creation(table, columns):
+            list(dialect.script(sql).run())
 
 
 def _held(rows: Rows) -> Rows:

@@ -15,10 +15,11 @@ from runner.stores.exactness import check_fit, refuse
 from runner.stores.local.dialect import Dialect, Script
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
-from runner.stores.tables import TableName
+from runner.stores.sqlserver import statements
+from runner.stores.tables import TableName, UniqueKey
 from runner.tsql import collation, times, writes
 from runner.tsql.casts import MONEY_RANGES, padded
-from runner.tsql.catalog import ROW, Catalog, Table
+from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Table
 from runner.tsql.duck import Cursor, Result, quote
 from runner.tsql.errors import SqlError
 from runner.tsql.types import Family, SqlType, Value
@@ -96,10 +97,7 @@ class TsqlDialect(Dialect):
     def append(self, table: TableName, columns: Sequence[Column], source: str) -> int:
         found = self._table(table)
         targets = (found.column(column.name) for column in columns)
-        values = {
-            each.name: padded(f"CAST(c{position} AS {each.type.storage})", each.type)
-            for position, each in enumerate(targets)
-        }
+        values = {each.name: _stored(each.type, f"c{at}") for at, each in enumerate(targets)}
         return writes.append(self._catalog, found, values, source)
 
     def delete_marked(self, table: TableName, column: str, mark: bytes) -> None:
@@ -111,11 +109,45 @@ class TsqlDialect(Dialect):
         self.cursor.run(f"DELETE FROM {found.sql} AS {ROW} WHERE {collation.key(marks)} = {wanted}")
         writes.check_references(self._catalog, found, "DELETE")
 
+    def creation(self, table: TableName, columns: Sequence[Column]) -> list[str]:
+        create = statements.create_table(table, columns)
+        if table.schema and not self._catalog.schema(table.schema):
+            return [statements.create_schema(table.schema), create]
+        return [create]
+
+    def keys(self, table: TableName) -> list[UniqueKey]:
+        found = self._table(table)
+        return [
+            UniqueKey(
+                tuple(found.column(name).name for name in rule.columns),
+                rule.kind == Kind.PRIMARY_KEY,
+                nulls_are_equal=True,
+            )
+            for rule in found.rules
+            if rule.kind in KEYS and rule.enforced and not rule.sql
+        ]
+
+    def stored(self, table: TableName, column: str, sql: str) -> str:
+        return _stored(self._table(table).column(column).type, sql)
+
+    def compared(self, table: TableName, column: str, sql: str) -> str:
+        return collation.key(Value(sql, self._table(table).column(column).type))
+
+    def fixed_columns(self, table: TableName) -> list[str]:
+        return [each.name for each in self._table(table).columns if each.identity]
+
+    def check_references(self, table: TableName) -> None:
+        writes.check_references(self._catalog, self._table(table), "UPDATE")
+
     def check_rules(self, table: TableName) -> None:
         writes.check_rules(self._catalog, self._table(table))
 
     def _table(self, table: TableName) -> Table:
         return self._catalog.get((table.schema, table.table) if table.schema else (table.table,))
+
+
+def _stored(kind: SqlType, sql: str) -> str:
+    return padded(f"CAST({sql} AS {kind.storage})", kind)
 
 
 def _check_text(kind: SqlType, column: Column, values: pa.Array) -> None:

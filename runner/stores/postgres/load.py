@@ -15,17 +15,24 @@ from runner.rows.arrays import concat
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import Unfit, check_fit
-from runner.stores.postgres import receipts
+from runner.stores.holding import HeldRows
+from runner.stores.postgres import creating, receipts
 from runner.stores.postgres.columns import describe_table, qualified
+from runner.stores.postgres.holding import PostgresHeldRows, unique_keys
 from runner.stores.postgres.session import Session, explain, quoted
-from runner.stores.tables import Load, TableName
+from runner.stores.postgres.text_types import check_text, text_checks
+from runner.stores.tables import Load, NewColumns, TableName, UniqueKey
 
 _SEND_BYTES = 128 * 1024
+_LONGEST_NAME = 63
+_TAKE_TURNS = "SELECT pg_advisory_xact_lock(hashtext('Headrace creates'), hashtext(%s))"
 _PLAIN_MONEY = "SELECT '-1234.56'::money::numeric = -1234.56"
 
 
 class PostgresLoad(Load):
-    def __init__(self, session: Session, table: TableName, pre_copy_script: str | None) -> None:
+    def __init__(
+        self, session: Session, table: TableName, pre_copy_script: str | None, create: NewColumns
+    ) -> None:
         self._session = session
         self._table = table
         self._writing = f"writing to the table '{table}'"
@@ -33,7 +40,31 @@ class PostgresLoad(Load):
             connection.execute("BEGIN")
         if pre_copy_script:
             self._run_script(pre_copy_script)
+        self._create(create)
         self.columns = describe_table(session, table)
+        self._text_checks = text_checks(session, qualified(table))
+
+    def _create(self, create: NewColumns) -> None:
+        table = self._table
+        with self._session.doing(f"creating the table '{table}'") as connection:
+
+            def lacks(kind: str, name: str) -> bool:
+                return connection.execute(f"SELECT to_reg{kind}(%s)", [name]).fetchone() == (None,)
+
+            if not lacks("class", qualified(table)) or not (columns := create()):
+                return
+            for name in (table.schema or "", table.table, *(each.name for each in columns)):
+                if len(name.encode()) > _LONGEST_NAME:
+                    raise self._session.failure(
+                        f"the table '{table}' cannot be created, because PostgreSQL would cut the "
+                        f"name '{name}' to {_LONGEST_NAME} bytes."
+                    )
+            # Another load may be making the same one, which shows only when it commits.
+            if table.schema and lacks("namespace", quoted(table.schema)):
+                connection.execute(_TAKE_TURNS, [table.schema])
+                connection.execute(creating.create_schema(table.schema))
+            connection.execute(_TAKE_TURNS, [qualified(table)])
+            connection.execute(creating.create_table(table, columns))
 
     def _run_script(self, script: str) -> None:
         # Under EXECUTE the server itself refuses COMMIT and ROLLBACK, however they are reached.
@@ -55,10 +86,24 @@ class PostgresLoad(Load):
         with self._session.doing(self._writing) as connection:
             connection.execute(f"{statement} decode('{mark.hex()}', 'hex')")
 
+    def check(self, column: Column, values: pa.Array) -> None:
+        check_fit(column, values)
+        check_text(self._text_checks, column, values)
+
+    def keys(self) -> list[UniqueKey]:
+        return unique_keys(self._session, qualified(self._table))
+
+    def hold(self, rows: Rows) -> HeldRows:
+        table = qualified(self._table)
+        return PostgresHeldRows(self._session, self._writing, table, rows, self._copy)
+
     def write(self, rows: Rows) -> int:
+        return self._copy(qualified(self._table), rows)
+
+    def _copy(self, into: str, rows: Rows) -> int:
         names = ", ".join(quoted(column.name) for column in rows.columns)
         # One COPY for all rows, so that triggers and foreign keys see them as one statement.
-        command = f"COPY {qualified(self._table)} ({names}) FROM STDIN (FORMAT csv, ENCODING UTF8)"
+        command = f"COPY {into} ({names}) FROM STDIN (FORMAT csv, ENCODING UTF8)"
         with self._session.doing(self._writing) as connection:
             self._check_money(rows.columns)
             cursor = connection.cursor()
@@ -88,6 +133,8 @@ class PostgresLoad(Load):
         for batch in rows.batches:
             self._session.context.cancel.check()
             try:
+                for column, values in zip(rows.columns, batch.columns, strict=True):
+                    self.check(column, values)
                 arrays = list(map(_for_copy, rows.columns, batch.columns))
             except Unfit as unfit:
                 place = f"Linked service '{self._session.context.name}', table '{self._table}'"
@@ -130,7 +177,6 @@ class PostgresLoad(Load):
 
 def _for_copy(column: Column, values: pa.Array) -> pa.Array:
     """Arrow's CSV writer spells the other types in forms that PostgreSQL reads exactly."""
-    check_fit(column, values)
     match column.type:
         case LogicalType.BYTES:
             return concat("\\x", to_text(column, values))

@@ -15,6 +15,7 @@ from psycopg.rows import TupleRow
 from runner.errors import Failure
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
+from runner.stores.postgres.creating import quoted as quoted
 from runner.stores.postgres.settings import PostgresTarget
 from runner.stores.waiting import unless_cancelled
 
@@ -71,10 +72,6 @@ def connected(target: PostgresTarget, context: StoreContext) -> Iterator[Session
         yield session
     finally:
         session.connection.close()
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def explain(error: psycopg.Error) -> str:

@@ -1,7 +1,7 @@
 """A table store on PostgreSQL."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from psycopg.pq import ExecStatus, TransactionStatus
@@ -23,13 +23,19 @@ from runner.stores.postgres.session import Session, connected, quoted
 from runner.stores.postgres.settings import PostgresTarget
 from runner.stores.scripts import LEFT_OPEN, ScriptSession
 from runner.stores.table_names import parse_table_name
-from runner.stores.tables import Load, TableName, TableStore
+from runner.stores.tables import ISOLATION_LEVELS, Load, NewColumns, TableName, TableStore
 
 
 class PostgresStore(TableStore):
+    family = "postgres"
+
     def __init__(self, target: PostgresTarget, context: StoreContext) -> None:
         self._target = target
         self._context = context
+        self._isolation: str | None = None
+
+    def set_isolation(self, level: str) -> None:
+        self._isolation = ISOLATION_LEVELS["RepeatableRead" if level == "Snapshot" else level]
 
     def test(self) -> None:
         self.identity()
@@ -98,14 +104,21 @@ class PostgresStore(TableStore):
         return held_rows(sets[-1]) if sets else None
 
     @contextmanager
-    def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
+    def load(
+        self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
+    ) -> Iterator[Load]:
         # Closing the connection rolls back whatever was not committed.
         with self._connected() as session:
-            yield PostgresLoad(session, table, pre_copy_script)
+            yield PostgresLoad(session, table, pre_copy_script, create)
 
     def was_committed(self, receipt: str) -> bool | None:
         with self._connected() as session:
             return receipts.settle(session, receipt)
 
-    def _connected(self) -> AbstractContextManager[Session]:
-        return connected(self._target, self._context)
+    @contextmanager
+    def _connected(self) -> Iterator[Session]:
+        with connected(self._target, self._context) as session:
+            if self._isolation:
+                with session.doing("setting the isolation level") as connection:
+                    connection.execute(f"SET default_transaction_isolation = '{self._isolation}'")
+            yield session

@@ -3,43 +3,78 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import groupby
 
 import mssql_python
+import pyarrow as pa
 
 from runner.cancel import CancelToken
 from runner.errors import Failure, OutcomeUnknown
 from runner.rows.columns import Column, Rows
+from runner.stores.holding import HeldRows
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import ServerColumn
+from runner.stores.sqlserver.holding import SqlServerHeldRows, hold
 from runner.stores.sqlserver.session import Session, explain
 from runner.stores.sqlserver.writing import RowWriter
-from runner.stores.tables import Load, TableName
+from runner.stores.tables import Load, NewColumns, TableName, UniqueKey
 
 _SCRIPT = "the pre-copy script"
 
 
-def begin_load(session: Session, table: TableName, script: str | None) -> Load:
+def begin_load(session: Session, table: TableName, script: str | None, create: NewColumns) -> Load:
+    if session.is_synapse and not session.find(table) and create():
+        raise _not_on_synapse(session, f"'autoCreate' of the missing table '{table}'")
     if script and session.is_synapse and not statements.only_changes_rows(script):
         return StagedLoad(session, table, script)
-    return DirectLoad(session, table, script)
+    return DirectLoad(session, table, script, create)
+
+
+def _not_on_synapse(session: Session, what: str) -> Failure:
+    return session.failure(
+        f"Headrace cannot run {what} on Synapse, where no table can be made in a transaction.",
+        "UnsupportedFeature",
+    )
 
 
 class DirectLoad(Load):
-    def __init__(self, session: Session, table: TableName, script: str | None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        table: TableName,
+        script: str | None,
+        create: NewColumns = tuple,
+        *,
+        guarded: bool = False,
+    ) -> None:
+        """`guarded` is for a load that runs the user's SQL even with no script."""
         self._session = session
         self._table = table
         self._what = f"writing to the table '{table}'"
         self._failed = False
         # Synapse has no nested transactions.
-        guarded = bool(script) and not session.is_synapse
+        guarded = (guarded or bool(script)) and not session.is_synapse
         self._depth = 2 if guarded else 1
         session.run(self._what, statements.BEGIN_GUARDED if guarded else statements.BEGIN)
         if script:
             session.run(_SCRIPT, script)
             self._check_script()
         session.run(self._what, statements.RESTORE_SETTINGS)
-        self.server_columns = session.describe(table)
+        self._new_columns = create
+        self.server_columns = self._describe()
         self.columns = tuple(each.column for each in self.server_columns)
+        self._writer = RowWriter(session, table, self.server_columns)
+
+    def _describe(self) -> tuple[ServerColumn, ...]:
+        session, table = self._session, self._table
+        if found := session.find(table):
+            return found
+        if columns := self._new_columns():
+            what = f"creating the table '{table}'"
+            if table.schema and not session.fetch(what, statements.SCHEMA_ID, table.schema)[0][0]:
+                session.run(what, statements.create_schema(table.schema))
+            session.run(what, statements.create_table(table, columns))
+        return session.describe(table)
 
     def _check_script(self) -> None:
         if self._session.depth() != self._depth:
@@ -54,8 +89,26 @@ class DirectLoad(Load):
 
     def write(self, rows: Rows) -> int:
         with self._changing(rows.columns):
-            writer = RowWriter(self._session, self._table, self.server_columns)
-            return writer.insert(rows, self._table)
+            return self._writer.insert(rows, self._table)
+
+    def check(self, column: Column, values: pa.Array) -> None:
+        self._writer.check(column, values)
+
+    def keys(self) -> list[UniqueKey]:
+        if self._session.is_synapse:
+            return []
+        rows = self._session.fetch(self._what, statements.KEYS, statements.qualified(self._table))
+        return [
+            UniqueKey(tuple(row[2] for row in parts), bool(is_primary), nulls_are_equal=True)
+            for (_, is_primary), parts in groupby(rows, lambda row: (row[0], row[1]))
+        ]
+
+    def hold(self, rows: Rows) -> HeldRows:
+        if self._session.is_synapse:
+            raise _not_on_synapse(self._session, "an upsert")
+        with self._changing():
+            columns, _ = hold(self._session, self._table, self.server_columns, rows)
+        return SqlServerHeldRows(self._session, self._table, columns, self._changing)
 
     def write_staged(self, columns: Sequence[Column]) -> int:
         with self._changing(columns):
@@ -110,6 +163,16 @@ class StagedLoad(Load):
             self._run_script()
         self._server_columns = session.describe(table)
         self.columns = tuple(each.column for each in self._server_columns)
+        self._writer = RowWriter(session, table, self._server_columns)
+
+    def check(self, column: Column, values: pa.Array) -> None:
+        self._writer.check(column, values)
+
+    def keys(self) -> list[UniqueKey]:
+        return []
+
+    def hold(self, rows: Rows) -> HeldRows:
+        raise _not_on_synapse(self._session, "an upsert")
 
     def delete_marked(self, column: str, mark: bytes) -> None:
         self._marks.append((column, mark))
@@ -122,9 +185,7 @@ class StagedLoad(Load):
             session.run("making the staging table", create)
         if before is None or rows.columns != self._staged:
             raise session.failure("the rows cannot join those that are staged already.")
-        written = RowWriter(session, self._table, self._server_columns).insert(
-            rows, statements.STAGING
-        )
+        written = self._writer.insert(rows, statements.STAGING)
         self._count = before + written
         return written
 

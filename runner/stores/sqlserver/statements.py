@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 from runner.rows.columns import Column, LogicalType
+from runner.stores.column_types import tsql_type
+from runner.stores.held_statements import POSITION
 from runner.stores.procedures import MOST_DIGITS, Parameter, digits
 from runner.stores.sqlserver.columns import ServerColumn, server_column
-from runner.stores.tables import TableName
+from runner.stores.tables import ISOLATION_LEVELS, SinkProcedure, TableName
 
 STAGING = TableName(None, "#headrace_rows")
 _OUTPUT_SCALE = 18
@@ -31,12 +33,25 @@ SERVER_NAME = "SELECT CAST(@@SERVERNAME AS nvarchar(128))"
 ENGINE_EDITION = "SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"
 VERSION = "SELECT @@VERSION"
 TABLES = "SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES ORDER BY 1, 2"
-COLUMNS = """
+_COLUMNS_OF = """
 SELECT c.name, COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)),
     c.max_length, c.[precision], c.scale, c.is_nullable, c.collation_name, c.is_identity,
     CASE WHEN c.is_computed = 1 OR c.default_object_id <> 0 THEN 1 ELSE 0 END
-FROM sys.columns AS c WHERE c.object_id = OBJECT_ID(?) ORDER BY c.column_id
+FROM sys.columns AS c WHERE c.object_id = {} ORDER BY c.column_id
 """
+COLUMNS = _COLUMNS_OF.format("OBJECT_ID(?)")
+TYPE_COLUMNS = _COLUMNS_OF.format(
+    "(SELECT type_table_object_id FROM sys.table_types WHERE user_type_id = TYPE_ID(?))"
+)
+KEYS = """
+SELECT i.index_id, i.is_primary_key, c.name FROM sys.indexes AS i
+JOIN sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id
+JOIN sys.columns AS c ON c.object_id = k.object_id AND c.column_id = k.column_id
+WHERE i.object_id = OBJECT_ID(?) AND i.is_unique = 1 AND i.has_filter = 0 AND i.is_disabled = 0
+    AND k.key_ordinal > 0
+ORDER BY i.is_primary_key DESC, i.index_id, k.key_ordinal
+"""
+SCHEMA_ID = "SELECT SCHEMA_ID(?)"
 DESCRIBE_QUERY = "EXEC sp_describe_first_result_set ?"
 DESCRIBE_WITH_PARAMETERS = "EXEC sp_describe_first_result_set ?, ?"
 DEPTH = "SELECT @@TRANCOUNT"
@@ -63,8 +78,15 @@ def count(table: TableName) -> str:
 
 def select(table: TableName, columns: Sequence[ServerColumn], limit: int | None) -> str:
     top = "" if limit is None else f"TOP ({limit:d}) "
-    values = ", ".join(_readable(quoted(each.column.name), each) for each in columns)
-    return f"SELECT {top}{values} FROM {qualified(table)}"
+    return f"SELECT {top}{', '.join(readable(columns))} FROM {qualified(table)}"
+
+
+def readable(columns: Sequence[ServerColumn]) -> list[str]:
+    return [_readable(quoted(each.column.name), each) for each in columns]
+
+
+def isolation(level: str) -> str:
+    return f"SET TRANSACTION ISOLATION LEVEL {ISOLATION_LEVELS[level]}"
 
 
 def as_derived_table(query: str, columns: Sequence[ServerColumn]) -> str | None:
@@ -126,6 +148,18 @@ def call(
     result = _result_sets(recast) if recast else ""
     declared = _declared(parameters, with_nulls=False)
     return f"{declared}EXEC {'.'.join(map(quoted, name))}{arguments}{result}"
+
+
+def call_with_rows(
+    name: Sequence[str], procedure: SinkProcedure, table_type: TableName, columns: Sequence[Column]
+) -> str:
+    """As `call`, with the held rows as one more argument."""
+    names, others = _listed(columns), procedure.parameters
+    return (
+        f"DECLARE @rows {qualified(table_type)}; INSERT INTO @rows ({names}) SELECT {names} "
+        f"FROM {qualified(STAGING)} ORDER BY {quoted(POSITION.name)}; "
+        f"{call(name, others)}{',' if others else ''} @{procedure.table_parameter} = @rows"
+    )
 
 
 def with_parameters(parameters: Sequence[Parameter]) -> str:
@@ -218,6 +252,28 @@ def create_staging(columns: Sequence[Column], *, heap: bool) -> str:
     declared = ", ".join(f"{quoted(each.name)} {_plain_type(each)} NULL" for each in columns)
     options = " WITH (DISTRIBUTION = ROUND_ROBIN, HEAP)" if heap else ""
     return f"CREATE TABLE {qualified(STAGING)} ({declared}){options}"
+
+
+def create_held(columns: Sequence[ServerColumn]) -> str:
+    """Its values compare as the table's own do, whatever the collation of tempdb."""
+    declared = ", ".join(f"{quoted(each.column.name)} {_held_type(each)} NULL" for each in columns)
+    return f"CREATE TABLE {qualified(STAGING)} ({declared})"
+
+
+def _held_type(held: ServerColumn) -> str:
+    if not held.base_type.endswith(("char", "binary")):
+        return _plain_type(held.column)
+    collation = re.sub(r"\W", "", held.collation or "")
+    return held.column.native_type + (collation and f" COLLATE {collation}")
+
+
+def create_schema(schema: str) -> str:
+    return f"CREATE SCHEMA {quoted(schema)}"
+
+
+def create_table(table: TableName, columns: Sequence[Column]) -> str:
+    declared = ", ".join(f"{quoted(each.name)} {tsql_type(each)} NULL" for each in columns)
+    return f"CREATE TABLE {qualified(table)} ({declared})"
 
 
 def move_staged(table: TableName, columns: Sequence[Column]) -> str:

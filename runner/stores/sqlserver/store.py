@@ -12,20 +12,27 @@ from runner.stores.procedures import Parameter
 from runner.stores.scripts import LEFT_OPEN, ScriptSession
 from runner.stores.sqlserver import batches, statements
 from runner.stores.sqlserver.load import begin_load
+from runner.stores.sqlserver.procedure_load import ProcedureLoad
 from runner.stores.sqlserver.reading import Result, exact_form
 from runner.stores.sqlserver.running import SqlServerScript, bound_values, first_result, send_call
 from runner.stores.sqlserver.session import Session
 from runner.stores.sqlserver.settings import SqlServerTarget
 from runner.stores.table_names import parse_procedure_name, parse_table_name
-from runner.stores.tables import Load, TableName, TableStore
+from runner.stores.tables import Load, NewColumns, SinkProcedure, TableName, TableStore
 
 
 class SqlServerStore(TableStore):
     """Each piece of work has its own session, so the user's SQL cannot affect the next one."""
 
+    family = "tsql"
+
     def __init__(self, target: SqlServerTarget, context: StoreContext) -> None:
         self._target = target
         self._context = context
+        self._isolation: str | None = None
+
+    def set_isolation(self, level: str) -> None:
+        self._isolation = level
 
     def test(self) -> None:
         self.identity()
@@ -122,9 +129,22 @@ class SqlServerStore(TableStore):
         return Rows(result.columns, iter(held))
 
     @contextmanager
-    def load(self, table: TableName, pre_copy_script: str | None) -> Iterator[Load]:
+    def load(
+        self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
+    ) -> Iterator[Load]:
         with self._session() as session:
-            yield begin_load(session, table, pre_copy_script)
+            yield begin_load(session, table, pre_copy_script, create)
 
-    def _session(self, timeout: float = 0) -> Session:
-        return Session(self._target, self._context, timeout)
+    @contextmanager
+    def load_procedure(
+        self, procedure: SinkProcedure, pre_copy_script: str | None
+    ) -> Iterator[Load]:
+        with self._session() as session:
+            yield ProcedureLoad(session, procedure, pre_copy_script)
+
+    @contextmanager
+    def _session(self, timeout: float = 0) -> Iterator[Session]:
+        with Session(self._target, self._context, timeout) as session:
+            if self._isolation:
+                session.run("setting the isolation level", statements.isolation(self._isolation))
+            yield session

@@ -48,7 +48,7 @@ class RowWriter:
         for batch in rows.batches:
             try:
                 for target, values in zip(targets, batch.columns, strict=True):
-                    self._check(target, values)
+                    self.check(target.column, values)
             except Unfit as unfit:
                 place = f"Linked service '{self._session.context.name}', table '{self._table}'"
                 raise unfit.failure(place, seen) from None
@@ -65,8 +65,8 @@ class RowWriter:
                 written += self._session.run(self._what, statement, parameters)
         return written
 
-    def _check(self, target: ServerColumn, values: pa.Array) -> None:
-        column = target.column
+    def check(self, column: Column, values: pa.Array) -> None:
+        target = self._by_name[column.name]
         check_fit(column, values)
         if not column.nullable:
             # A staging table would take it, and the failure would then come after the script.

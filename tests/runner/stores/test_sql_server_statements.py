@@ -5,10 +5,11 @@ import inspect
 import pytest
 from sqlfluff.core import Linter
 
+from runner.stores.held_statements import HeldStatements
 from runner.stores.procedures import PARAMETER_TYPES, Parameter
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import server_column
-from runner.stores.tables import TableName
+from runner.stores.tables import ISOLATION_LEVELS, SinkProcedure, TableName, UniqueKey
 
 TABLE = TableName("my schema", "Order Lines; --'")
 TYPES = """
@@ -40,6 +41,31 @@ CALLS = {
     "through_code_page": [("SQL_Latin1_General_CP1_CI_AS",)],
     "create_staging": [(COLUMNS, True), (COLUMNS, False)],
     "move_staged": [(TABLE, COLUMNS)],
+    "isolation": [(level,) for level in ISOLATION_LEVELS],
+    "create_schema": [("my schema",)],
+    "create_table": [(TABLE, COLUMNS)],
+    "create_held": [([*SERVER_COLUMNS, server_column("a", "char", 2, 0, 0, True, "Greek_CI_AS")],)],
+    "call_with_rows": [
+        (("dbo", "p"), SinkProcedure("p", "t", "rows", given), TABLE, COLUMNS)
+        for given in (PARAMETERS[:2], [])
+    ],
+}
+HELD = HeldStatements(
+    statements.qualified(TABLE),
+    statements.qualified(statements.STAGING),
+    tuple(COLUMNS[:3]),
+    statements.quoted,
+    is_tsql=True,
+)
+KEYS = [UniqueKey(("a bit", "a tinyint")), UniqueKey(("a smallint",), nulls_are_equal=True)]
+HELD_CALLS = {
+    "mark_present": [(key, 1) for key in KEYS],
+    "mark_repeats": [(KEYS, 1, 2), (KEYS[:1], 0, 0)],
+    "marked": [(statements.readable(SERVER_COLUMNS),)],
+    "count_matches": [(KEYS[0],), (KEYS[0], "a smallint")],
+    "update": [(KEYS[1], ["a bit", "a tinyint"])],
+    "new_rows": [(None,), (KEYS[0],)],
+    "insert": [(HELD.new_rows(KEYS[0]),)],
 }
 FIXED = {
     name: text
@@ -72,7 +98,16 @@ def test_no_builder_is_left_unchecked():
     public = {name for name, _ in functions if not name.startswith("_")}
     own = {name for name in public if getattr(statements, name).__module__ == statements.__name__}
     parts = {"quoted", "qualified", "only_changes_rows", "variable", "signature", "is_outputs"}
-    assert own - parts == set(CALLS)
+    assert own - parts - {"readable"} == set(CALLS)
+    methods = inspect.getmembers(HeldStatements, inspect.isfunction)
+    held = {name for name, _ in methods if not name.startswith("_")}
+    assert held - {"stored", "compared"} == set(HELD_CALLS)
+
+
+@pytest.mark.parametrize("name", HELD_CALLS)
+def test_a_statement_on_held_rows_parses(name):
+    for arguments in HELD_CALLS[name]:
+        assert faults(getattr(HELD, name)(*arguments)) == []
 
 
 def test_a_signature_parses():
