@@ -17,6 +17,8 @@ from runner.stores.files import Entry, FileStore
 from runner.stores.opening import Connector
 from runner.stores.services import ServiceType
 from runner.stores.tables import TableName, TableStore
+from runner.stores.web.files import HttpFiles
+from runner.stores.web.rest import RestStore
 
 MOST_ENTRIES = 1000
 MOST_BYTES = 64 * 1024
@@ -72,6 +74,13 @@ def _safe_to_show(connector: Connector) -> Iterator[None]:
     except (Failure, DefinitionError) as error:
         code = error.code if isinstance(error, Failure) else "InvalidTemplate"
         raise Failure(code, connector.without_secrets(str(error))) from None
+
+
+def browsable(store: Store) -> Store:
+    """A web server shows what its base URL gives, and its stand-in shows its fixtures."""
+    if isinstance(store, HttpFiles | RestStore):
+        return store.site.fixtures() or HttpFiles(store.site)
+    return store
 
 
 def look_at_path(store: FileStore, path: str) -> Listing | FilePreview:

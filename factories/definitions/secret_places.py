@@ -58,6 +58,8 @@ def secrets_in(resource: Resource, catalog: Catalog) -> list[Secret]:
 
     def is_whole(slot: tuple[str, ...]) -> bool:
         by_name = signs_in or not _SIGN_IN_SECTIONS.isdisjoint(slot)
+        if slot[-2:-1] == ("authheaders",):
+            return True
         if slot[-1] in declared or (by_name and SECRET_KEY.search(slot[-1])):
             return True
         name = slot[-2] if slot[-1] in ("value", "defaultvalue") and len(slot) > 1 else slot[-1]

@@ -14,8 +14,10 @@ from runner.activities.base import Outcome, WorkContext, WorkerActivityType
 from runner.activities.on_dataset import MOST_ITEMS, DatasetActivity, framed
 from runner.copy.datasets.base import Files, Table, resolve
 from runner.copy.dynamic_fields import unless_blank
+from runner.copy.file_misfits import lookup_misfits
 from runner.copy.findings import format_refusals
 from runner.copy.settings import Source
+from runner.copy.web_misfits import source_misfits
 from runner.errors import Failure
 
 MOST_BYTES = 32 << 20
@@ -35,6 +37,10 @@ class LookupSettings(DatasetActivity):
 
     def check_fits(self, data: Files | Table) -> None:
         for problem in self.source.misplaced(has_files=isinstance(data, Files)):
+            raise problem
+        for problem in source_misfits(self.source.node, data):
+            raise problem
+        for problem in lookup_misfits(self.source, data):
             raise problem
         if data.dataset.node.is_a("Binary"):
             raise self.dataset.node.error(

@@ -27,6 +27,8 @@ class Job:
     sink_store: Store
     log: CopyLog
     may_retry: bool = True
+    has_written: bool = False
+    """Whether rows have reached a sink that cannot roll back."""
     cleanup: ExitStack = field(default_factory=ExitStack)
     """It is closed when the copy ends."""
 

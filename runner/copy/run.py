@@ -25,6 +25,7 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
         context.open_store(plan.source.dataset.linked_service) as source,
         context.open_store(plan.sink.dataset.linked_service) as sink,
     ):
+        plan.settings.source.prepare(source)
         progress = Progress(context.report)
         log = CopyLog(plan.settings, activity.name, context, progress)
         job = Job(plan, context, progress, source, sink, log)
@@ -91,7 +92,7 @@ def _publish_what_is_left(job: Job) -> None:
 
 
 def _forget_rolled_back(job: Job) -> None:
-    if not job.progress["filesWritten"]:
+    if not job.progress["filesWritten"] and not job.has_written:
         job.progress.nothing_written()
 
 

@@ -1,7 +1,10 @@
-"""Sending a request under the rules. It reads no proxy, .netrc or cookie from anywhere."""
+"""Sending a request under the rules. It reads no .netrc or cookie from anywhere."""
 
+import io
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from runner.cancel import CancelToken
 from runner.outbound.guard import check_stays_local
@@ -39,15 +42,43 @@ class HttpClient:
 
         deadline = time.monotonic() + request.timeout.total_seconds()
         for _ in range(MOST_REDIRECTS + 1):
-            self.secrets.update(request.secrets())
-            self.check_reach(request.url)
-            _check_headers(request)
+            self._check(request)
             reply = exchange(request, deadline, self.cancel, self.permissions.ca_file)
             target = reply.location() if follow_redirects and reply.status in _REDIRECTS else None
             if target is None:
                 return reply
             request = _redirected(request, reply, target)
-        raise HttpFailure(f"{request.url.origin} redirected more than {MOST_REDIRECTS} times.")
+        raise _too_many_redirects(request)
+
+    def stream(self, request: Request, *, follow_redirects: bool = True) -> tuple[Reply, BinaryIO]:
+        """As `send`, but the body is a stream of any length, which the caller closes.
+
+        The request's timeout is for the reply's head, and then for each silence.
+        """
+        from runner.outbound.download import Download
+
+        deadline = time.monotonic() + request.timeout.total_seconds()
+        for _ in range(MOST_REDIRECTS + 1):
+            self._check(request)
+            with ExitStack() as stack:
+                body = stack.enter_context(Download(request, self.cancel))
+                reply = body.begin(deadline, self.permissions.ca_file)
+                is_moved = follow_redirects and reply.status in _REDIRECTS
+                target = reply.location() if is_moved else None
+                if target is None:
+                    stack.pop_all()
+                    return reply, io.BufferedReader(body)
+            request = _redirected(request, reply, target)
+        raise _too_many_redirects(request)
+
+    def _check(self, request: Request) -> None:
+        self.secrets.update(request.secrets())
+        self.check_reach(request.url)
+        _check_headers(request)
+
+
+def _too_many_redirects(request: Request) -> HttpFailure:
+    return HttpFailure(f"{request.url.origin} redirected more than {MOST_REDIRECTS} times.")
 
 
 def fetching(request: Request, target: Url) -> Request:

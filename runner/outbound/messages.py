@@ -27,6 +27,14 @@ class HttpFailure(Failure):
         super().__init__("HttpRequestFailed", message)
 
 
+class Interrupted(HttpFailure):
+    """The connection broke or timed out. The server may have acted on the request."""
+
+
+class NotSent(HttpFailure):
+    """No connection was made."""
+
+
 @dataclass(frozen=True, repr=False)
 class ClientCertificate:
     pfx: bytes
@@ -71,11 +79,15 @@ class Reply:
 
     def location(self) -> Url | None:
         location = self.header("Location")
+        return self.link(location, "Location") if location else None
+
+    def link(self, written: str, what: str) -> Url:
+        """An address that this reply gave."""
         try:
-            target = self.url.join(location) if location else None
+            target = self.url.join(written)
         except ValueError as error:
-            raise HttpFailure(f"{self.url.origin} gave a bad Location. {error}") from None
-        if target and (self.url.scheme, target.scheme) == ("https", "http"):
+            raise HttpFailure(f"{self.url.origin} gave a bad {what}. {error}") from None
+        if (self.url.scheme, target.scheme) == ("https", "http"):
             raise HttpFailure(
                 f"{self.url.origin} pointed to {target.origin}, which is not encrypted."
             )
@@ -86,7 +98,7 @@ class Reply:
         if re.fullmatch(r"[0-9]{1,9}", value):
             return timedelta(seconds=int(value))
         # By the server's own clock, if it gives that, since ours may differ.
-        then, now = _moment(value), _moment(self.header("Date") or "")
+        then, now = moment_of(value), moment_of(self.header("Date") or "")
         return then - (now or datetime.now(UTC)) if then else None
 
 
@@ -116,7 +128,7 @@ def check_header(name: str, value: str) -> None:
         raise ValueError(f"The header '{name}' cannot be set: the body is sent with its length.")
 
 
-def _moment(text: str) -> datetime | None:
+def moment_of(text: str) -> datetime | None:
     from email.utils import parsedate_to_datetime
 
     with suppress(ValueError, OverflowError):

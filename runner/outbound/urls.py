@@ -21,6 +21,10 @@ _SECRET_PAIR = re.compile(
 )
 
 
+def is_secret_pair(pair: str) -> bool:
+    return bool(_SECRET_PAIR.fullmatch(pair))
+
+
 @dataclass(frozen=True)
 class Url:
     scheme: str
@@ -75,7 +79,7 @@ class Url:
 
     def secrets(self) -> set[str]:
         pairs = self.target.partition("?")[2].split("&")
-        values = [pair.partition("=")[2] for pair in pairs if _SECRET_PAIR.fullmatch(pair)]
+        values = [pair.partition("=")[2] for pair in pairs if is_secret_pair(pair)]
         spellings = {each for v in values for each in (v, unquote(v), unquote_plus(v))}
         return spellings - {"", MASK}
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -10,6 +10,7 @@ from factories.catalog import Declaration
 from factories.definitions.fields import Settings
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
+from runner.outbound.permissions import Permissions
 
 S = TypeVar("S", bound=Settings)
 
@@ -46,6 +47,9 @@ class StoreContext:
     file_access: FileAccess = FileAccess()
     warn: Callable[[str], None] = lambda message: None
     """Tells the person something that does not stop the work."""
+    permissions: Permissions = field(default_factory=Permissions)
+    secrets: set[str] = field(default_factory=set, repr=False)
+    """A store adds those that it makes or is sent, such as tokens, so that they are masked."""
 
 
 class Store(ABC):
@@ -79,7 +83,7 @@ class StoreType(Declaration[S]):
     describes = LinkedService
 
     interface: type
-    """FileStore or TableStore."""
+    """FileStore, TableStore or RecordStore."""
     connect: Callable[[S, StoreContext], Store]
     """Opens the real store, from verified settings."""
     stand_in: Callable[[S, StoreContext, LocalFolders], Store]

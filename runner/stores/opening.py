@@ -70,7 +70,9 @@ class Connector:
         """A resource is opened with its parameters' defaults. It need not be saved."""
         store_type = self.catalog.require(LinkedService.of(self._located(target)[0]), StoreType)
         service = self.with_secrets(target)
-        context = StoreContext(service.name, self.cancel, self.file_access, self.warn)
+        context = StoreContext(
+            service.name, self.cancel, self.file_access, self.warn, self.permissions, self.secrets
+        )
         return store_type.open(service, context, self.local)
 
     def resolve(self, node: Node, *, required: bool = True) -> Node:

@@ -25,15 +25,15 @@ class SecretMissing(DefinitionError):
 
 
 def secret(name: str, help: str) -> Field[str | None]:
-    return replace(fields.text(name, help), convert=_secret_text).secret().optional()
+    return replace(fields.text(name, help), convert=secret_text).secret().optional()
 
 
 def connection_string(help: str) -> Field[str | None]:
     field = fields.connection_string("connectionString", help)
-    return replace(field, convert=_secret_text).optional()
+    return replace(field, convert=secret_text).optional()
 
 
-def _secret_text(node: Node) -> str:
+def secret_text(node: Node) -> str:
     """Validate, and local mode without that secret, see a Key Vault reference as the mask."""
     if reference := SecretReference.at(node):
         reference.check()
@@ -84,7 +84,7 @@ class SignIn(Settings):
         if not node.present:
             return {}
         try:
-            written = parse_connection_string(self.usable(_secret_text(node), "connection string"))
+            written = parse_connection_string(self.usable(secret_text(node), "connection string"))
         except ValueError as error:
             raise node.error(str(error)) from None
         allowed = {}

@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.models import Factory
-from runner.browsing import Listing, look_at_path, look_at_table, opened, service_type_of
+from runner.browsing import Listing, browsable, look_at_path, look_at_table, opened, service_type_of
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
 from runner.stores.base import Store
@@ -35,7 +35,7 @@ def browse(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
     try:
         with opened(connector, service) as store:
             context["stand_in"] = store.stand_in
-            _look(request, store, context)
+            _look(request, browsable(store), context)
     except Failure as failure:
         context["failure"] = failure.message
     return render(request, "storage/browse.html", context)

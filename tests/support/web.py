@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             (replies.pop(0) if len(replies) > 1 else replies[0])(self)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = answer  # noqa: N815
 
     def log_message(self, *_):
         pass
@@ -190,6 +190,8 @@ def web(tmp_path, monkeypatch):
     with ExitStack() as stack:
         web = Web(stack, tmp_path)
         monkeypatch.setattr(socket, "getaddrinfo", look_up)
+        for name in ("https_proxy", "HTTPS_PROXY"):
+            monkeypatch.delenv(name, raising=False)
         yield web
 
 

@@ -201,7 +201,7 @@ def resolve(dataset: Dataset, catalog: Catalog) -> Files | Table:
 
 
 def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:
-    lacks = {FileStore: "files", TableStore: "tables", RecordStore: "records"}[needed]
+    lacks = "files" if needed is FileStore else "records" if needed is RecordStore else "tables"
     return dataset.linked_service.node.error(
         f"A dataset of type '{dataset.type_name}' needs a store of {lacks}, but the linked "
         f"service '{dataset.linked_service.name}' holds none."
@@ -213,7 +213,8 @@ def as_file_store(store: Store, data: Data) -> FileStore:
         raise wrong_store(data.dataset, FileStore)
     ask = data.ask if isinstance(data, Files) else None
     if isinstance(store, HttpFiles) and ask:
-        store.aim(ask)
+        packing = data.compression if isinstance(data, Files) else None
+        store.aim(ask, keep=bool(packing and packing.is_archive))
     elif isinstance(store, HttpFiles) or ask:
         raise data.dataset.linked_service.node.error(
             "An HTTP linked service and an HTTP location or dataset go only with each other."

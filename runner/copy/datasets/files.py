@@ -87,7 +87,9 @@ class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
     format = section(
         "format", "With none on either side of a copy, bytes are copied.", LegacyFormat
     ).optional()
-    file_filter = refused("fileFilter", "A wildcard in 'fileName' does the same.", unless=("*",))
+    file_filter = unless_blank(
+        text("fileFilter", "A pattern, if there is no 'fileName'.").default("*")
+    )
     table_root = refused("tableRootLocation")
     binary_transfer = no_effect("useBinaryTransfer", "It concerns FTP only.")
 
@@ -99,7 +101,7 @@ class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
             dataset,
             "",
             join_path(self.folder),
-            join_path(self.name),
+            join_path(self.name or ("" if self.file_filter == "*" else self.file_filter)),
             has_containers=not dataset.node.is_a("FileShare"),
             is_legacy=True,
             modified=self.modified,

@@ -1,19 +1,19 @@
-"""Azure Blob Storage."""
+"""Azure Blob Storage, and Data Lake Storage Gen2 through the same API."""
 
 from runner.stores.base import LocalFolders, Store, StoreContext
-from runner.stores.blob.settings import BlobSettings
+from runner.stores.blob.settings import AccountSettings, BlobSettings, DataLakeSettings
 from runner.stores.files import FileStore
 from runner.stores.sign_in import ServerStoreType
 
 
-def _connect(settings: BlobSettings, context: StoreContext) -> Store:
+def _connect(settings: AccountSettings, context: StoreContext) -> Store:
     target = settings.target()
     from runner.stores.blob.store import BlobStore
 
     return BlobStore(target, context)
 
 
-def _stand_in(settings: BlobSettings, context: StoreContext, local: LocalFolders) -> Store:
+def _stand_in(settings: AccountSettings, context: StoreContext, local: LocalFolders) -> Store:
     from runner.stores.local.files import open_storage
 
     return open_storage(settings.stand_in_name(context.name), context, local)
@@ -29,6 +29,22 @@ BLOB_STORAGE = ServerStoreType(
     templates={
         1: {"type": "AzureStorage", "typeProperties": {"connectionString": _EXAMPLE}},
         2: {"type": "AzureBlobStorage", "typeProperties": {"connectionString": _EXAMPLE}},
+    },
+    interface=FileStore,
+    connect=_connect,
+    stand_in=_stand_in,
+)
+
+DATA_LAKE = ServerStoreType(
+    names=("AzureBlobFS",),
+    label="Azure Data Lake Storage Gen2",
+    help="Files in the file systems of a storage account.",
+    settings=DataLakeSettings,
+    templates={
+        2: {
+            "type": "AzureBlobFS",
+            "typeProperties": {"url": "https://myaccount.dfs.core.windows.net", "accountKey": ""},
+        }
     },
     interface=FileStore,
     connect=_connect,

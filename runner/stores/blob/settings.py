@@ -1,29 +1,34 @@
-"""The properties of a Blob Storage linked service."""
+"""The properties of the linked services of a storage account."""
 
 import base64
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
+from typing import ClassVar
 from urllib.parse import urlsplit
 
 from factories.definitions.connection_strings import MASK
 from factories.definitions.fields import no_effect, refused, text
+from runner.stores.services import address
 from runner.stores.sign_in import AzureSignIn, connection_string, secret
 
-_KEYS = {
-    "accountname": "account",
-    "accountkey": "key",
-    "sharedaccesssignature": "signature",
-    "blobendpoint": "endpoint",
-    "defaultendpointsprotocol": "protocol",
-    "endpointsuffix": "suffix",
-} | dict.fromkeys(
-    f"{service}{which}endpoint"
-    for service in ("queue", "table", "file")
-    for which in ("", "secondary")
-)
-_KEYS["blobsecondaryendpoint"] = None
-_USE_A_KEY = "Use an account key or a shared access signature"
+USE_A_KEY = "Use an account key or a shared access signature"
+
+
+def _keys(service: str) -> dict[str, str | None]:
+    endpoints = dict.fromkeys(
+        f"{each}{which}endpoint"
+        for each in ("blob", "queue", "table", "file")
+        for which in ("", "secondary")
+    )
+    return endpoints | {
+        "accountname": "account",
+        "accountkey": "key",
+        "sharedaccesssignature": "signature",
+        f"{service}endpoint": "endpoint",
+        "defaultendpointsprotocol": "protocol",
+        "endpointsuffix": "suffix",
+    }
 
 
 @dataclass(frozen=True)
@@ -36,46 +41,46 @@ class BlobTarget:
     """The one container that the signature's URL names, if any."""
 
 
-class BlobSettings(AzureSignIn):
-    connection_string = connection_string(
-        "AccountName with AccountKey or SharedAccessSignature. BlobEndpoint names an emulator."
-    )
-    account_key = secret("accountKey", "The key, if the connection string leaves it out.")
+class AccountSettings(AzureSignIn):
+    """How any service of a storage account is signed in to."""
+
+    service: ClassVar[str] = "blob"
+
+    account_key = secret("accountKey", "The account's key, unless a connection string has it.")
     sas_uri = secret("sasUri", "The URL of the account or a container, with its signature.")
     sas_token = secret("sasToken", "The signature, if 'sasUri' leaves it out.")
-    service_endpoint = text("serviceEndpoint", "Names the stand-in's account.").optional()
-    container_uri = refused("containerUri", f"Anonymous access is not supported. {_USE_A_KEY}.")
-    authentication_type = refused(
-        "authenticationType", f"{_USE_A_KEY}.", unless=("AccountKey", "SasUri")
-    )
-    account_kind = no_effect("accountKind", "All kinds are reached alike.")
 
     def stated_name(self) -> str | None:
         pairs = self.plain_pairs()
-        urls = [pairs.get("blobendpoint", "")]
-        urls += map(self.plain, ("sasUri", "serviceEndpoint", "containerUri"))
-        located = filter(None, map(_locate, urls))
+        urls = [pairs.get(f"{self.service}endpoint", "")]
+        urls += map(self.plain, ("url", "sasUri", "serviceEndpoint", "containerUri"))
+        located = filter(None, map(locate_account, urls))
         return pairs.get("accountname") or next((each.account for each in located), None)
 
     def target(self) -> BlobTarget:
         if self.sas_uri:
             return self._from_sas_uri(self.usable(self.sas_uri, "SAS URL"))
-        if self.service_endpoint and not self.connection_string:
-            raise self.lacks("managed identity", _USE_A_KEY)
-        self.usable(self.connection_string, "connection string")
-        pairs = self.pairs(_KEYS)
+        if not self.node.get("connectionString").value:
+            if self.plain("serviceEndpoint"):
+                raise self.lacks("managed identity", USE_A_KEY)
+            self.usable(None, "connection string")
+        pairs = self.pairs(_keys(self.service))
         endpoint = pairs.get("endpoint") or self._azure_endpoint(pairs)
         located = self._located(endpoint, "connectionString")
         account = pairs.get("account") or located.account
         if "signature" in pairs:
             signature = self._signature(pairs["signature"])
             return BlobTarget(located.endpoint, account, "", signature, located.container)
-        key = self.usable(self.account_key or pairs.get("key"), "account key")
+        key = self._key(self.account_key or pairs.get("key"))
+        return BlobTarget(endpoint.rstrip("/"), account, key)
+
+    def _key(self, stated: str | None) -> str:
+        key = self.usable(stated, "account key")
         try:
             base64.b64decode(key, validate=True)
         except ValueError:
             raise self.node.error("The account key is not Base64. Copy it again.") from None
-        return BlobTarget(endpoint.rstrip("/"), account, key)
+        return key
 
     def _from_sas_uri(self, url: str) -> BlobTarget:
         located = self._located(url, "sasUri")
@@ -91,18 +96,51 @@ class BlobSettings(AzureSignIn):
                 "The connection string needs an AccountName of letters and digits."
             )
         suffix = pairs.get("suffix") or "core.windows.net"
-        return f"{pairs.get('protocol') or 'https'}://{pairs['account']}.blob.{suffix}"
+        return f"{pairs.get('protocol') or 'https'}://{pairs['account']}.{self.service}.{suffix}"
 
     def _located(self, url: str, name: str) -> BlobTarget:
-        located = _locate(url)
+        located = locate_account(url)
         if not located:
             raise self.node.get(name).error(
-                "The address must be a URL such as https://ACCOUNT.blob.core.windows.net."
+                f"The address must be a URL such as https://ACCOUNT.{self.service}.core.windows.net."
             )
         return located
 
 
-def _locate(url: str) -> BlobTarget | None:
+class BlobSettings(AccountSettings):
+    connection_string = connection_string(
+        "AccountName with AccountKey or SharedAccessSignature. BlobEndpoint names an emulator."
+    )
+    service_endpoint = text("serviceEndpoint", "Names the stand-in's account.").optional()
+    container_uri = refused("containerUri", f"Anonymous access is not supported. {USE_A_KEY}.")
+    authentication_type = refused(
+        "authenticationType", f"{USE_A_KEY}.", unless=("AccountKey", "SasUri")
+    )
+    account_kind = no_effect("accountKind", "All kinds are reached alike.")
+
+
+class DataLakeSettings(AccountSettings):
+    service = "dfs"
+
+    url = address("url", "Such as https://ACCOUNT.dfs.core.windows.net.").optional()
+
+    def target(self) -> BlobTarget:
+        """The same files are served by the account's Blob endpoint."""
+        if self.sas_uri:
+            found = self._from_sas_uri(self.usable(self.sas_uri, "SAS URL"))
+        else:
+            found = self._located(self.usable(self.url, "'url'"), "url")
+            if self.sas_token:
+                found = replace(found, signature=self._signature(self.sas_token))
+            elif self.account_key or self.node.get("encryptedCredential").value:
+                found = replace(found, key=self._key(self.account_key))
+            else:
+                raise self.lacks("managed identity", USE_A_KEY)
+        endpoint = re.sub(r"(?i)\.dfs\.", ".blob.", found.endpoint, count=1)
+        return replace(found, endpoint=endpoint)
+
+
+def locate_account(url: str) -> BlobTarget | None:
     """Azure has the account in the host's name. An emulator has it first in the path."""
     # Parsers disagree about the host of a URL with a user, a backslash or an escape in it.
     match = re.match(

@@ -3,7 +3,8 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 from azure.core.exceptions import ResourceNotFoundError
@@ -14,14 +15,16 @@ from runner.errors import Failure
 from runner.stores.base import StoreContext
 from runner.stores.blob.client import BlobClient
 from runner.stores.blob.settings import BlobTarget
-from runner.stores.blob.transfer import BlobReader, StagedBlob
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.blob.transfer import StagedBlob, read_blob
+from runner.stores.files import CONTENT_ATTRIBUTES, Attributes, Entry, FileStore, StagedFile
 from runner.stores.near_names import differing_in_case
 
 _CONTAINER = re.compile(r"\$[a-z]+|(?=.{3,63}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 
 
 class BlobStore(FileStore):
+    keeps_attributes = True
+
     def __init__(self, target: BlobTarget, context: StoreContext) -> None:
         self._target = target
         self._client = BlobClient(target, context)
@@ -48,11 +51,15 @@ class BlobStore(FileStore):
             client = self._client.service.get_container_client(container)
             method = client.list_blobs if recursive else client.walk_blobs
             listing = method(f"{name}/" if name else None, include=["metadata"])
+            # An account with real folders gives each as a prefix and as an empty blob.
+            folders = {folder}
             for page in self._pages(f"list '{folder}'", listing):
-                # An account with real folders gives each as a prefix and as an empty blob.
                 entries = {_entry(container, item) for item in page}
                 for entry in sorted(entries, key=lambda entry: entry.path):
-                    if not (entry.is_folder and (recursive or entry.path == folder)):
+                    if not entry.is_folder:
+                        yield entry
+                    elif not recursive and entry.path not in folders:
+                        folders.add(entry.path)
                         yield entry
 
     def stat(self, path: str) -> Entry | None:
@@ -62,7 +69,7 @@ class BlobStore(FileStore):
         if not _CONTAINER.fullmatch(container):
             return None
         if properties := self._properties(path):
-            return _entry(container, properties)
+            return replace(_entry(container, properties), modified=properties.last_modified)
         client = self._client.service.get_container_client(container)
         listing = client.list_blobs(f"{name}/" if name else None, results_per_page=1)
         # A container that is there gives a page even if it is empty.
@@ -79,8 +86,26 @@ class BlobStore(FileStore):
         properties = self._properties(path)
         if not properties or _is_folder(properties):
             raise self.missing(path)
-        with io.BufferedReader(BlobReader(self._client, path, properties)) as stream:
+        blob = read_blob(self._client, path, properties.size, properties.etag)
+        with io.BufferedReader(blob) as stream:
             yield stream
+
+    def open_listed(self, entry: Entry) -> AbstractContextManager[BinaryIO]:
+        if entry.version and entry.size:
+            blob = read_blob(self._client, entry.path, entry.size, f'"{entry.version}"')
+            # If it has changed or gone since it was listed, `open` deals with that.
+            with suppress(Failure):
+                stream = io.BufferedReader(blob)
+                stream.peek()
+                return stream
+        return self.open(entry.path)
+
+    def attributes(self, path: str) -> Attributes:
+        # A blob that has gone is reported when it is opened.
+        if not (properties := self._properties(path)):
+            return Attributes()
+        content = {name: properties.content_settings[name] for name in CONTENT_ATTRIBUTES}
+        return Attributes(properties.metadata, {key: text for key, text in content.items() if text})
 
     def stage(self, path: str, staging_id: str) -> StagedFile:
         self._client.context.cancel.check()
@@ -104,7 +129,7 @@ class BlobStore(FileStore):
     def delete_folder(self, path: str) -> None:
         """Only the empty blob that marks it, if it has one, is left to remove."""
         if self._could_be_blob(path) and next(self.list(path, recursive=False), None) is None:
-            for marker in (f"{path}/", path):
+            for marker in (path, f"{path}/"):
                 if (properties := self._properties(marker)) and _is_folder(properties):
                     self.delete(marker)
 
@@ -166,7 +191,8 @@ class BlobStore(FileStore):
 
 def _is_folder(item: BlobProperties) -> bool:
     """Data Lake accounts and Hadoop mark a folder with an empty blob, each in its own way."""
-    marked = (item.metadata or {}).get("hdi_isfolder") == "true" or item.name.endswith("/")
+    metadata = {key.lower(): str(value).lower() for key, value in (item.metadata or {}).items()}
+    marked = metadata.get("hdi_isfolder") == "true" or item.name.endswith("/")
     return marked and not item.size
 
 
@@ -175,4 +201,5 @@ def _entry(container: str, item: BlobProperties | BlobPrefix) -> Entry:
     if isinstance(item, BlobPrefix) or _is_folder(item):
         return Entry(path.removesuffix("/"), is_folder=True)
     md5 = bytes(item.content_settings.content_md5 or b"") or None
-    return Entry(path, False, item.size, item.last_modified, item.creation_time, md5)
+    etag = item.etag.strip('"')
+    return Entry(path, False, item.size, item.last_modified, item.creation_time, md5, etag)

@@ -1,66 +1,32 @@
 """Reading and writing one blob, a piece at a time."""
 
-import io
 import secrets
 from contextlib import suppress
-from typing import Any
 
 from azure.core import MatchConditions
 from azure.core.exceptions import ResourceExistsError, ResourceNotFoundError
-from azure.storage.blob import BlobBlock, BlobProperties
+from azure.storage.blob import BlobBlock, ContentSettings
 
+from runner.stores.azure_calls import PIECE_BYTES, RangeReader
 from runner.stores.blob.client import BlobClient
 from runner.stores.files import StagedFile
 
-PIECE_BYTES = 8 * 2**20
-# So that a preview or a header does not fetch a whole piece.
-_FIRST_PIECE_BYTES = 2**20
 
-
-class BlobReader(io.RawIOBase):
+def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReader:
     """Every piece comes from the version that was opened, or the read fails."""
+    blob = client.service.get_blob_client(*path.split("/", 1))
 
-    def __init__(self, client: BlobClient, path: str, properties: BlobProperties) -> None:
-        self._client = client
-        self._path = path
-        self._blob = client.service.get_blob_client(*path.split("/", 1))
-        self._etag = properties.etag
-        self._size: int = properties.size
-        self._position = 0
-        self._piece = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
-        if position != self._position:
-            self._position, self._piece = position, memoryview(b"")
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        self._client.context.cancel.check()
-        if not self._piece and self._position < self._size:
-            self._piece = memoryview(self._client.call(f"read '{self._path}'", self._fetch))
-        count = min(len(buffer), len(self._piece))
-        buffer[:count] = self._piece[:count]
-        self._piece = self._piece[count:]
-        self._position += count
-        return count
-
-    def _fetch(self) -> bytes:
-        wanted = PIECE_BYTES if self._position else _FIRST_PIECE_BYTES
-        return self._blob.download_blob(
-            self._position,
-            min(wanted, self._size - self._position),
-            etag=self._etag,
+    def fetch(offset: int, length: int) -> bytes:
+        return blob.download_blob(
+            offset,
+            length,
+            etag=etag,
             match_condition=MatchConditions.IfNotModified,
             # The bytes as they are stored, whatever Content-Encoding says.
             decompress=False,
         ).readall()
+
+    return RangeReader(client, path, size, fetch)
 
 
 class StagedBlob(StagedFile):
@@ -89,12 +55,13 @@ class StagedBlob(StagedFile):
 
     def commit(self) -> None:
         self.finish()
+        content = ContentSettings(**self.attributes.content)  # type: ignore[arg-type]
         with self._client.reporting(self._doing):
             try:
-                self._blob.commit_block_list(self._blocks)
+                self._blob.commit_block_list(self._blocks, content, self.attributes.metadata)
             except ResourceNotFoundError:
                 self._create_container()
-                self._blob.commit_block_list(self._blocks)
+                self._blob.commit_block_list(self._blocks, content, self.attributes.metadata)
 
     def discard(self) -> None:
         # Blocks can be removed only by writing the blob, which must stay as it is.

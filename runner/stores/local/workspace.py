@@ -88,7 +88,7 @@ def reset(local: LocalFolders, patience: float = 60) -> None:
         ):
             trash.mkdir(exist_ok=True)
             # Each goes in one step, so that nobody finds half of a stand-in.
-            for kind in ("storage", "sql", "manifests"):
+            for kind in ("storage", "sql", "records", "manifests"):
                 with suppress(FileNotFoundError):
                     (local.work / kind).rename(trash / uuid4().hex)
             shutil.rmtree(trash)

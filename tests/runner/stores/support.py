@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pyarrow as pa
 
 from factories.catalog import Catalog
+from factories.definitions.connection_strings import parse_connection_string
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
@@ -19,6 +20,12 @@ CATALOG = Catalog(STORE_TYPES)
 
 def service(type_name, **properties):
     return {"properties": {"type": type_name, "typeProperties": properties}}
+
+
+def data_lake_on(azurite):
+    text = azurite.linked_service()["properties"]["typeProperties"]["connectionString"]
+    pairs = parse_connection_string(text)
+    return service("AzureBlobFS", url=pairs["blobendpoint"], accountKey=pairs["accountkey"])
 
 
 def declared(document):

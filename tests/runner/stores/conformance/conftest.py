@@ -1,6 +1,8 @@
 """A store joins a suite by a fixture that describes it, and that fixture's name in a list."""
 
+import json
 import secrets
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -8,9 +10,11 @@ import pytest
 
 from runner.stores.base import LocalFolders
 from runner.stores.tables import TableName
-from tests.runner.stores.support import open_store, service
+from tests.runner.stores.support import data_lake_on, open_store, service
+from tests.support.web import reply
 
-FILE_STORES = ["file_system", "blob", "local_storage"]
+FILE_STORES = ["file_system", "blob", "data_lake", "azure_files", "local_storage", "local_share"]
+RECORD_STORES = ["rest", "local_rest"]
 TABLE_STORES = ["postgresql", "tds_server", "local_tsql", "local_postgres"]
 
 
@@ -22,6 +26,10 @@ class Subject:
     """For a table store: `tsql` or `postgres`."""
     folder: str = "files"
     """For a file store: a folder that is the test's own."""
+    supply: Callable | None = None
+    """For a record store: gives a collection its pages, as JSON text."""
+    received: Callable | None = None
+    """For a record store: the documents that were written to a collection."""
     cleanup: ExitStack = field(default_factory=ExitStack)
 
     def open(self, cancel=None):
@@ -55,6 +63,21 @@ def blob(azurite):
     return Subject(azurite.linked_service(), folder=azurite.new_container())
 
 
+@pytest.fixture
+def data_lake(azurite):
+    return Subject(data_lake_on(azurite), folder=azurite.new_container())
+
+
+@pytest.fixture
+def azure_files(file_share):
+    return Subject(service("AzureFileStorage", **file_share.settings()))
+
+
+@pytest.fixture
+def local_share(tmp_path):
+    return Subject(service("AzureFileStorage", fileShare="share"), LocalFolders.under(tmp_path))
+
+
 @pytest.fixture(scope="session")
 def _suite_database(postgres):
     return postgres.new_database()
@@ -85,6 +108,44 @@ def local_postgres(tmp_path):
     return Subject(service("PostgreSqlV2"), LocalFolders.under(tmp_path), "postgres")
 
 
+@pytest.fixture
+def rest(web):
+    server = web.serve()
+    server.otherwise = reply(201)
+
+    def supply(name, *pages):
+        for at, page in enumerate(pages):
+            onward = {"Link": f"<{name}{at + 1}>; rel=next"} if at + 1 < len(pages) else {}
+            server.on(f"/{name}{at or ''}", reply(200, page, **onward))
+
+    def received(name):
+        return [each for got in server.received if got.target == f"/{name}" for each in got.json]
+
+    server.on("/absent", reply(404))
+    return Subject(service("RestService", url=server.url), supply=supply, received=received)
+
+
+@pytest.fixture
+def local_rest(tmp_path):
+    folder = tmp_path / "local/http/api.test"
+    folder.mkdir(parents=True)
+
+    def supply(name, *pages):
+        for at, page in enumerate(pages):
+            (folder / f"{name}{at or ''}").write_text(page, "utf-8")
+            if at + 1 < len(pages):
+                (folder / f"{name}{at or ''}.headers").write_text(
+                    f"Link: <{name}{at + 1}>; rel=next"
+                )
+
+    def received(name):
+        files = (tmp_path / ".headrace/records/Subject").glob(f"{name}.jsonl")
+        return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+
+    document = service("RestService", url="https://api.test")
+    return Subject(document, LocalFolders.under(tmp_path), supply=supply, received=received)
+
+
 def _subject(request):
     subject = request.getfixturevalue(request.param)
     with subject.cleanup:
@@ -93,6 +154,11 @@ def _subject(request):
 
 @pytest.fixture(params=FILE_STORES)
 def files(request):
+    yield from _subject(request)
+
+
+@pytest.fixture(params=RECORD_STORES)
+def records(request):
     yield from _subject(request)
 
 

@@ -1,0 +1,146 @@
+"""What Azure's storage SDKs need alike: safe options, their faults as Failures, ranged reads."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+from azure.core.exceptions import AzureError, HttpResponseError
+from requests.adapters import HTTPAdapter
+
+from runner.errors import Failure
+from runner.stores.addresses import permitted_addresses
+from runner.stores.base import StoreContext
+from runner.stores.files import Forbidden, InvalidName
+from runner.stores.waiting import unless_cancelled
+
+T = TypeVar("T")
+
+PIECE_BYTES = 8 * 2**20
+# So that a preview or a header does not fetch a whole piece.
+_FIRST_PIECE_BYTES = 2**20
+_ADVICE = {
+    "ConditionNotMet": "It changed while it was being read.",
+    "InvalidBlockList": "Something else wrote the same blob meanwhile.",
+    "ShareNotFound": "Check 'fileShare'.",
+    "SharingViolation": "Another program has the file open.",
+}
+
+
+class AzureCalls:
+    def __init__(self, endpoint: str, context: StoreContext) -> None:
+        self._endpoint = endpoint
+        self.context = context
+        self._session = requests.Session()
+        # With no hook of its own, requests would sign in with what it finds in ~/.netrc.
+        self._session.auth = lambda request: request
+        for scheme in ("http://", "https://"):
+            # A copy's threads each keep a connection, and the default is ten.
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=32))
+
+    def guarded_options(self, retry_policy: Callable[..., object]) -> dict[str, Any]:
+        """Keywords for an SDK's client, once the address is known to be permitted."""
+        host = urlsplit(self._endpoint).hostname or ""
+        unless_cancelled(self.context.cancel, lambda: permitted_addresses(host, self.context.name))
+        return {
+            "session": self._session,
+            # Azure Storage never redirects. Following one would lead past the address guard.
+            "permit_redirects": False,
+            "connection_timeout": 10,
+            "read_timeout": 60,
+            # The SDK's own policy takes over a minute to report a server that is down.
+            "retry_policy": retry_policy(
+                initial_backoff=0,
+                increment_base=2,
+                retry_total=4,
+                retry_connect=1,
+                random_jitter_range=1,
+            ),
+        }
+
+    def call(self, doing: str, request: Callable[[], T]) -> T:
+        """Make a request that changes nothing a reader can see, so a cancel need not wait."""
+        with self.reporting(doing):
+            return unless_cancelled(self.context.cancel, request)
+
+    @contextmanager
+    def reporting(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except AzureError as error:
+            # The SDK's error is dropped because it may quote a URL with its signature.
+            failure = self.failure(f"cannot {doing} at {self._endpoint}. {_cause(error)}")
+            raise _kind_of(error)(failure.code, failure.message) from None
+
+    def failure(self, message: str, code: str = "UserErrorFailedFileOperation") -> Failure:
+        return Failure(code, f"Linked service '{self.context.name}': {message}")
+
+    def close(self) -> None:
+        self._session.close()
+
+
+class RangeReader(io.RawIOBase):
+    """A file, a piece at a time. `fetch` takes an offset and a length."""
+
+    def __init__(
+        self, calls: AzureCalls, path: str, size: int, fetch: Callable[[int, int], bytes]
+    ) -> None:
+        self._calls = calls
+        self._path = path
+        self._size = size
+        self._fetch = fetch
+        self._position = 0
+        self._piece = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        # A short step forward, as between the entries of a zip file, stays within the piece.
+        ahead = position - self._position
+        self._position, self._piece = position, self._piece[ahead if ahead >= 0 else PIECE_BYTES :]
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        self._calls.context.cancel.check()
+        if not self._piece and self._position < self._size:
+            self._piece = memoryview(self._calls.call(f"read '{self._path}'", self._next_piece))
+        count = min(len(buffer), len(self._piece))
+        buffer[:count] = self._piece[:count]
+        self._piece = self._piece[count:]
+        self._position += count
+        return count
+
+    def _next_piece(self) -> bytes:
+        wanted = PIECE_BYTES if self._position else _FIRST_PIECE_BYTES
+        return self._fetch(self._position, min(wanted, self._size - self._position))
+
+
+def code_of(error: HttpResponseError) -> str:
+    code = getattr(error, "error_code", None)
+    return str(getattr(code, "value", code) or error.reason)
+
+
+def _kind_of(error: AzureError) -> type[Failure]:
+    code = code_of(error) if isinstance(error, HttpResponseError) else ""
+    if code in ("InvalidResourceName", "InvalidFileOrDirectoryPathName"):
+        return InvalidName
+    # Other refusals concern the whole account, not one file.
+    return Forbidden if code == "AuthorizationPermissionMismatch" else Failure
+
+
+def _cause(error: AzureError) -> str:
+    if not isinstance(error, HttpResponseError) or not error.status_code:
+        said = re.sub(r"\?\S+|<[^>]*>: ", "", str(error))
+        return f"The server cannot be reached: {said}"
+    advice = _ADVICE.get(code_of(error), "")
+    if error.status_code in (401, 403):
+        advice = "Check the account key, or the signature's rights and expiry, and any firewall."
+    return f"The server answered {error.status_code} ({code_of(error)}). {advice}".rstrip()

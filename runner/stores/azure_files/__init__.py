@@ -1,0 +1,47 @@
+"""Azure Files."""
+
+from runner.stores.azure_files.settings import ShareSettings
+from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.files import FileStore
+from runner.stores.sign_in import ServerStoreType
+
+
+def _connect(settings: ShareSettings, context: StoreContext) -> Store:
+    target = settings.target()
+    from runner.stores.azure_files.store import ShareStore
+
+    store = ShareStore(target, settings.snapshot or None, context)
+    return _below(store, settings.folder)
+
+
+def _stand_in(settings: ShareSettings, context: StoreContext, local: LocalFolders) -> Store:
+    from runner.stores.local.files import open_storage
+
+    account = open_storage(settings.stand_in_name(context.name), context, local)
+    return _below(account, f"{settings.share or context.name}/{settings.folder}".rstrip("/"))
+
+
+def _below(store: FileStore, folder: str) -> FileStore:
+    from runner.stores.subfolder import Subfolder
+
+    return Subfolder(store, folder) if folder else store
+
+
+AZURE_FILES = ServerStoreType(
+    names=("AzureFileStorage",),
+    label="Azure Files",
+    help="Files in one share of a storage account.",
+    settings=ShareSettings,
+    templates={
+        2: {
+            "type": "AzureFileStorage",
+            "typeProperties": {
+                "connectionString": "AccountName=myaccount;AccountKey=",
+                "fileShare": "myshare",
+            },
+        }
+    },
+    interface=FileStore,
+    connect=_connect,
+    stand_in=_stand_in,
+)

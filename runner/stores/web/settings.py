@@ -1,0 +1,111 @@
+"""The properties of HTTP and REST linked services."""
+
+import base64
+from dataclasses import dataclass, field, replace
+
+from factories.definitions.fields import choice, flag, no_effect, raw, refused, text
+from runner.outbound.messages import ClientCertificate
+from runner.outbound.urls import Url
+from runner.stores.services import address, url_at
+from runner.stores.sign_in import AzureSignIn, SignIn, secret, secret_text
+
+_KIND = "authenticationType"
+_IDENTITIES = ("ManagedServiceIdentity", "UserAssignedManagedIdentity")
+
+
+@dataclass(frozen=True, repr=False)
+class SiteTarget:
+    url: str
+    """As it is written, since it may hold a paging rule's {name}."""
+    origin: str
+    checks_certificate: bool
+    headers: dict[str, str]
+    scheme: str = ""
+    """Basic or Digest, with a user and a password."""
+    user: str = ""
+    password: str = ""
+    certificate: ClientCertificate | None = None
+    token_endpoint: Url | None = None
+    token_form: dict[str, str] = field(default_factory=dict)
+
+
+class SiteSettings(SignIn):
+    url = address("url", "The base URL. A dataset's 'relativeUrl' follows it.")
+    checks_certificate = flag(
+        "enableServerCertificateValidation", "Whether the server's certificate must be trusted."
+    ).default(True)
+    user = text("userName", "The user, for a sign-in with a password.").optional()
+    password = secret("password", "The user's password, or that of the certificate.")
+    headers = raw("authHeaders", "Headers that hold secrets, such as an API key, by name.")
+
+    def target(self) -> SiteTarget:
+        origin = url_at(self.node.get("url")).origin
+        headers = {
+            name: self.usable(secret_text(node), f"header '{name}'")
+            for name, node in self.headers.members().items()
+        }
+        return SiteTarget(self.url.strip(), origin, self.checks_certificate, headers)
+
+    def _with_password(self, target: SiteTarget, scheme: str) -> SiteTarget:
+        user, password = self.node.get("userName").text(), self.password
+        # Many services take an API key as the user, with an empty password.
+        password = "" if password == "" else self.usable(password, "password")
+        return replace(target, scheme=scheme, user=user, password=password)
+
+
+class HttpSettings(SiteSettings):
+    kind = choice(
+        _KIND,
+        "How to sign in. Windows is refused.",
+        *("Anonymous", "Basic", "Digest", "ClientCertificate", "Windows"),
+    ).default("Anonymous")
+    certificate = secret("embeddedCertData", "A certificate and its key, as a PFX in Base64.")
+    thumbprint = refused("certThumbprint", "Give the certificate itself in 'embeddedCertData'.")
+
+    def target(self) -> SiteTarget:
+        if self.kind == "Windows":
+            raise self.lacks("Windows", "Use Basic, Digest, a certificate or 'authHeaders'")
+        target = super().target()
+        if self.kind != "ClientCertificate":
+            return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
+        written = self.usable(self.certificate, "certificate")
+        try:
+            pfx = base64.b64decode("".join(written.split()), validate=True)
+        except ValueError:
+            raise self.node.get("embeddedCertData").error("It must be a PFX in Base64.") from None
+        password = self.usable(self.password, "password") if self.password else None
+        return replace(target, certificate=ClientCertificate(pfx, password))
+
+
+class RestSettings(SiteSettings, AzureSignIn):
+    kind = choice(
+        _KIND,
+        "How to sign in. Service principals and managed identities are refused.",
+        *("Anonymous", "Basic", "OAuth2ClientCredential", "AadServicePrincipal", *_IDENTITIES),
+    ).default("Anonymous")
+    token_endpoint = address("tokenEndpoint", "Where OAuth 2 tokens are asked for.").optional()
+    client_id = text("clientId", "The OAuth 2 client.").optional()
+    client_secret = secret("clientSecret", "The OAuth 2 client's secret.")
+    scope = text("scope", "What the token may do.").optional()
+    resource = text("resource", "What the token is for.").optional()
+    entra_resource = no_effect("aadResourceId", "For a service principal or an identity only.")
+
+    def target(self) -> SiteTarget:
+        if self.kind in ("AadServicePrincipal", *_IDENTITIES):
+            way = "managed identity" if self.kind in _IDENTITIES else "service principal"
+            raise self.lacks(way, "Use OAuth2ClientCredential, Basic or 'authHeaders'")
+        target = super().target()
+        if self.kind != "OAuth2ClientCredential":
+            return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
+        form = {
+            "grant_type": "client_credentials",
+            "client_id": self.node.get("clientId").text(),
+            "client_secret": self.usable(self.client_secret, "client secret"),
+            "scope": self.scope,
+            "resource": self.resource,
+        }
+        return replace(
+            target,
+            token_endpoint=url_at(self.node.get("tokenEndpoint")),
+            token_form={name: value for name, value in form.items() if value},
+        )
