@@ -132,7 +132,7 @@ class DataLakeSettings(AccountSettings):
             found = self._located(self.usable(self.url, "'url'"), "url")
             if self.sas_token:
                 found = replace(found, signature=self._signature(self.sas_token))
-            elif self.account_key or self.node.get("encryptedCredential").value:
+            elif self.account_key is not None or self.node.get("encryptedCredential").value:
                 found = replace(found, key=self._key(self.account_key))
             else:
                 raise self.lacks("managed identity", USE_A_KEY)

@@ -74,9 +74,11 @@ class Rules:
         return any(place.path for place in places)
 
 
-def read_rules(node: Node) -> Rules:
+def read_rules(*layers: Node) -> Rules:
+    """A later layer's rule replaces an earlier one of the same key."""
     rules = Rules()
-    for key, value in node.members().items():
+    written = {key: value for layer in layers for key, value in layer.members().items()}
+    for key, value in written.items():
         key = key.strip()
         if key.lower() == "supportrfc5988":
             rules.follows_links = value.flag()

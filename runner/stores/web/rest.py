@@ -18,7 +18,7 @@ from runner.outbound.retries import BadStatus, was_turned_away, with_retries
 from runner.stores.records import Collection, Page, RecordStore
 from runner.stores.web.asking import Ask, merged
 from runner.stores.web.paging import Pager
-from runner.stores.web.paging_rules import Rules
+from runner.stores.web.paging_rules import read_rules
 from runner.stores.web.rest_settings import PagedRequestKeys, RestSinkKeys, RestSourceKeys
 from runner.stores.web.site import Site
 
@@ -41,7 +41,7 @@ class RestStore(RecordStore):
     def read(self, collection: Collection, *, exact: bool) -> Generator[Page, None, None]:
         older, source = PagedRequestKeys(collection.dataset), RestSourceKeys(collection.side)
         ask = Ask(collection.name).under(older).under(source)
-        rules = source.paging or older.paging or Rules()
+        rules = read_rules(*(PagedRequestKeys.paging.find(each.node) for each in (older, source)))
         with self._reading("make the request"):
             pager = Pager(self.site, replace(ask, headers=merged(ask.headers, _JSON)), rules)
         while True:
@@ -80,7 +80,7 @@ class RestStore(RecordStore):
         def note(fault: HttpFailure) -> None:
             if isinstance(fault, BadStatus):
                 self._context.warn(
-                    f"Linked service '{self._context.name}': {doing} was turned away with "
+                    f"Linked service '{self._context.name}': a batch was turned away with "
                     f"{fault.reply.status}, and was sent again."
                 )
 

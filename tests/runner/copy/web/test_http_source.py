@@ -12,6 +12,7 @@ from factories.definitions.errors import DefinitionError
 from runner.stores.base import LocalFolders
 from runner.stores.web.site import joined
 from tests.runner.copy.harness import binary, csv, legacy
+from tests.runner.copy.test_probe import why_not
 from tests.support.web import reply
 
 COPIED = ["n", "1"]
@@ -177,3 +178,15 @@ def test_in_local_mode_a_fixture_answers(site, web):
     output = site.copy(site.http("a%20b.csv?day=1"), csv("o.csv"))
     assert (output["rowsCopied"], output["standIns"]["source"]) == (1, "http/files.test")
     assert web.looked_up == []
+
+
+def test_a_slice_waits_for_its_file_but_sends_no_post(site):
+    site.server.on("/a", reply(404), reply(200, "1\n"))
+
+    def older(**asked):
+        properties = {"relativeUrl": "a", **asked}
+        return {"type": "Http", "linkedServiceName": "Site", "typeProperties": properties}
+
+    assert "there is no 'a'" in why_not(site, older())
+    assert why_not(site, older()) == why_not(site, older(requestMethod="POST")) == "ready"
+    assert site.server.calls == ["GET /a"] * 2

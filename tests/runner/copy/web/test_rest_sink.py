@@ -70,7 +70,7 @@ def test_a_batch_that_was_turned_away_is_sent_again_and_that_is_told(site, pause
     site.server.on("/items", reply(429, Retry_After=3), reply(200))
     assert send(site).output["rowsCopied"] == 5
     assert (batches(site), 3 in pauses) == (["12", "12", "34", "5"], True)
-    assert "batch 1 was turned away with 429, and was sent again" in site.warnings
+    assert "a batch was turned away with 429, and was sent again" in site.warnings
 
 
 def test_a_cancel_says_what_was_sent(site):

@@ -213,7 +213,7 @@ def test_the_items_of_every_page_load_a_table_exactly(site, postgres):
     output = site.copy(
         site.rest(paginationRules={"AbsoluteUrl": "$.next"}),
         table("t"),
-        source={"type": "RestSource"},
+        source={"type": "RestSource", "paginationRules": {"supportRFC5988": "true"}},
         translator={
             "collectionReference": "$.value",
             "mappings": [{"source": {"path": "p"}, "sink": {"name": "price"}}],
