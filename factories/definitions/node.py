@@ -131,6 +131,10 @@ class Node:
         # Containers are not quoted, because they may hold a secret.
         if isinstance(self.value, dict | list):
             found = "an object" if isinstance(self.value, dict) else "a list"
+        elif isinstance(self.value, str):
+            # Whole and unescaped, or not at all, so that a secret can be recognised and masked.
+            is_short = len(self.value) <= 80 and self.value.isprintable()
+            found = f'"{self.value}"' if is_short else f"a text of {len(self.value):,} characters"
         else:
-            found = json.dumps(self.value, ensure_ascii=False)[:80]
+            found = json.dumps(self.value)[:80]
         return self.error(f"{subject} must be {expected}, not {found}.")

@@ -82,7 +82,7 @@ def run_function(activity: Activity, context: WorkContext) -> Outcome:
         reply = send(app.signed(request, connector), context)
     if reply.status == 401 and not app.key and app.node.get("encryptedCredential").value:
         context.warn("No key was sent: only Azure can read 'encryptedCredential'.")
-    return completed(outcome_of(reply, FUNCTION_FAULT, activity.name, context), context)
+    return completed(outcome_of(reply, FUNCTION_FAULT, activity, context), context)
 
 
 def _test(service: LinkedService, connector: Connector) -> str:

@@ -68,6 +68,8 @@ class ControlActivityType(Declaration[S]):
     run: Callable[[Activity, S, Controls], Result]
     evaluates_later: tuple[str, ...] = ()
     """The keys of `typeProperties` that are not evaluated when it begins."""
+    is_heavy: Callable[[S], bool] = lambda settings: False
+    """Then a worker runs it, so that it holds no lock. It must only read, and give an outcome."""
     sets_state: bool = False
     """A rerun must do it again even if it succeeded, since the run's variables start afresh."""
 

@@ -5,6 +5,8 @@ from factories.definitions.views import Activity
 from runner.activities.base import Outcome
 from runner.activities.control import ControlActivityType, Controls, array, boolean, expression
 
+MOST_IN_A_STEP = 200
+
 
 class FilterSettings(Settings):
     items = raw("items", "An array.")
@@ -34,5 +36,6 @@ FILTER = ControlActivityType(
         }
     },
     evaluates_later=("condition",),
+    is_heavy=lambda settings: len(array(settings.items)) > MOST_IN_A_STEP,
     run=keep_matching,
 )

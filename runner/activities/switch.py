@@ -1,7 +1,10 @@
 """The Switch activity."""
 
 from factories.definitions.fields import Settings, raw, sections, text
+from factories.definitions.node import Json, Node
 from factories.definitions.views import Activity
+from factories.expressions.binding import Scope, evaluate
+from factories.expressions.syntax import has_expression
 from factories.expressions.values import kind_of
 from runner.activities.control import Bodies, ControlActivityType, Controls, expression
 
@@ -23,8 +26,17 @@ def switch(activity: Activity, settings: SwitchSettings, controls: Controls) -> 
         raise settings.on.error(
             f"'on' must give text or a whole number, not {kind_of(on)}. Use string(...)."
         )
-    matching = (case.activities for case in settings.cases if case.value == str(on))
+    matching = (case.activities for case in settings.cases if _plain(case) == str(on))
     return Bodies(next(matching, settings.default))
+
+
+def _plain(case: Case) -> Json:
+    """A case is never an expression, but its `@@` is an escape as anywhere else."""
+    return (
+        case.value
+        if has_expression(case.value)
+        else evaluate(Node(case.value, case.node.place), Scope(2))
+    )
 
 
 SWITCH = ControlActivityType(

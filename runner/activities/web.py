@@ -81,7 +81,7 @@ def run_web(activity: Activity, context: WorkContext) -> Outcome | Pause:
                 reply = _pause(target, reply)
     if isinstance(reply, Pause):
         return reply
-    outcome = outcome_of(reply, WEB_FAULT, activity.name, context)
+    outcome = outcome_of(reply, WEB_FAULT, activity, context)
     if _calls_a_vault(url, settings):
         keep_secret(outcome.output, ("value",), context)
     return completed(replace(outcome, output=outcome.output | extras), context)

@@ -8,6 +8,8 @@ from dataclasses import replace
 from factories.definitions.connection_strings import MASK
 from factories.definitions.fields import Field, Settings, raw
 from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.policies import RunPolicy
+from factories.definitions.views import Activity
 from factories.expressions.errors import ExpressionError
 from factories.expressions.lenient_json import read_json
 from factories.expressions.values import text_of
@@ -104,7 +106,7 @@ def send(request: Request, context: WorkContext) -> Reply:
     return context.connector.http.send(request)
 
 
-def outcome_of(reply: Reply, code: str, target: str, context: WorkContext) -> Outcome:
+def outcome_of(reply: Reply, code: str, activity: Activity, context: WorkContext) -> Outcome:
     if location := reply.header("Location"):
         with suppress(ValueError):
             context.connector.secrets.update(reply.url.join(location).secrets())
@@ -116,14 +118,15 @@ def outcome_of(reply: Reply, code: str, target: str, context: WorkContext) -> Ou
         except (UnicodeError, LookupError):
             text = reply.body.decode(errors="replace")
         quoted = context.connector.without_secrets(text).strip()[:_MOST_QUOTED]
-        message = f"{answered}: {quoted}" if quoted else f"{answered}."
-        return Outcome(_output(reply, text), adf_error(code, message, target))
+        is_secure = RunPolicy(activity.node.get("policy")).secure_output
+        message = f"{answered}: {quoted}" if quoted and not is_secure else f"{answered}."
+        return Outcome(_output(reply, text), adf_error(code, message, activity.name))
     try:
         output = _output(reply, reply.text())
     except (UnicodeError, LookupError):
         message = f"{answered}, with a body that is not text in '{charset_of(reply.headers)}'."
         # The request itself went through, and must not be repeated.
-        return Outcome(_output(reply, ""), adf_error(code, message, target), may_retry=False)
+        return Outcome(_output(reply, ""), adf_error(code, message, activity.name), may_retry=False)
     keep_secret(output, _TOKENS, context)
     return Outcome(output)
 

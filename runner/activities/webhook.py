@@ -48,7 +48,7 @@ def _call(activity: Activity, settings: WebHookSettings, context: WorkContext) -
     request = settings.request("POST", url, {"callBackUri": context.callback_url()})
     with failing_as(WEB_FAULT):
         reply = send(signed(request, settings.authentication, context.connector), context)
-    return outcome_of(reply, WEB_FAULT, activity.name, context) if reply.status >= 300 else None
+    return outcome_of(reply, WEB_FAULT, activity, context) if reply.status >= 300 else None
 
 
 def _wait(settings: WebHookSettings, context: WorkContext) -> Pause:

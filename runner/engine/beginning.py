@@ -16,7 +16,7 @@ from runner.engine import children, containers
 from runner.engine.attempts import close, enqueue, set_timer
 from runner.engine.decide import Status
 from runner.engine.reading import ScopeContext
-from runner.engine.recall import Earlier
+from runner.engine.recall import Earlier, does_work
 from runner.engine.recording import BULKY, evaluated_activity, record_input
 from runner.engine.state import RunScope
 from runner.errors import Failure
@@ -68,14 +68,18 @@ def _start(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activi
         bound, attempt.is_reused = evaluated_activity(earlier.attempt, activity), True
     else:
         bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
-    record_input(attempt, bound, step.state.secrets)
-    if control is None:
+    record_input(attempt, activity, bound, step.state.secrets)
+    if does_work(activity) and not activity.inner_scopes:
+        step.recall.note_new_work(scope)
+    if control is None or control.is_heavy(settings := control.read(bound)):
         policy_of(bound, step.state.plan.definitions.adf_version).verified()
         enqueue(attempt)
         return
-    match control.run(bound, control.read(bound), context):
+    match control.run(bound, settings, context):
         case Outcome() as outcome:
             step.end_attempt(attempt, Status.FAILED if outcome.error else Status.SUCCEEDED, outcome)
+            if context.has_set_return_value:
+                step.run.return_value = attempt.output.get("value", attempt.output)
         case timedelta() as span if span:
             set_timer(attempt, Phase.WAITING, span)
         case timedelta():

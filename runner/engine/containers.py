@@ -25,7 +25,8 @@ def enter(
     path = bodies.activities.place.path[len(activity.type_properties.place.path) :]
     loop = Loop(list(path), bodies.count, bodies.at_once, bodies.items_key, bodies.until_key)
     if earlier and earlier.attempt.packed_state:
-        loop.earlier, loop.is_settled = earlier.attempt.pk.hex, earlier.is_settled
+        step.recall.link(loop, earlier)
+        attempt.is_reused = earlier.stands
     set_timer(attempt, Phase.LOOPING, bodies.timeout)
     _go_on(step, step.state.open_container(attempt, loop))
 

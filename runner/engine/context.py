@@ -16,7 +16,7 @@ from runner.activities.base import WorkContext
 from runner.catalog import CATALOG
 from runner.engine import callbacks
 from runner.engine.leases import Lease
-from runner.engine.reading import PipelineContext
+from runner.engine.reading import PipelineContext, ScopeContext
 from runner.engine.recording import evaluated_activity, is_secure
 from runner.engine.state import RunState
 from runner.environments import connector_for
@@ -50,6 +50,11 @@ class LeasedContext(WorkContext):
     def visible_progress(self) -> JsonObject | None:
         is_hidden = is_secure(self._lease.attempt.evaluated, self.activity, "output")
         return None if is_hidden else self.progress
+
+    def controls(self) -> ScopeContext:
+        """For a control activity that is too heavy to run inside a step."""
+        state = RunState(self._lease.attempt.run)
+        return ScopeContext(state, state.scope(self._lease.attempt.scope), self.cancel)
 
     def elapsed(self) -> timedelta:
         return clock.now() - (self._lease.attempt.first_claimed_at or clock.now())

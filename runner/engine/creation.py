@@ -84,17 +84,6 @@ def create_child(
     callers, root_id = [*parent.callers, parent.pipeline_name], parent.root_id or parent.pk
     if resource.name in callers or len(callers) >= MOST_DEPTH:
         _refuse_runaway(parent, root_id, resource.name, callers)
-    limit = RunLimits(resource.properties).concurrency
-    if (
-        call.waits
-        and limit
-        and callers.count(resource.name) >= limit
-        and parent.purpose != Purpose.DEBUG
-    ):
-        message = (
-            f"'{resource.name}' would wait for itself for ever, since its concurrency is {limit}."
-        )
-        raise Failure("PipelineRecursion", message)
     return create_run(
         parent.factory,
         parent.version_id,

@@ -154,13 +154,14 @@ def take_back(step: Step, attempt: ActivityRun) -> None:
 def _start_again(step: Step, attempt: ActivityRun) -> None:
     """By itself, if it is known to have changed nothing or its next worker can find out."""
     _sweep_soon(attempt)
-    declaration = CATALOG.require(step.state.plan.activities[attempt.name], WorkerActivityType)
+    declaration = CATALOG.find(step.state.plan.activities[attempt.name])
+    can_settle = isinstance(declaration, WorkerActivityType) and declaration.settles_commits
     is_worn_out = attempt.times_lost > MOST_RESTARTS
-    if attempt.commit_intent is not None and (is_worn_out or not declaration.settles_commits):
+    if attempt.commit_intent is not None and (is_worn_out or not can_settle):
         step.end_attempt(
             attempt,
             Status.FAILED,
-            unknown_outcome(attempt, may_retry=not declaration.settles_commits),
+            unknown_outcome(attempt, may_retry=not can_settle),
         )
     elif is_worn_out:
         message = (

@@ -15,10 +15,10 @@ class Loop:
     running: list[int] = field(default_factory=list)
     failures: int = 0
     first_failure: str = ""
-    earlier: str = ""
-    """In a rerun: the same container's attempt in the earlier run, if its results may be reused."""
+    earlier: list[str] = field(default_factory=list)
+    """In a rerun: the same container's attempts whose results may be reused, newest first."""
     is_settled: bool = False
-    """In a rerun that starts after it: even its failures are taken over."""
+    """In a rerun: even its failures are taken over."""
 
     def begin_more(self) -> range:
         """Fill the free places, and give the iterations that go into them."""

@@ -10,7 +10,9 @@ from factories.expressions.context import Context, StaticContext, named
 from factories.expressions.errors import ExpressionError
 from factories.expressions.values import find_key
 from runner.activities.control import Controls
+from runner.cancel import CancelToken
 from runner.engine.decide import UNFINISHED, Status
+from runner.engine.recording import real_error
 from runner.engine.state import RETURN_VALUE, RunScope, RunState
 from runner.models import ActivityRun, Purpose
 
@@ -49,15 +51,19 @@ class PipelineContext(Context):
 
 
 class ScopeContext(PipelineContext, Controls):
-    def __init__(self, state: RunState, scope: RunScope) -> None:
+    def __init__(self, state: RunState, scope: RunScope, cancel: CancelToken | None = None) -> None:
         super().__init__(state)
         self._scope = scope
+        self._cancel = cancel
+        self.has_set_return_value = False
 
     @property
     def for_binding(self) -> Scope:
         return Scope(self._state.plan.definitions.adf_version, self._state.run.window, self)
 
     def evaluate_for_item(self, node: Node, item: Json) -> Json:
+        if self._cancel:
+            self._cancel.check()
         return evaluate(node, Scope(2, context=StaticContext({"item": item}, self)))
 
     def variable(self, name: str) -> Json:
@@ -72,9 +78,7 @@ class ScopeContext(PipelineContext, Controls):
 
     def set_return_value(self, value: JsonObject) -> None:
         self._state.set_variable(RETURN_VALUE, value)
-        self._state.run.return_value = self._state.secrets.shown(
-            value, "SecureOutput", is_secure=False
-        )
+        self.has_set_return_value = True
 
     def item(self) -> Json:
         scope: RunScope | None = self._scope
@@ -95,7 +99,7 @@ class ScopeContext(PipelineContext, Controls):
         return {
             "status": str(attempt.status),
             "output": self._state.output_of(attempt),
-            "error": attempt.error,
+            "error": real_error(attempt),
             "ActivityRunId": str(attempt.pk),
             "PipelineName": self._state.run.pipeline_name,
             "PipelineRunId": str(attempt.run_id),

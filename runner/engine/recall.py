@@ -2,14 +2,23 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 from factories.definitions.views import Activity
+from runner.activities.control import ControlActivityType
+from runner.catalog import CATALOG
 from runner.engine.decide import FAILURES, Status
-from runner.engine.recording import BULKY
+from runner.engine.loops import Loop
+from runner.engine.recording import BULKY, remembered
 from runner.engine.state import Container, RunScope, RunState
 from runner.models import ActivityRun, PipelineRun
+
+MOST_RUNS_BACK = 20
 
 _VOLATILE = re.compile(
     r"\b(utcNow|guid|rand|get(Future|Past)Time)\s*\(|\b(RunId|TriggerTime|TriggerId)\b", re.I
@@ -29,7 +38,7 @@ class Recovery:
 class Earlier:
     attempt: ActivityRun
     is_settled: bool
-    """It comes before the activity that the rerun starts from, so even a failure stands."""
+    """Even a failure stands: it comes before the rerun's start, or its container succeeded."""
 
     @property
     def stands(self) -> bool:
@@ -51,34 +60,72 @@ class Recall:
         if scope.key not in self._scopes:
             self._scopes[scope.key] = self._read(scope, self.recovery)
         found = self._scopes[scope.key].get(activity.name)
-        return found if found and found.attempt.type_name == activity.type_name else None
+        if found is None or found.attempt.type_name != activity.type_name:
+            return None
+        is_before_start = found.is_settled and self.recovery.start
+        return found if is_before_start or not self._follows_new_work(scope, activity) else None
+
+    def link(self, loop: Loop, earlier: Earlier) -> None:
+        """Let a container's iterations take over from the same container's earlier ones."""
+        attempt = earlier.attempt
+        loop.earlier = [attempt.pk.hex]
+        # That run may have been a rerun too, and have ended before it came to every iteration.
+        if not (attempt.run.recovery or {}).get("start"):
+            loop.earlier += self._state.container(attempt.pk).loop.earlier[:MOST_RUNS_BACK]
+        holds_start = self.recovery and attempt.name in self._way_out(self.recovery.start)
+        loop.is_settled = earlier.is_settled or (
+            attempt.status == Status.SUCCEEDED and not holds_start
+        )
+
+    def note_new_work(self, scope: RunScope) -> None:
+        """A container counts as reused only for as long as nothing in it really runs."""
+        around = scope if self.recovery else None
+        while around and around.container:
+            if around.container.attempt.is_reused:
+                around.container.attempt.is_reused = False
+                self._state.note(around.container.attempt)
+            around = self._state.outer(around)
 
     def keeps_value(self, activity: Activity) -> bool:
         """Whether a variable gets its earlier value, rather than having it worked out again.
 
         A time or a guid must stay as it was, to match the outputs that are taken over.
         """
-        text = json.dumps(activity.type_properties.value).casefold()
+        return bool(_VOLATILE.search(_text(activity))) and activity.name not in self._corrected
+
+    @cached_property
+    def _corrected(self) -> set[str]:
+        """The activities whose value comes from a corrected parameter, at any remove."""
+        reckoning = [each for each in self._state.plan.activities.values() if not does_work(each)]
         changed = self.recovery.changed_parameters if self.recovery else []
-        reads_changed = any(
-            re.search(rf"parameters\W+{re.escape(name.casefold())}\b", text) for name in changed
+        sources, found = [("parameters", name) for name in changed], set()
+        for function, name in sources:
+            read = re.compile(rf"{function}\W+{re.escape(name)}(?!\w)", re.I)
+            for activity in reckoning:
+                if activity.name not in found and read.search(_text(activity)):
+                    found.add(activity.name)
+                    sources.append(("activity", activity.name))
+                    if variable := activity.type_properties.get("variableName").value:
+                        sources.append(("variables", str(variable)))
+        return found
+
+    def _follows_new_work(self, scope: RunScope, activity: Activity) -> bool:
+        activities = self._state.plan.activities
+        return any(
+            does_work(activities[name])
+            for name in scope.graph.before(activity.name) & scope.not_reused
         )
-        return bool(_VOLATILE.search(text)) and not reads_changed
 
     def _read(self, scope: RunScope, recovery: Recovery) -> dict[str, Earlier]:
-        key = self._earlier_key(scope)
-        if key is None:
-            return {}
-        rows = ActivityRun.objects.filter(run=UUID(recovery.run), scope=key, was_retried=False)
-        attempts = {row.name: row for row in rows.defer(*BULKY)}
+        attempts = self._earlier_attempts(scope, recovery)
         settled: set[str] = set()
+        afresh: set[str] = set()
+        way_in = next((n for n in self._way_out(recovery.start) if n in scope.graph.names), "")
         if scope.container and scope.container.loop.is_settled:
-            afresh, settled = set(), set(attempts)
-        elif way_in := self._on_the_way(scope, recovery.start):
+            settled = set(attempts)
+        elif way_in:
             afresh, settled = scope.graph.after([way_in]), scope.graph.before(way_in)
             afresh |= {way_in} & {recovery.start}
-        else:
-            afresh = set()
         failed = (
             name for name, row in attempts.items() if row.status in FAILURES and name not in settled
         )
@@ -86,31 +133,54 @@ class Recall:
         return {
             name: Earlier(row, name in settled)
             for name, row in attempts.items()
-            if name not in afresh
+            if name not in afresh and row.status != Status.INACTIVE
         }
 
-    def _on_the_way(self, scope: RunScope, start: str) -> str:
-        """The activity in this scope that is the start, or holds it."""
-        while start and start not in scope.graph.names:
-            start = self._state.plan.container_of.get(start, "")
-        return start
+    def _way_out(self, name: str) -> Iterator[str]:
+        """That activity, and the containers around it."""
+        while name:
+            yield name
+            name = self._state.plan.container_of.get(name, "")
 
-    def _earlier_key(self, scope: RunScope) -> str | None:
-        container = scope.container
-        if container is None:
-            return ""
-        if not container.loop.earlier:
-            return None
-        before = self._state.container(UUID(container.loop.earlier))
-        is_same = before.loop.body == container.loop.body and self._is_same_item(
-            before, container, scope.index
-        )
-        return before.scope_key(scope.index) if is_same else None
+    def _earlier_attempts(self, scope: RunScope, recovery: Recovery) -> dict[str, ActivityRun]:
+        places = self._earlier_iterations(scope.container, scope.index) if scope.container else None
+        for run_id, key in places or [(UUID(recovery.run), "")]:
+            rows = ActivityRun.objects.filter(run=run_id, scope=key, was_retried=False)
+            if attempts := {row.name: row for row in rows.defer(*BULKY)}:
+                return attempts
+        return {}
 
-    def _is_same_item(self, before: Container, now: Container, index: int) -> bool:
-        if not now.loop.items_key:
-            return True
-        return self._state.items_of(before)[index : index + 1] == [self._state.items_of(now)[index]]
+    def _earlier_iterations(self, now: Container, index: int) -> Iterator[tuple[UUID, str]]:
+        for identifier in now.loop.earlier:
+            try:
+                before = self._state.container(UUID(identifier))
+            except ActivityRun.DoesNotExist:
+                return
+            same = self._matches(before, now)[index] if now.loop.items_key else index
+            if before.loop.body == now.loop.body and same is not None:
+                yield before.attempt.run_id, before.scope_key(same)
+
+    def _matches(self, before: Container, now: Container) -> list[int | None]:
+        """Where each item stood before. A list may have been put right, or be in a new order."""
+
+        def load() -> tuple[Any, int]:
+            places = defaultdict(list)
+            for index, item in reversed(list(enumerate(self._state.items_of(before)))):
+                places[json.dumps(item, sort_keys=True)].append(index)
+            left = (places[json.dumps(item, sort_keys=True)] for item in self._state.items_of(now))
+            return [each.pop() if each else None for each in left], 8 * now.loop.count
+
+        matches: list[int | None] = remembered((now.attempt.pk, before.attempt.pk), load)
+        return matches
+
+
+def does_work(activity: Activity) -> bool:
+    """Whether doing it again may change what the activities after it would find."""
+    declaration = CATALOG.find(activity)
+    is_control = isinstance(declaration, ControlActivityType)
+    return not activity.inactive_mark and (
+        not is_control or activity.node.is_a("ExecutePipeline") or bool(activity.inner_scopes)
+    )
 
 
 def earlier_child(earlier: Earlier | None, pipeline_name: str) -> PipelineRun | None:
@@ -119,3 +189,7 @@ def earlier_child(earlier: Earlier | None, pipeline_name: str) -> PipelineRun | 
     return PipelineRun.objects.filter(
         parent_attempt_id=earlier.attempt.pk, pipeline_name=pipeline_name
     ).first()
+
+
+def _text(activity: Activity) -> str:
+    return json.dumps(activity.type_properties.value, ensure_ascii=False)

@@ -18,10 +18,10 @@ from factories.expressions import sources
 from factories.sealing import seal, unseal
 from runner.activities.base import Outcome
 from runner.catalog import CATALOG
-from runner.engine.secrecy import Secrets
+from runner.engine.secrecy import Secrets, texts_in
 from runner.models import ActivityRun
 
-BULKY = ("evaluated", "sealed_evaluated", "output", "sealed_output")
+BULKY = ("evaluated", "sealed_evaluated", "output", "sealed_output", "sealed_error")
 """Columns that can hold megabytes, and that most queries defer."""
 
 _SECTION_NAMES = {
@@ -76,8 +76,9 @@ def is_secure(sections: JsonObject, activity: Activity, side: str) -> bool:
         return True
 
 
-def record_input(attempt: ActivityRun, bound: Activity, secrets: Secrets) -> JsonObject:
-    """Gives the real sections."""
+def record_input(
+    attempt: ActivityRun, declared: Activity, bound: Activity, secrets: Secrets
+) -> None:
     sections: JsonObject = {
         _SECTION_NAMES.get(key.lower(), key.lower()): value
         for key, value in sources.sections(bound).items()
@@ -92,12 +93,14 @@ def record_input(attempt: ActivityRun, bound: Activity, secrets: Secrets) -> Jso
         shown = mask(whole, CATALOG).document
         secrets.add(secret_values(whole, CATALOG) if shown is not sections else ())
     hidden = is_secure(sections, bound, "input")
+    if hidden:
+        # What is written in the definition is no secret, and masking it would garble the run.
+        secrets.add(set(texts_in(sections)).difference(texts_in(declared.node.value)))
     attempt.evaluated = {
         key: value if key == "policy" else secrets.shown(value, "SecureInput", is_secure=hidden)
         for key, value in shown.items()
     }
     attempt.sealed_evaluated = "" if attempt.evaluated == sections else seal(sections)
-    return sections
 
 
 def real_input(attempt: ActivityRun) -> JsonObject:
@@ -118,9 +121,13 @@ def evaluated_activity(attempt: ActivityRun, declared: Activity) -> Activity:
 def record_outcome(
     attempt: ActivityRun, outcome: Outcome, secrets: Secrets, *, secure: bool
 ) -> None:
-    attempt.error = secrets.struck(outcome.error)
     if secure:
-        secrets.add_all_in(outcome.output)
+        secrets.add(texts_in(outcome.output))
+    attempt.error = outcome.error and {
+        key: value if key in ("failureType", "target") else secrets.struck(value)
+        for key, value in outcome.error.items()
+    }
+    attempt.sealed_error = "" if attempt.error == outcome.error else seal(outcome.error)
     attempt.output = secrets.shown(outcome.output, "SecureOutput", is_secure=secure)
     attempt.sealed_output = "" if attempt.output == outcome.output else seal(outcome.output)
     attempt.summary = summary_of(attempt.output)
@@ -129,6 +136,12 @@ def record_outcome(
 def real_output(attempt: ActivityRun) -> Json:
     output: Json = unseal(attempt.sealed_output) if attempt.sealed_output else attempt.output
     return output
+
+
+def real_error(attempt: ActivityRun) -> Json:
+    is_sealed = attempt.error and attempt.sealed_error
+    error: Json = unseal(attempt.sealed_error) if is_sealed else attempt.error
+    return error
 
 
 def summary_of(output: JsonObject | None) -> JsonObject:

@@ -1,8 +1,7 @@
 """The secret values that a run has met, which are masked wherever they turn up again."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator
-from json.encoder import encode_basestring
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -11,8 +10,8 @@ from factories.definitions.masking import SHORTEST_SECRET, strike
 from factories.definitions.node import Json
 from factories.sealing import seal, unseal
 
-MOST_EFFORT = 2_000_000_000
-"""Characters times secrets. A value that would cost more to search is hidden whole."""
+FEW = 50
+"""So many are looked for one by one. A secure Lookup can bring thousands."""
 
 # Every output has these, and hiding their values would garble the rest of the run.
 _COMMON_FIELDS = {
@@ -24,7 +23,9 @@ _COMMON_FIELDS = {
 
 class Secrets:
     def __init__(self, sealed: str) -> None:
-        self.values: set[str] = set(unseal(sealed)) if sealed else set()
+        self.values: set[str] = set()
+        self._lengths_by_start: dict[str, set[int]] = defaultdict(set)
+        self._keep(unseal(sealed) if sealed else ())
         self._sealed: str | None = sealed
 
     def __bool__(self) -> bool:
@@ -39,49 +40,52 @@ class Secrets:
     def add(self, values: Iterable[str]) -> None:
         new = {each for each in values if len(each) >= SHORTEST_SECRET} - self.values - {MASK}
         if new:
-            self.values |= new | {quote(each, safe="") for each in new}
+            self._keep(new | {quote(each, safe="") for each in new})
             self._sealed = None
-
-    def add_all_in(self, output: Json) -> None:
-        self.add(_texts(output))
 
     def struck(self, value: Any) -> Any:
         """With each secret masked where it stands."""
         if not self.values:
             return value
-        text = _as_text(value)
-        present = [each for each in self.values if _as_text(each)[1:-1] in text]
-        return struck_from(value, present) if present else value
+        return _with_texts(value, lambda text: strike(text, self._found_in(text)))
 
     def shown(self, value: Json, label: str, *, is_secure: bool) -> Any:
-        if is_secure or (self.values and len(_as_text(value)) * len(self.values) > MOST_EFFORT):
-            return {label: MASK}
-        return self.struck(value)
+        return {label: MASK} if is_secure else self.struck(value)
+
+    def _keep(self, values: Iterable[str]) -> None:
+        for each in values:
+            self.values.add(each)
+            self._lengths_by_start[each[:SHORTEST_SECRET]].add(len(each))
+
+    def _found_in(self, text: str) -> Collection[str]:
+        if len(self.values) <= FEW:
+            return [each for each in self.values if each in text]
+        return self.values.intersection(
+            text[at : at + length]
+            for at in range(len(text))
+            for length in self._lengths_by_start.get(text[at : at + SHORTEST_SECRET], ())
+        )
 
 
 def struck_from(value: Any, secrets: Collection[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: struck_from(member, secrets) for key, member in value.items()}
-    if isinstance(value, list):
-        return [struck_from(item, secrets) for item in value]
-    return strike(value, secrets) if isinstance(value, str) else value
+    return _with_texts(value, lambda text: strike(text, secrets))
 
 
-def _as_text(value: Json) -> str:
-    return (
-        encode_basestring(value)
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False)
-    )
-
-
-def _texts(value: Json) -> Iterator[str]:
+def texts_in(value: Json) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item)
+            yield from texts_in(item)
     elif isinstance(value, dict):
         for key, member in value.items():
             if key not in _COMMON_FIELDS:
-                yield from _texts(member)
+                yield from texts_in(member)
+
+
+def _with_texts(value: Any, changed: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_texts(member, changed) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(item, changed) for item in value]
+    return changed(value) if isinstance(value, str) else value

@@ -40,6 +40,7 @@ class RunScope:
     statuses: dict[str, str]
     """Of the latest attempt of each activity that has begun."""
     ids: dict[str, UUID]
+    not_reused: set[str]
 
 
 class RunState:
@@ -79,9 +80,12 @@ class RunState:
                 else self.plan.top
             )
             latest = self.run.attempts.filter(scope=key, was_retried=False)
-            rows = [] if is_empty else list(latest.values_list("name", "status", "pk"))
+            rows = [] if is_empty else list(latest.values_list("name", "status", "pk", "is_reused"))
             statuses, ids = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
-            self._scopes[key] = RunScope(key, graph, container, int(index or 0), statuses, ids)
+            fresh = {row[0] for row in rows if not row[3]}
+            self._scopes[key] = RunScope(
+                key, graph, container, int(index or 0), statuses, ids, fresh
+            )
         return self._scopes[key]
 
     def outer(self, scope: RunScope) -> RunScope | None:
@@ -131,6 +135,8 @@ class RunState:
         if not attempt.was_retried:
             scope = self.scope(attempt.scope)
             scope.statuses[attempt.name], scope.ids[attempt.name] = attempt.status, attempt.pk
+            if not attempt.is_reused:
+                scope.not_reused.add(attempt.name)
 
     def output_of(self, attempt: ActivityRun) -> Json:
         """Of an attempt that has ended."""

@@ -98,6 +98,12 @@ class Step:
         if was_running and not is_running:
             self._announce_end()
 
+    def refuse(self, message: str) -> None:
+        """Fail a run that has not begun."""
+        self._end_run(Status.FAILED, message)
+        self.state.save()
+        self._announce_end()
+
     def _advance(self, scope: RunScope) -> None:
         if scope.container and scope.index not in scope.container.loop.running:
             return

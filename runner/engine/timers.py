@@ -15,10 +15,12 @@ from runner.activities.base import Outcome
 from runner.engine.attempts import enqueue
 from runner.engine.children import take_result
 from runner.engine.creation import has_room
+from runner.engine.deadlocks import deadlocked_run
 from runner.engine.decide import Status
 from runner.engine.leases import take_back
 from runner.engine.nudges import Job, nudge
 from runner.engine.recording import BULKY
+from runner.engine.runs import cancel_run
 from runner.engine.steps import Step, lock_run
 from runner.engine.stopping import stop
 from runner.models import ActivityRun, Phase, PipelineRun, StagedPath
@@ -77,6 +79,7 @@ def remind_of_queue(environment: str) -> None:
 
 
 def _fire(attempt_id: UUID, run_id: UUID) -> None:
+    abandoned: set[UUID] = set()
     with writing():
         step = Step(lock_run(run_id))
         # A renewal, or another scheduler, may have come first.
@@ -84,6 +87,7 @@ def _fire(attempt_id: UUID, run_id: UUID) -> None:
         if attempt is None:
             return
         if attempt.phase == Phase.LOOPING:
+            abandoned = _awaited_children(step.run)
             stop(step, attempt, Status.TIMED_OUT)
         else:
             if attempt.phase == Phase.WAITING:
@@ -96,6 +100,15 @@ def _fire(attempt_id: UUID, run_id: UUID) -> None:
                 enqueue(attempt)
             step.state.note(attempt)
         step.finish()
+        if abandoned:
+            abandoned -= _awaited_children(step.run)
+    for child_id in abandoned:
+        cancel_run(child_id, with_children=True)
+
+
+def _awaited_children(run: PipelineRun) -> set[UUID]:
+    calls = run.attempts.filter(phase=Phase.CALLING).values("pk")
+    return set(run.children.filter(parent_attempt_id__in=calls).values_list("pk", flat=True))
 
 
 def _admit_queued_runs(environment: str) -> None:
@@ -114,6 +127,14 @@ def _admit_queued_runs(environment: str) -> None:
                 Step(run).start()
             else:
                 full.add(tuple(pipeline))
+    if full and (stuck := deadlocked_run(environment)):
+        with _postponing(queued.none()), writing():
+            run = lock_run(stuck)
+            if run.status == Status.QUEUED and not has_room(run):
+                Step(run).refuse(
+                    f"'{run.pipeline_name}' would wait for ever: the runs that fill its "
+                    "concurrency are waiting for this one. Raise 'concurrency'."
+                )
 
 
 def _remind_of_sweeps(environment: str) -> None:

@@ -7,6 +7,7 @@ import threading
 import traceback
 from dataclasses import replace
 from functools import lru_cache
+from typing import cast
 from uuid import UUID
 
 from django.db import close_old_connections
@@ -20,6 +21,7 @@ from factories.definitions.resources import Kind, Reference
 from factories.sealing import WrongKey, unseal
 from factories.versions import definitions_of
 from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error, definition_outcome
+from runner.activities.control import ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine.context import LeasedContext
 from runner.engine.heartbeat import heartbeat
@@ -79,7 +81,8 @@ def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | 
             output["warnings"] = struck_from(context.connector.warnings, secrets)
         if error:
             # A failure may be told in the output too.
-            output, error = struck_from(output, secrets), struck_from(error, secrets)
+            output = struck_from(output, secrets)
+            error = error | {"message": struck_from(error["message"], secrets)}
         result = replace(result, output=output, error=error)
     return result, secrets - _ordinary_words(lease.attempt.run.version_id)
 
@@ -94,6 +97,8 @@ def _ordinary_words(version_id: UUID) -> set[str]:
 def _run_activity(context: LeasedContext) -> Outcome | Pause:
     activity = context.activity
     try:
+        if isinstance(control := CATALOG.find(activity), ControlActivityType):
+            return cast(Outcome, control.run(activity, control.read(activity), context.controls()))
         return CATALOG.require(activity, WorkerActivityType).run(activity, context)
     except Cancelled:
         raise

@@ -104,6 +104,7 @@ class Migration(migrations.Migration):
                 ("sealed_output", models.TextField(blank=True)),
                 ("summary", factories.database.JsonTextField(default=dict)),
                 ("error", factories.database.JsonTextField(null=True)),
+                ("sealed_error", models.TextField(blank=True)),
                 ("packed_state", models.TextField(blank=True)),
                 (
                     "phase",

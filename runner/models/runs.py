@@ -137,6 +137,7 @@ class ActivityRun(Timed):
     summary = JsonTextField(default=dict)
     """The few figures of the output that lists show, since the whole may be huge."""
     error = JsonTextField(null=True)
+    sealed_error = models.TextField(blank=True)
     packed_state = models.TextField(blank=True)
     """A container's place in its loop, or what a paused attempt wants back."""
 

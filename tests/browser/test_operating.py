@@ -48,7 +48,7 @@ def test_a_failed_loop_is_diagnosed_and_rerun_with_a_corrected_parameter(headrac
     studio.photograph("rerun")
     studio.press("Rerun")
     expect(page.locator(".run > header")).to_contain_text("Succeeded")
-    expect(page.locator(".chip", has_text="reused")).to_have_count(3)
+    expect(page.locator(".chip", has_text="reused")).to_have_count(5)
     assert "hunter2" not in page.content()
     studio.photograph("run-rerun")
     studio.follow("Child run")

@@ -74,6 +74,13 @@ def test_an_error_status_fails_with_adfs_code_and_no_signature(world, web):
     assert "s1gn" not in recorded(run)
 
 
+def test_an_error_does_not_quote_a_secure_output(world, web):
+    url = web.serve().on("/", reply(403, "  Your code is 7741.\n"))
+    run = world.run(pipeline("P", web_activity(url, rest={"policy": {"secureOutput": True}})))
+    assert attempt_of(run).error["message"].endswith("403 Forbidden.")
+    assert "Your code" not in recorded(run)
+
+
 def test_a_server_that_is_not_there_fails_with_the_same_code(world, closed_port):
     error = run_one(world, web_activity(f"http://127.0.0.1:{closed_port}/")).error
     assert error["errorCode"] == "2108"

@@ -3,7 +3,7 @@ import pytest
 from runner.engine.creation import MOST_DEPTH, TooManyQueued
 from runner.engine.runs import cancel_run, start_pipeline
 from runner.models import PipelineRun, Purpose
-from tests.support.control import call, for_each, outputs, set_to, variables
+from tests.support.control import branch, call, for_each, outputs, set_to, until, variables
 from tests.support.database import everything_stored
 from tests.support.documents import after, fail, pipeline, wait
 
@@ -130,3 +130,40 @@ def test_a_secure_value_is_used_but_shown_nowhere_that_it_travels(world):
     assert outputs(run, "Length")[0]["value"] == "10"
     assert run.message.endswith("It was **********")
     assert "hunter2" not in everything_stored()
+
+
+def test_a_loop_that_times_out_cancels_the_child_that_it_waits_for_and_no_other(world):
+    loop = until("Loop", "@false", call("Inner", "Slow"), timeout="00:00:10")
+    world.start(
+        pipeline("Slow", wait("W", 100)),
+        pipeline("Other", wait("W", 100)),
+        pipeline("P", loop, call("Beside", "Other")),
+    )
+    world.settle(seconds=11)
+    assert all_statuses() == [("Other", "InProgress"), ("P", "InProgress"), ("Slow", "Cancelled")]
+
+
+def calls_once(name, other, **how):
+    inner = call("Call", other, parameters={"go": False}, **how)
+    go = {"go": {"type": "Bool", "defaultValue": True}}
+    steps = wait("W", 1), branch("If", "@pipeline().parameters.go", [inner], **after("W"))
+    return pipeline(name, *steps, concurrency=1, parameters=go)
+
+
+@pytest.mark.parametrize(
+    ("pipelines", "started", "failures"),
+    [
+        ([calls_once("A", "A")], "A", 2),
+        ([calls_once("A", "A", waits=False)], "A", 0),
+        ([calls_once("A", "B"), calls_once("B", "A")], "A", 0),
+        ([calls_once("A", "B"), calls_once("B", "A")], "AB", 2),
+    ],
+)
+def test_only_a_child_whose_turn_can_never_come_is_failed(world, pipelines, started, failures):
+    version = world.publish(*pipelines, adf_version=2)
+    for name in started:
+        start_pipeline(version, name, environment="local", purpose=Purpose.MANUAL, invoked_by="a")
+    for _ in range(3):
+        world.settle(seconds=1)
+    unhappy = PipelineRun.objects.exclude(status="Succeeded")
+    assert ["would wait for ever" in run.message for run in unhappy] == [True] * failures

@@ -4,7 +4,16 @@ from django.test.utils import CaptureQueriesContext
 
 from factories.definitions.resources import Kind
 from runner.engine.runs import cancel_run
-from tests.support.control import append, branch, for_each, outputs, set_to, until, variables
+from tests.support.control import (
+    activity,
+    append,
+    branch,
+    for_each,
+    outputs,
+    set_to,
+    until,
+    variables,
+)
 from tests.support.documents import after, copy, csv, fail, lake, pipeline, resource, wait
 
 
@@ -217,3 +226,19 @@ def test_an_iteration_costs_the_same_queries_however_long_the_loop(world):
         return len(queries), sum(len(each["sql"]) for each in queries) // 1000
 
     assert queries_for_one_iteration(3) == queries_for_one_iteration(20_000)
+
+
+@pytest.mark.parametrize(("count", "goes_to_a_worker"), [(200, False), (201, True)])
+def test_a_long_filter_runs_on_a_worker_and_reads_the_same(world, count, goes_to_a_worker):
+    known = set_to("Known", "seen", "@createArray(7, 9)")
+    condition = "@contains(variables('seen'), item())"
+    keep = activity("Keep", "Filter", items=f"@range(0, {count})", condition=condition)
+    run = world.run(pipeline("P", known, keep | after("Known"), **variables()))
+    attempt = run.attempts.get(name="Keep")
+    assert (attempt.output["Value"], bool(attempt.worker)) == ([7, 9], goes_to_a_worker)
+
+
+def test_a_switch_case_unescapes_its_at_sign(world):
+    cases = [{"value": "@@home", "activities": [wait("Matched")]}]
+    run = world.run(pipeline("P", activity("S", "Switch", on="@concat('@', 'home')", cases=cases)))
+    assert statuses(run) == ["S Succeeded", "Matched Succeeded"]
