@@ -99,12 +99,16 @@ def _marked(job: Job, columns: Iterable[Column]) -> tuple[Column, ...]:
 def _paths(
     job: Job, defined: Mapping[str, JsonPath], separator: str | None, added: Sequence[str]
 ) -> dict[str, JsonPath]:
+    translator = job.plan.settings.translator
+
     def named(name: str) -> JsonPath:
         if found := fitting(name, list(defined)):
             return list(defined.values())[found[0]]
+        if translator.schema_mapping and not translator.mappings:
+            return JsonPath(tuple(name.split(".")), from_root=False)
         return JsonPath(tuple(name.split(separator)) if separator else (name,))
 
-    sources = [mapping.source for mapping in job.plan.settings.translator.pairs]
+    sources = [mapping.source for mapping in translator.pairs]
     if sources and all(each.key for each in sources):
         extra = job.plan.settings.source.additional_columns
         others = [*added, *(each.name for each in extra)]
@@ -124,8 +128,9 @@ def _batches(
     """Rows, and the number of the document that each came from."""
     rows: list[list[Any]] = []
     numbers: list[int] = []
-    counted = number = 0
-    read_before = job.progress["dataRead"]
+    counted = number = size = 0
+    extra = job.plan.settings.source.additional_columns
+    joined = {each.name for each in extra} if _WHOLE in flattener.paths.values() else set()
 
     def count() -> None:
         job.context.cancel.check()
@@ -133,15 +138,21 @@ def _batches(
         job.progress.unrolled += len(rows) - (number - counted)
 
     for number, document in enumerate(documents, 1):
+        if twice := sorted(joined.intersection(document)):
+            raise Failure(
+                "UserErrorInvalidAdditionalColumn",
+                f"{label}, record {number}: it has {listing(twice)} already. Check "
+                "'additionalColumns'.",
+            )
         found = flattener.rows_of(document, label, number)
         rows += found
         numbers += [number] * len(found)
-        is_large = job.progress["dataRead"] - read_before > _BATCH_CHARACTERS
-        if is_large or len(rows) * max(len(flattener.names), 10) >= BATCH_VALUES:
+        size += len(repr(document))
+        if size > _BATCH_CHARACTERS or len(rows) * max(len(flattener.names), 10) >= BATCH_VALUES:
             count()
             if rows:
                 yield rows, numbers
-            rows, numbers, counted, read_before = [], [], number, job.progress["dataRead"]
+            rows, numbers, counted, size = [], [], number, 0
     count()
     if rows:
         yield rows, numbers

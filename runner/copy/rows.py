@@ -33,7 +33,8 @@ def copy_rows(job: Job) -> None:
         send_records(job, sink, _all_parts(job))
         return
     if isinstance(sink, Table):
-        load_table(job, sink, _all_parts(job))
+        may_create = job.plan.settings.sink.table_option == "autoCreate"
+        load_table(job, sink, settled(_all_parts(job)) if may_create else _all_parts(job))
         return
 
     if isinstance(source, Files):

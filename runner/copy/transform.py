@@ -94,6 +94,9 @@ def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Rout
         if kind and kind not in (stops[-1].type, LogicalType.STRING) and not is_detour:
             stops.append(Column(source.name, kind))
     is_text = stops[-1].type is LogicalType.STRING
+    if part.is_loose and not can_convert(source.type, (*stops, target)[1].type):
+        # Its type is only that of this batch's values, so each is judged as it is spelled.
+        stops.insert(1, Column(source.name))
     # With one conversion, a format on either side can only mean that one.
     both_ways = len(stops) > 1 and source.type is target.type is LogicalType.STRING
 
@@ -113,6 +116,10 @@ def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Rout
             notation = _reading(job, hints, spelled_as or end.type)
         else:
             notation = _writing(job, writing + ([] if both_ways else reading), start.type)
+            is_cell = part.is_loose and start is source and start.type in MOMENTS
+            if is_cell and end.type is LogicalType.STRING and not notation.format:
+                steps.append(partial(to_text, source))
+                continue
         steps.append(
             partial(convert, source=start, target=end, notation=notation, truncation=truncation)
         )

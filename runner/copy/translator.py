@@ -33,7 +33,7 @@ _TYPES = {kind.casefold(): kind for kind in LogicalType} | {
 
 def _logical_type(node: Node) -> LogicalType | None:
     name = node.text().strip()
-    if name.casefold() in ("", "object"):
+    if name.casefold() in ("", "object", "array"):
         return None
     if name.casefold() not in _TYPES:
         advice = did_you_mean(name, LogicalType) or f"The types are {', '.join(LogicalType)}."

@@ -20,6 +20,7 @@ MOST_EXPANSION = 100
 ALWAYS_ALLOWED = 32 << 20
 LARGEST_SHARED_PART = 256 << 20
 """For what is held in memory, such as the workbook's strings. Sheets are streamed."""
+_LAST_ROW = 1 << 20
 _BLOCK_SIZE = 1 << 16
 
 
@@ -78,6 +79,8 @@ class _Survey:
             case "row":
                 self._settle()
                 self._row, self._column = int(float(attributes.get("r", self._row + 1))), 0
+                if self._row > _LAST_ROW:
+                    raise ValueError(f"it has a row past Excel's last, which is {_LAST_ROW:,}")
             case "f" if self._cell is not _PAST_THE_CELLS:
                 self._is_waiting = True
             case "v" | "is" if self._is_waiting:
@@ -131,5 +134,8 @@ def _value(cell: Any) -> Any:
     if cell.data_type == "e":
         return Unreadable(cell.value)
     if isinstance(cell.value, str):
-        return unescape(cell.value)
+        if "_x" not in cell.value:
+            return cell.value
+        # An emoji may be escaped as its two halves.
+        return unescape(cell.value).encode("utf-16", "surrogatepass").decode("utf-16")
     return held(cell.value, cell.number_format or "")

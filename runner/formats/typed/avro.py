@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import IO, Any, BinaryIO, cast
 
 import fastavro
@@ -19,7 +18,6 @@ from runner.rows.canonical import from_text, to_text
 from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
-_BATCH_ROWS = 4096
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ARROW_TYPES = {
     "null": pa.null(),
@@ -126,7 +124,7 @@ def read(stream: BinaryIO, reading: Reading) -> Rows:
     columns, wanted = shared.chosen_columns(found, reading, "AvroNotSupportedType")
 
     def batches() -> Iterator[tuple[int, shared.Values]]:
-        while some := list(islice(records, _BATCH_ROWS)):
+        for some in shared.in_batches(iter(records)):
             yield len(some), {i: partial(fields[i].values, some, reading) for i in wanted}
 
     return shared.assembled(columns, guarded(batches(), *fault), reading)

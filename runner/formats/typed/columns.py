@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -40,6 +41,7 @@ _PLAIN = {
     pa.date32(): T.DATE,
 }
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_BATCH_ROWS, _BATCH_BYTES = 4096, 8 << 20
 _UNKNOWN_DECIMAL = (38, 18)
 NANOSECONDS_PER_TICK = 100
 
@@ -124,6 +126,12 @@ def chosen_columns(
                 "read, as in ADF. Map only the other columns, or flatten the file first.",
             )
     return tuple(column or Column(name) for name, column, _ in found), wanted
+
+
+def in_batches(records: Iterator[Any]) -> Iterator[list[Any]]:
+    """Fewer at a time where they are large, going by the first of each batch."""
+    for first in records:
+        yield [first, *islice(records, min(_BATCH_ROWS, _BATCH_BYTES // len(repr(first))))]
 
 
 Values = dict[int, Callable[[], pa.Array]]

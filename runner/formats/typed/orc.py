@@ -19,7 +19,6 @@ from runner.rows.canonical import to_text
 from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
-_BATCH_ROWS = 4096
 _STRIPE_BYTES = 32 << 20
 _NANOSECONDS = 10**9
 _ARROW_TYPES = {
@@ -102,7 +101,7 @@ def read(file: BinaryIO, reading: Reading) -> Rows:
 
     def batches() -> Iterator[tuple[int, shared.Values]]:
         reader = pyorc.Reader(file, column_indices=wanted or [0], converters=_CONVERTERS)
-        while some := reader.read(_BATCH_ROWS):
+        for some in shared.in_batches(iter(reader)):
             each = zip(wanted, zip(*some, strict=True), strict=bool(wanted))
             yield len(some), {index: partial(values, index, found) for index, found in each}
 
@@ -138,6 +137,8 @@ class OrcWriter:
             else _WRITTEN_AS.get(column.type, pyorc.String)()
             for column in columns
         }
+        if "self" in fields:
+            raise ValueError("the ORC library cannot name a column 'self'. A mapping can rename it")
         self._outbox = shared.Outbox()
         self._writer = pyorc.Writer(
             cast(BinaryIO, self._outbox),

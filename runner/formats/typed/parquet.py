@@ -18,7 +18,7 @@ from runner.rows.canonical import arrow_type, to_text
 from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
-GROUP_BYTES = 32 << 20
+GROUP_BYTES = 16 << 20
 _BATCH_BYTES = 4 << 20
 _MOST_BATCH_ROWS = 1 << 16
 _MOMENTS = (T.DATE_TIME, T.DATE_TIME_OFFSET)
@@ -26,12 +26,15 @@ _MOMENTS = (T.DATE_TIME, T.DATE_TIME_OFFSET)
 
 def read(file: BinaryIO, reading: Reading) -> Rows:
     fault = ("ParquetInvalidFile", reading.label, "Parquet")
-    opened = partial(pq.ParquetFile, file, buffer_size=1 << 18, pre_buffer=False)
+    opened = partial(
+        pq.ParquetFile, file, buffer_size=1 << 18, pre_buffer=False, page_checksum_verification=True
+    )
     with damaged(*fault):
         coarse, fine = (opened(coerce_int96_timestamp_unit=unit) for unit in ("us", "ns"))
         fields = list(fine.schema_arrow)
     names = [field.name for field in fields]
-    found = [(f.name, shared.logical_column(f.name, f.type), str(f.type)) for f in fields]
+    stated = {column.path: str(column.logical_type) for column in fine.schema}
+    found = [_described(field, stated.get(field.name)) for field in fields]
     columns, wanted = shared.chosen_columns(found, reading, "ParquetNotSupportedType")
     old = {column.path for column in coarse.schema if column.physical_type == "INT96"}
 
@@ -39,8 +42,8 @@ def read(file: BinaryIO, reading: Reading) -> Rows:
         if len(set(names)) != len(names):
             raise ValueError("two of its columns have one name")
         for group in range(coarse.num_row_groups):
-            stated = coarse.metadata.row_group(group)
-            size = _BATCH_BYTES * stated.num_rows // max(stated.total_byte_size, 1)
+            sizes = coarse.metadata.row_group(group)
+            size = _BATCH_BYTES * sizes.num_rows // max(sizes.total_byte_size, 1)
             rows = min(max(size, 1), _MOST_BATCH_ROWS)
             chosen = [names[index] for index in wanted]
             twice = [name for name in chosen if name in old]
@@ -58,6 +61,14 @@ def read(file: BinaryIO, reading: Reading) -> Rows:
         return shared.moments(column, pc.add(whole, shared.from_nanoseconds(column, past, reading)))
 
     return shared.assembled(columns, guarded(batches(), *fault), reading)
+
+
+def _described(field: pa.Field, stated: str | None) -> tuple[str, Column | None, str]:
+    """Arrow gives these two types as bare bytes."""
+    if stated == "Interval":
+        return field.name, None, stated
+    kind = pa.string() if stated == "Enum" else field.type
+    return field.name, shared.logical_column(field.name, kind), str(kind)
 
 
 def _stored_as(column: Column) -> pa.DataType:

@@ -77,7 +77,7 @@ def test_a_format_matters_only_to_the_fields_that_parse_it(stand_in, keys):
     stand_in.put("a")
     data = stand_in.dataset(name="a", **keys)
     assert output_of(describe(stand_in, data, "size")) == {"size": 1}
-    assert "Headrace cannot run" in error_of(describe(stand_in, data, "columnCount"))
+    assert "file 'box/a': it " in error_of(describe(stand_in, data, "columnCount"))
 
 
 def test_a_wildcard_is_refused_and_not_taken_for_a_missing_file(stand_in):

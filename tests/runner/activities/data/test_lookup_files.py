@@ -56,7 +56,7 @@ def test_a_parameter_may_give_no_folder(stand_in, nothing):
     [
         ({"name": "A.csv"}, "'box/in/a.csv' differs only in case"),
         ({}, "one wide column"),
-        ({"kind": "Parquet"}, "cannot run the dataset type 'Parquet'"),
+        ({"kind": "Parquet"}, "cannot be read as Parquet"),
         ({"compressionCodec": "gzip"}, "cannot run the setting 'compressionCodec'"),
     ],
 )
