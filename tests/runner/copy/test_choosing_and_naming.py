@@ -175,3 +175,23 @@ def test_a_stand_in_takes_many_files_and_says_that_it_keeps_no_attributes(folder
     assert folder.files(".headrace/storage/Files/out") == files
     assert folder.files(".headrace/storage/Files/in") == {}
     assert "'preserve' has no effect" in folder.warnings
+
+
+@pytest.mark.parametrize("kind", ["Json", "Parquet", "Avro", "Orc"])
+def test_other_formats_are_split_and_gain_columns_too(folder, kind):
+    folder.put("in/a.csv", "n\n1\n2\n3\n")
+    between = binary("mid/") | {"type": kind}
+    if kind == "Json":
+        between["typeProperties"]["compression"] = {"type": "gzip"}
+    folder.copy(csv("in/"), between, sink=splitting(2))
+    folder.copy(between, csv("out/all"), source=adding(file="$$FILEPATH"))
+    end = "json.gz" if kind == "Json" else kind.lower()
+    rows = [f'"{n}","a_0000{n // 3}.{end}"' for n in (1, 2, 3)]
+    assert folder.files("out")["all"].splitlines() == ["n,file", *rows]
+
+
+def test_an_older_dataset_may_have_a_file_filter(tree):
+    source = legacy("in/")
+    source["typeProperties"]["fileFilter"] = "1*.csv"
+    tree.copy(source, legacy("out/"))
+    assert set(tree.files("out")) == {"19.csv"}

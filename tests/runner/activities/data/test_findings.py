@@ -35,7 +35,7 @@ def findings(data, action):
         (files("Orc", orcCompressionCodec="lzo"), activity("Lookup", **TEXT), "the codec 'lzo'"),
         (files("Binary"), activity("Delete", enableLogging=True), "needs a 'linkedServiceName'"),
         (files("Xml"), copy("C", "Data", "Data"), "a sink of the dataset type 'Xml'"),
-        (files("Binary", compression={"type": "gzip"}), copy("C", "Data", "Data"), "'compression'"),
+        (files("Binary", compression={"type": "lz4"}), copy("C", "Data", "Data"), "'lz4'"),
         (TABLE, {"name": "A", "type": "Validation"}, "'dataset' is missing"),
     ],
 )
