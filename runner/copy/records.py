@@ -6,9 +6,11 @@ from contextlib import closing
 from itertools import islice
 from typing import IO
 
+from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.web import Records
 from runner.copy.documents import document_parts, document_texts
 from runner.copy.job import Job
+from runner.copy.row_checks import verify_counts
 from runner.copy.sources import Parts
 from runner.errors import Cancelled, Failure, OutcomeUnknown
 from runner.formats.json_values import Document
@@ -16,7 +18,8 @@ from runner.stores.web.rest_settings import batch_size
 
 
 def record_parts(job: Job, source: Records) -> Parts:
-    collection = source.collection(job.plan.settings.source.node)
+    settings = job.plan.settings.source
+    collection = source.collection(settings.node)
     with closing(source.store(job.source_store).read(collection, exact=True)) as pages:
 
         def documents() -> Iterator[Document]:
@@ -24,7 +27,9 @@ def record_parts(job: Job, source: Records) -> Parts:
                 job.progress.add(dataRead=page.size)
                 yield from page.documents
 
-        yield from document_parts(job, source.label, documents())
+        added = [each.name for each in settings.additional_columns]
+        for part in document_parts(job, source.label, documents(), added=added):
+            yield with_added_columns(settings, part)
 
 
 def send_records(job: Job, sink: Records, parts: Parts) -> None:
@@ -33,6 +38,7 @@ def send_records(job: Job, sink: Records, parts: Parts) -> None:
     sink.store(job.sink_store)
     with tempfile.TemporaryFile(prefix="headrace-") as spool:
         count = _set_aside(job, parts, spool)
+        verify_counts(job, count)
         if count:
             job.context.about_to_commit({"repeatable": False, "target": sink.label})
             spool.seek(0)

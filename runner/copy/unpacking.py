@@ -58,7 +58,9 @@ class Unpacker:
             return
         with self._store.open_listed(file.entry) as stream:
             if compression:
-                blocks = decompressed(blocks_of(stream), compression.kind, file.label(self._files))
+                # A web server's file has no size until it has been read.
+                packed = blocks_of(stream) if file.entry.size else self._tallied(blocks_of(stream))
+                blocks = decompressed(packed, compression.kind, file.label(self._files))
                 yield stream_of(self._checked(blocks))
             else:
                 yield stream
@@ -104,6 +106,11 @@ class Unpacker:
                     raise no_room(label, error) from None
                 stream = aside
             yield from members(stream, kind, label)
+
+    def _tallied(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.count(len(block))
+            yield block
 
     def _checked(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         for block in blocks:

@@ -16,7 +16,7 @@ _CHOICE_OF_FILES = (
 _SQL = (
     *("sqlReaderQuery", "query", "sqlReaderStoredProcedureName", "partitionOption"),
     *("preCopyScript", "sqlWriterCleanupScript", "sliceIdentifierColumnName", "tableOption"),
-    *("sqlWriterStoredProcedureName", "upsertSettings"),
+    *("sqlWriterStoredProcedureName", "upsertSettings", "writeBehavior"),
 )
 
 
@@ -43,5 +43,5 @@ def sink_misfits(sink: Node, data: Files | Table) -> Iterator[DefinitionError]:
 def _stated(parent: Node, names: tuple[str, ...], why: str) -> Iterator[DefinitionError]:
     for name in names:
         node = parent.get(name)
-        if node.value and str(node.value).strip().lower() not in ("", "false", "none"):
+        if node.value and str(node.value).strip().lower() not in ("", "false", "none", "insert"):
             yield node.error(f"'{name}' does not apply: {why}.")

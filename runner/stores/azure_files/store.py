@@ -16,7 +16,7 @@ from runner.errors import Failure
 from runner.stores.azure_calls import AzureCalls, RangeReader, code_of
 from runner.stores.base import StoreContext
 from runner.stores.blob.settings import BlobTarget
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.files import Entry, FileStore, InvalidName, StagedFile
 from runner.stores.filesystem.staging import is_staged, staged_name
 from runner.stores.near_names import differing_in_case
 
@@ -69,7 +69,7 @@ class ShareStore(FileStore):
             return Entry("", is_folder=True)
         if file := self._properties(path):
             md5 = bytes(file.content_settings.content_md5 or b"") or None
-            return Entry(path, False, file.size, *_times(file), md5)
+            return Entry(path, False, file.size, *_times(file), md5, file.etag)
         if not self._could_exist(path):
             return None
         fetch = self._share.get_directory_client(path).get_directory_properties
@@ -99,9 +99,10 @@ class ShareStore(FileStore):
         if self._snapshot:
             raise self._calls.failure(f"cannot write '{path}': a snapshot is read-only.")
         if not path or not self._could_exist(path):
-            raise self._calls.failure(
+            fault = self._calls.failure(
                 f"cannot write '{path}'. A name in a share has none of \" \\ : | < > * ?"
             )
+            raise InvalidName(fault.code, fault.message)
         # Folders are made at the commit, so that a copy which fails leaves none.
         folders = _folders_above(path)
         nearest = next((each for each in folders if self.stat(each)), "")

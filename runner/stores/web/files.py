@@ -55,6 +55,9 @@ class HttpFiles(FileStore):
     def stat(self, path: str) -> Entry | None:
         ask = self._ask()
         path = self._path_of(ask)
+        if self._source and self._keeps:
+            with self.open(path) as kept:
+                return Entry(path, size=kept.seek(0, io.SEEK_END))
         if self._source:
             return Entry(path)
         with self.site.reporting(_FAULT, f"read '{path}'"):

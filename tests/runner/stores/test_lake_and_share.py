@@ -128,3 +128,19 @@ def test_a_snapshot_is_asked_for_and_is_not_written(file_share):
         with pytest.raises(Failure, match="read-only"):
             put(store, "a")
     assert [("sharesnapshot=2024" in call) for call in file_share.server.calls] == [True, True]
+
+
+def test_a_copy_moves_files_within_a_share(file_share, tmp_path):
+    def dataset(folder):
+        properties = {"location": {"type": "AzureFileStorageLocation", "folderPath": folder}}
+        return {"type": "Binary", "linkedServiceName": "Share", "typeProperties": properties}
+
+    bench, document = Bench(tmp_path), service("AzureFileStorage", **file_share.settings())
+    bench.services.append({"name": "Share", **document})
+    with open_store(document) as store:
+        for name in ("a", "sub/b", "sub/c"):
+            put(store, f"in/{name}")
+        moves = {"storeSettings": {"deleteFilesAfterCompletion": True}}
+        bench.copy(dataset("in"), dataset("out"), source=moves, validateDataConsistency=True)
+        left = [each.path for each in store.list("", recursive=True)]
+    assert left == ["out/a", "out/sub/b", "out/sub/c"]

@@ -88,6 +88,13 @@ def test_formats_that_cannot_be_streamed_are_fetched_once(site):
     assert site.server.calls == ["GET /zip", "GET /parquet", "GET /json"]
 
 
+def test_a_compressed_file_counts_the_bytes_that_came(site):
+    packed = gzip.compress(b"n\n" + b"1\n" * 99)
+    site.server.on("/a.gz", reply(200, packed))
+    output = site.copy(site.http("a.gz", compressionCodec="gzip"), csv("out/o.csv"))
+    assert (output["rowsCopied"], output["dataRead"]) == (99, len(packed))
+
+
 def raw(text):
     return lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + text)
 

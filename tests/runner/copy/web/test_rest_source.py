@@ -1,4 +1,5 @@
 import base64
+import json
 
 import pytest
 
@@ -222,6 +223,24 @@ def test_the_items_of_every_page_load_a_table_exactly(site, postgres):
     assert (output["rowsRead"], output["rowsCopied"]) == (2, 3)
     prices = [row[0] for row in database.run("SELECT price::text FROM t")]
     assert prices == ["0.10000000000000000001", "2.00000000000000000000", None]
+
+
+def test_pages_become_one_json_file_with_any_additional_columns(site):
+    site.server.on("/items", page(1.50, tags=["a"], headers={"Link": "<?2>; rel=next"}), page(2))
+    location = {"type": "FileServerLocation", "folderPath": "out"}
+    writes = {
+        "type": "Json",
+        "linkedServiceName": "Files",
+        "typeProperties": {"location": location},
+    }
+    source = {"type": "RestSource", "additionalColumns": [{"name": "day", "value": "1"}]}
+    site.copy(site.rest(), writes, source=source)
+    [(name, text)] = site.files("out").items()
+    assert name.endswith(".json")
+    assert list(map(json.loads, text.splitlines())) == [
+        {"n": 1.5, "tags": ["a"], "day": "1"},
+        {"n": 2, "day": "1"},
+    ]
 
 
 def test_in_local_mode_each_page_is_a_file_named_by_its_query(site, web):
