@@ -106,7 +106,7 @@ def _repeated_rows(plan: Plan, activity: Activity, definitions: Definitions) -> 
         or _has_expression(plan.settings.source.node)
         or _has_expression(plan.sink.dataset.type_properties)
     )
-    if not varies and not sink.node.get("sqlWriterStoredProcedureName").value:
+    if not (varies or sink.procedure or sink.is_upsert):
         yield Finding.warning(
             sink.node.place,
             f"Every slice appends the same {'file' if isinstance(plan.source, Files) else 'rows'} "
@@ -141,7 +141,8 @@ def _mapping_faults(plan: Plan) -> Iterator[Finding]:
     names = [] if plan.settings.source.runs_sql else [column.name for column in source.structure]
     has_no_names = isinstance(source, Files) and not plan.read_dialect(source).header and not names
     if has_no_names and not mappings and isinstance(plan.sink, Table) and not sink_names:
-        if plan.version == 2:
+        sink = plan.settings.sink
+        if plan.version == 2 and sink.table_option != "autoCreate" and not sink.procedure:
             yield Finding.warning(
                 place,
                 f"The dataset '{source.dataset.name}' has no header, so its columns match none of "

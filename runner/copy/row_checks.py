@@ -14,6 +14,6 @@ def verify_counts(job: Job, written: int) -> None:
         raise Failure(
             "UserErrorDataConsistencyCheckFailed",
             f"{job.plan.sink.label}: {read:,} rows were read and {skipped:,} skipped, but "
-            f"{written:,} were written, so nothing was kept.",
+            f"{written:,} reached the sink.",
         )
     progress.verified("Skipped" if skipped else "None")

@@ -202,8 +202,9 @@ def _write(
 
     def batches() -> Iterator[pa.RecordBatch]:
         for part in chain([first], parts):
-            starts.append(job.progress["rowsCopied"])
-            labels.append(part.label)
+            if labels[-1:] != [part.label]:
+                starts.append(job.progress["rowsCopied"])
+                labels.append(part.label)
             own = routes if part is first else _routes(job, load, part, columns)
             if [each.target for each in own] != targets:
                 raise Failure(

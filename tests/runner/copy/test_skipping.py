@@ -15,7 +15,7 @@ from tests.runner.copy.harness import csv, mapped, table
 SKIP = {"enableSkipIncompatibleRow": True}
 PLACE = {"linkedServiceName": {"referenceName": "Files", "type": "LinkedServiceReference"}}
 LOG = {"enableCopyActivityLog": True, "logLocationSettings": {**PLACE, "path": "logs"}}
-MIXED = 'id,name\n1,old\n2,a\n3,b,extra\nten,"say ""x"""\n\n4,long!\n,c\n2,again\n5\n6,d\n'
+MIXED = 'id,name\n1,old\n2,a\n3,b,extra\nten,"say ""x"""\n\n4,long!\n,c\n2,dup\n5\n6,d\n'
 
 
 def counts(output):
@@ -51,7 +51,7 @@ def test_each_kind_of_bad_row_is_skipped_and_logged_with_its_reason(mixed):
         ',"c"': "does not allow nulls",
         '"5"': "row 8: it has 1 column",
         '"1","old"': "(id = '1'), which the table already has",
-        '"2","again"': "file 'a.csv': a row has the duplicate key (id = '2'), which an earlier",
+        '"2","dup"': "file 'a.csv': a row has the duplicate key (id = '2'), which an earlier",
     }
     reasons = {entry[3]: entry[4] for entry in entries}
     assert reasons.keys() == expected.keys()

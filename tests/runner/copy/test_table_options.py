@@ -53,6 +53,13 @@ def test_a_new_table_has_a_tables_own_types(bench):
     assert bench.database.run(TYPES.format("t")) == bench.database.run(TYPES.format("s"))
 
 
+def test_a_new_table_fits_every_batch_of_documents(bench):
+    bench.put("in/a.json", '{"n": 1, "v": null}')
+    bench.put("in/b.json", '{"n": 2.5, "v": true}')
+    bench.copy({**csv("in/"), "type": "Json"}, table("t"), sink=CREATE)
+    assert content(bench) == [(1, None), (2.5, True)]
+
+
 def test_a_failed_copy_or_an_empty_file_leaves_no_new_table(bench):
     bench.put("a.csv", "n,m\n1,2\n3\n")
     bench.fail(csv("a.csv"), table("t"), sink=CREATE)
@@ -140,7 +147,7 @@ def test_text_that_is_too_long_fails_on_a_stand_in(folder, kind):
 
 
 def test_a_time_in_no_zone_arrives_as_it_is_whatever_the_machines_zone(bench):
-    skipped = datetime(2026, 3, 29, 2, 30)  # Berlin's clocks never showed it.
+    skipped = datetime.fromisoformat("2026-03-29 02:30")  # Berlin's clocks never showed it.
     bench.database.run(f"CREATE TABLE s AS SELECT timestamp '{skipped}' AS seen")
     script = (
         "import pathlib, sys, json\n"
