@@ -19,12 +19,18 @@ lint: .venv/.test
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
-bench: .venv/.test
+bench: .venv/.test .tools/peers/.installed
 	scripts/install-test-servers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 reference: .venv/.run
 	$(BIN)/python -m scripts.reference > docs/reference.md
+
+# dlt has an environment of its own, so that neither Headrace nor its tests come to depend on it.
+.tools/peers/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv .tools/peers
+	.tools/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 .venv/.run: requirements.txt pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -3,24 +3,51 @@
 import argparse
 import compileall
 import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 
-from benchmarks import copying, engine
+from benchmarks import blobs, engine, factory, orders
+from benchmarks.copying import Copies
+from benchmarks.race import Entrant, Track
+from tests.support.servers.launch import ProgramMissing
+
+CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", choices=["copy", "engine"])
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="of the smaller file")
+    parser.add_argument("--blobs", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     for package in ("factories", "runner", "studio"):
-        compileall.compile_dir(copying.PROJECT / package, quiet=1)
-    met = []
-    if options.only != "engine":
-        met.append(copying.run(options.rows, options.rounds))
-    if options.only != "copy":
-        met.append(engine.run(options.rounds))
-    return 0 if all(met) else 1
+        compileall.compile_dir(orders.PROJECT / package, quiet=1)
+    with tempfile.TemporaryDirectory(prefix="headrace-bench-") as scratch:
+        track = Track(Path(scratch))
+        copies = Copies(track, options.rows, options.rounds)
+        cases: dict[str, Callable[[], None]] = {
+            "start": lambda: _start_up(track, options.rounds),
+            "load": copies.load,
+            "export": copies.export,
+            "parquet": copies.parquet,
+            "csv": copies.csv,
+            "blobs": lambda: blobs.run(track, options.blobs, options.rounds),
+            "engine": lambda: track.verdicts.extend(engine.run(options.rounds)),
+        }
+        try:
+            for name in options.only:
+                cases[name]()
+        except ProgramMissing as missing:
+            raise SystemExit(str(missing)) from None
+    print("", *track.verdicts, sep="\n")
+    return 0 if all(verdict.is_met for verdict in track.verdicts) else 1
+
+
+def _start_up(track: Track, rounds: int) -> None:
+    command = factory.idle_command(track.scratch / "idle")
+    track.race("A pipeline that does nothing", [Entrant("Headrace", command)], rounds)
 
 
 if __name__ == "__main__":

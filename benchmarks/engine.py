@@ -15,6 +15,8 @@ from urllib.parse import urljoin
 
 import requests
 
+from benchmarks.race import Verdict
+
 CHAIN = 200
 WAITING_RUNS = 500
 MOST_CONTROL_MS = 3
@@ -72,8 +74,7 @@ class Server:
         return time.perf_counter() - started
 
 
-def run(rounds: int) -> bool:
-    """Whether the targets are met."""
+def run(rounds: int) -> list[Verdict]:
     with (
         tempfile.TemporaryDirectory(prefix="headrace-bench-") as scratch,
         _serving(Path(scratch)) as server,
@@ -83,7 +84,7 @@ def run(rounds: int) -> bool:
         def best(name: str) -> float:
             return min(server.seconds_to_run(name) for _ in range(rounds))
 
-        print(f"\nThe engine, on SQLite with one worker thread, best of {rounds}\n")
+        print(f"\nThe engine, on SQLite with one worker thread, best of {rounds}")
         control, worker = (best(name) * 1000 / CHAIN for name in ("Control", "Worker"))
         small, large = best("Loop1000"), best("Loop10000")
         for _ in range(WAITING_RUNS):
@@ -91,22 +92,16 @@ def run(rounds: int) -> bool:
         crowded = best("Worker") * 1000 / CHAIN
         waiting = _count_in_progress(server)
         fsync = _fsync_ms(Path(scratch))
-    for label, figure, target in [
-        ("The disk's fsync, ms", fsync, None),
-        (f"Control activity in a chain of {CHAIN}, ms", control, MOST_CONTROL_MS),
-        (f"Worker activity in a chain of {CHAIN}, ms", worker, MOST_WORKER_MS),
-        (f"The same beside {waiting} runs in a Wait, ms", crowded, MOST_WORKER_MS),
-        ("ForEach over 1,000 items, s", small, None),
-        ("ForEach over 10,000 items, s", large, None),
-        ("Their ratio", large / small, MOST_GROWTH),
-    ]:
-        print(f"{label:42}{figure:6.2f}" + (f" (target: at most {target})" if target else ""))
-    return (
-        control <= MOST_CONTROL_MS
-        and max(worker, crowded) <= MOST_WORKER_MS
-        and large / small <= MOST_GROWTH
-        and waiting == WAITING_RUNS
-    )
+    if waiting != WAITING_RUNS:
+        raise SystemExit(f"{waiting} runs are in their Wait, not {WAITING_RUNS}.")
+    print(f"  The disk's fsync: {fsync:.2f} ms")
+    print(f"  ForEach over 1,000 items: {small:.2f} s; over 10,000: {large:.2f} s")
+    return [
+        Verdict(f"Engine: ms a control activity, in a chain of {CHAIN}", control, MOST_CONTROL_MS),
+        Verdict(f"Engine: ms a worker activity, in a chain of {CHAIN}", worker, MOST_WORKER_MS),
+        Verdict(f"Engine: the same beside {waiting} runs in a Wait", crowded, MOST_WORKER_MS),
+        Verdict("Engine: slowdown of ForEach at 10 times the items", large / small, MOST_GROWTH),
+    ]
 
 
 @contextmanager

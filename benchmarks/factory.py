@@ -1,0 +1,97 @@
+"""Factories of one pipeline, and the command that runs it."""
+
+import json
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks import orders
+
+Json = dict[str, Any]
+
+_TYPES: dict[str, Json] = {
+    "bigint": {"type": "Int64"},
+    "integer": {"type": "Int32"},
+    "decimal(12,2)": {"type": "Decimal", "precision": 12, "scale": 2},
+    "decimal(5,4)": {"type": "Decimal", "precision": 5, "scale": 4},
+    "timestamp": {"type": "DateTime", "scale": 6},
+    "date": {"type": "Date"},
+    "text": {"type": "String"},
+}
+TYPED_MAPPING = {
+    "type": "TabularTranslator",
+    "mappings": [
+        {"source": {"name": name}, "sink": {"name": name, **_TYPES[kind]}}
+        for name, kind in orders.COLUMNS.items()
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Side:
+    """A copy's source or sink."""
+
+    service: Json
+    kind: str
+    settings: Json
+
+
+def on_disk(kind: str, folder: Path, name: str = "") -> Side:
+    location = {"type": "FileServerLocation", **({"fileName": name} if name else {})}
+    header = {"firstRowAsHeader": True} if kind == "DelimitedText" else {}
+    service = {"type": "FileServer", "typeProperties": {"host": str(folder)}}
+    return Side(service, kind, {"location": location, **header})
+
+
+def csv_file(path: Path) -> Side:
+    return on_disk("DelimitedText", path.parent, path.name)
+
+
+def orders_table(linked_service: Json) -> Side:
+    table = {"schema": "public", "table": "orders"}
+    return Side(linked_service["properties"], "AzurePostgreSqlTable", table)
+
+
+def container(linked_service: Json, name: str) -> Side:
+    location = {"type": "AzureBlobStorageLocation", "container": name}
+    return Side(linked_service["properties"], "Binary", {"location": location})
+
+
+def copy_command(folder: Path, source: Side, sink: Side, **settings: Json) -> list[str]:
+    """Writes the factory. All that is not stated has its default."""
+    for name, side in (("Source", source), ("Sink", sink)):
+        _write(folder, "linkedService", name, side.service)
+        dataset = {"type": side.kind, "linkedServiceName": _reference(name, "LinkedService")}
+        _write(folder, "dataset", name, {**dataset, "typeProperties": side.settings})
+    copy = {
+        "type": "Copy",
+        "inputs": [_reference("Source", "Dataset")],
+        "outputs": [_reference("Sink", "Dataset")],
+        "typeProperties": {
+            "source": {"type": f"{source.kind.removesuffix('Table')}Source"},
+            "sink": {"type": f"{sink.kind.removesuffix('Table')}Sink"},
+            **settings,
+        },
+    }
+    return _command(folder, copy)
+
+
+def idle_command(folder: Path) -> list[str]:
+    """It waits for no time, and so shows what starting up costs."""
+    return _command(folder, {"type": "Wait", "typeProperties": {"waitTimeInSeconds": 0}})
+
+
+def _command(folder: Path, activity: Json) -> list[str]:
+    _write(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
+    return [str(Path(sysconfig.get_path("scripts"), "headrace")), "run", str(folder), "Main"]
+
+
+def _reference(name: str, kind: str) -> Json:
+    return {"referenceName": name, "type": f"{kind}Reference"}
+
+
+def _write(folder: Path, kind: str, name: str, properties: Json) -> None:
+    path = folder / kind / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"name": name, "properties": properties}), "utf-8")

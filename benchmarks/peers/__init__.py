@@ -1,0 +1,1 @@
+"""The programs that Headrace is timed against. Each is run as a script."""
