@@ -57,7 +57,7 @@ def test_a_parameter_may_give_no_folder(stand_in, nothing):
         ({"name": "A.csv"}, "'box/in/a.csv' differs only in case"),
         ({}, "one wide column"),
         ({"kind": "Parquet"}, "cannot be read as Parquet"),
-        ({"compressionCodec": "gzip"}, "cannot run the setting 'compressionCodec'"),
+        ({"compressionCodec": "gzip"}, "cut short, damaged, or not gzip"),
     ],
 )
 def test_what_it_cannot_read_fails_with_the_cause(stand_in, keys, message):
