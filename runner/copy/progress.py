@@ -20,6 +20,7 @@ class Progress:
         self._started = time.monotonic()
         self.stand_ins: JsonObject = {}
         self.parallel_copies = 1
+        self._consistency: JsonObject = {}
         self.truncated: Counter[str] = Counter()
         self.unrolled = 0
         """How many more rows the documents gave than `rowsRead`, which counts documents."""
@@ -32,6 +33,10 @@ class Progress:
             for name, count in counts.items():
                 self._counts[name] = self[name] + count
             self._report({**self._counts})
+
+    def verified(self, skipped: str = "None") -> None:
+        """The result of `validateDataConsistency`."""
+        self._consistency = {"VerificationResult": "Verified", "InconsistentData": skipped}
 
     def nothing_written(self) -> None:
         """What was sent has been rolled back."""
@@ -50,6 +55,7 @@ class Progress:
             "detailedDurations": {"queuingDuration": 0, "transferDuration": duration},
         }
         extras: JsonObject = {"standIns": self.stand_ins, "valuesTruncated": {**self.truncated}}
+        extras["dataConsistencyVerification"] = self._consistency
         return {
             **self._counts,
             "sourcePeakConnections": self.parallel_copies,
