@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from factories.definitions.node import JsonObject
+from runner.activities.base import NO_RETRY
 from runner.copy.datasets.base import Files, as_file_store
 from runner.copy.job import Job
 from runner.copy.selection import SourceFile
@@ -48,7 +49,7 @@ class Move:
         done = {path: as_read[path] for path in paths if not self._uncopied[path]}
         if not done:
             return
-        self._job.context.about_to_commit({**intent, MOVED: {**done}})
+        self._job.context.about_to_commit({**intent, MOVED: {**done}, NO_RETRY: self._is_merged})
         _delete(self._job, done, for_each, is_merged=self._is_merged)
 
 

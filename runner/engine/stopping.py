@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from runner.activities.base import Outcome, adf_error
+from runner.activities.base import NO_RETRY, Outcome, adf_error
 from runner.engine.attempts import attempts_allowed
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.steps import Step
@@ -44,10 +44,10 @@ def end_stopped(step: Step, attempt: ActivityRun, *, unsettled: bool) -> None:
         message = (
             f"It ran past its timeout of {attempts_allowed(step.state.plan, attempt).timeout}."
         )
+        error = adf_error("ActionTimedOut", message, attempt.name)
+        may_retry = not (attempt.commit_intent or {}).get(NO_RETRY)
         step.end_attempt(
-            attempt,
-            Status.TIMED_OUT,
-            replace(outcome, error=adf_error("ActionTimedOut", message, attempt.name)),
+            attempt, Status.TIMED_OUT, replace(outcome, error=error, may_retry=may_retry)
         )
     else:
         step.end_attempt(attempt, Status.CANCELLED, outcome)

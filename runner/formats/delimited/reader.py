@@ -232,25 +232,23 @@ class DelimitedReader:
         return not record.is_blank
 
     def _is_last_null(self, record: Record) -> bool:
-        """A blank last line is no row, so the writer ends with `""` and no row delimiter."""
-        written = (self._dialect.quote * 2).encode()
+        """An empty last row is no row, so the writer begins it with `""` and does not end it."""
+        quote, delimiter = self._dialect.quote, self._dialect.delimiter
+        written = (quote * 2 + delimiter * (self._width - 1)).encode()
         return self._pending[record.start :] == written and "" in self._dialect.nulls[:1]
 
     def _review_last_rows(self, records: list[Record]) -> None:
-        if self._width == 1 and records and self._is_last_null(records[-1]):
+        if records and self._is_last_null(records[-1]):
             records[-1].nulls[0] = True
         count = 0
         for record in reversed(records):
             if any(record.values) or any(record.quoted):
                 break
             count += 1
-        if count and self._width == 1:
+        if count:
             del records[-count:]
-            self._warn(f"{self._label}: blank lines at the end were not read as rows ({count}).")
-        elif count:
-            self._warn(
-                f"{self._label}: rows at the end hold only delimiters ({count}). They count."
-            )
+            what = "blank lines" if self._width == 1 else "lines of only delimiters"
+            self._warn(f"{self._label}: {what} at the end were not read as rows ({count}).")
 
     def _check_escapes(self, size: int) -> None:
         offset = self._escapes.contradiction(self._pending[:size])

@@ -18,7 +18,8 @@ class DelimitedWriter:
         self._row_end = dialect.row_delimiter or "\r\n"
         self._encoder = codecs.getincrementalencoder(dialect.encoding.codec)()
         self._is_utf8 = dialect.encoding.codec == "utf-8"
-        self._owes_blank_line = False
+        self._owed = b""
+        """An empty row that may turn out to be the last, which readers would drop."""
 
     def start(self, names: Sequence[str]) -> bytes:
         """The byte order mark and the header, if the dialect has them."""
@@ -52,22 +53,24 @@ class DelimitedWriter:
     def rows(self, columns: Sequence[pa.Array]) -> bytes:
         ended = [*columns[:-1], concat(columns[-1], self._row_end)]
         data = joined_bytes(pc.binary_join_element_wise(*ended, self._dialect.delimiter))
-        if len(columns) == 1 and data:
-            # Readers drop a blank last line, so it waits to see whether it is the last.
-            row_end = self._row_end.encode()
-            data = row_end * self._owes_blank_line + data
-            self._owes_blank_line = not columns[0][-1].as_py()
-            data = data.removesuffix(row_end * self._owes_blank_line)
+        if data:
+            data, self._owed = self._owed + data, b""
+            if not any(column[-1].as_py() for column in columns):
+                self._owed = (self._dialect.delimiter * (len(columns) - 1) + self._row_end).encode()
+                data = data.removesuffix(self._owed)
         return data if self._is_utf8 else self._encoder.encode(data.decode())
 
     def end(self) -> bytes:
-        """A last row that would be blank is `""` alone. An empty string has its row delimiter."""
-        if self._owes_blank_line and not self._dialect.quote:
+        """An empty last row begins with `""`, and lacks the row delimiter that any other has."""
+        if not self._owed:
+            return self._encoder.encode("", final=True)
+        if not self._dialect.quote:
             raise ValueError(
-                "it has one column, and its last row is null or empty. That would be a blank "
-                "last line, which does not read back. Set its 'quoteChar'"
+                "its last row is all null or empty, and would not read back as a row. "
+                "Set its 'quoteChar'"
             )
-        return self._encoder.encode(self._dialect.quote * 2 * self._owes_blank_line, final=True)
+        last = self._dialect.quote * 2 + self._owed.decode().removesuffix(self._row_end)
+        return self._encoder.encode(last, final=True)
 
     def _escaped(self, texts: pa.Array, data: bytes, marks: Sequence[str]) -> pa.Array:
         escape = self._dialect.distinct_escape or self._dialect.quote

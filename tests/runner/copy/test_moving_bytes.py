@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from azure.storage.blob import ContentSettings
 
+from runner.activities.base import NO_RETRY
 from runner.copy import binary as copying
 from runner.errors import Cancelled
 from tests.runner.copy.harness import binary
@@ -66,6 +67,7 @@ def test_a_move_that_is_lost_while_it_deletes_is_not_copied_again(five, source, 
     sides, settings = (binary(source), binary("out/all")), {"source": MOVE, "sink": MERGE}
     with pytest.raises(Cancelled):
         five.attempt(*sides, **settings, on_event=at_record(2, lose))
+    assert five.context.intents[-1][NO_RETRY] is (len(merged) > 1)
     output = five.copy(*sides, **settings, unsettled=five.context.intents[-1])
     assert (five.files("out"), output["filesRead"]) == ({"all": merged}, len(merged))
     assert len(five.files("in")) == 5 - len(merged)

@@ -6,7 +6,7 @@ import pytest
 
 from factories.definitions.resources import Kind
 from factories.sealing import seal
-from runner.activities.base import Outcome
+from runner.activities.base import NO_RETRY, Outcome
 from runner.engine.leases import MOST_RESTARTS, Lease
 from runner.engine.runs import cancel_run
 from runner.engine.worker import perform
@@ -25,6 +25,18 @@ def test_a_doubled_nudge_runs_it_once(world, database, start_query_copy):
     world.nudges *= 3
     world.settle()
     assert database.run("SELECT n FROM sink") == [(1,)]
+
+
+@pytest.mark.parametrize(("is_harmful", "attempts"), [(False, 2), (True, 1)])
+def test_a_timeout_is_not_retried_if_that_would_do_harm(
+    world, start_file_copy, is_harmful, attempts
+):
+    run = start_file_copy(retry=1)
+    lease = claim(world, run)
+    lease.record(commit_intent={NO_RETRY: is_harmful})
+    lease.time_out()
+    lease.finish(None)
+    assert run.attempts.count() == attempts
 
 
 def test_a_lost_nudge_is_sent_again(world, start_file_copy):

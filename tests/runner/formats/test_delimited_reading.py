@@ -130,8 +130,10 @@ def test_an_odd_delimiter_reads_alike_in_pieces_of_any_size(size):
     assert read("a~b\n1~x;y\n2~z", size, delimiter="~")[1:] == [["1", "x;y"], ["2", "z"]]
 
 
-def test_a_last_row_of_nulls_is_a_row():
-    assert read("a,b\n1,2\n,\n")[1:] == [["1", "2"], [None, None]]
+@pytest.mark.parametrize("size", SIZES)
+def test_a_line_of_only_delimiters_is_a_row_except_at_the_end(size):
+    assert read("a,b\n,\n1,2\n,\n\n,\n", size)[1:] == [[None, None], ["1", "2"]]
+    assert read('a,b\n,\n"",', size)[1:] == [[None, None], [None, None]]
 
 
 @pytest.mark.parametrize("size", SIZES)
