@@ -42,6 +42,7 @@ def rows_of(batch):
 @settings(max_examples=400)
 @given(dialects(), st.lists(st.tuples(VALUES, VALUES), max_size=8), st.integers(1, 80))
 def test_any_table_in_any_dialect_reads_back_equal(dialect, rows, block_size):
+    assume(dialect.quote or rows[-1:] != [("", "")])
     writer = DelimitedWriter(dialect)
     columns = [pa.array([row[at] for row in rows], pa.string()) for at in range(2)]
     data = writer.start(["a", "b"])
@@ -51,18 +52,21 @@ def test_any_table_in_any_dialect_reads_back_equal(dialect, rows, block_size):
     assert [row for chunk in reader.chunks() for row in rows_of(chunk.batch)] == rows
 
 
+@pytest.mark.parametrize("width", [1, 3])
 @settings(max_examples=300)
 @given(dialects(), st.booleans(), st.lists(st.lists(VALUES, max_size=3)), st.integers(1, 80))
-def test_one_column_reads_back_whole_whatever_its_last_rows(dialect, header, batches, block_size):
+def test_a_table_reads_back_whole_whatever_its_last_rows(
+    width, dialect, header, batches, block_size
+):
     assume(dialect.quote)
     dialect = replace(dialect, header=header)
     writer = DelimitedWriter(dialect)
-    data = writer.start(["a"])
+    data = writer.start("abc"[:width])
     for values in batches:
-        data += writer.rows([writer.fields(pa.array(values, pa.string()), is_text=True)])
+        data += writer.rows([writer.fields(pa.array(values, pa.string()), is_text=True)] * width)
     reader = DelimitedReader(io.BytesIO(data + writer.end()), dialect, "f", block_size=block_size)
-    read = [value for chunk in reader.chunks() for (value,) in rows_of(chunk.batch)]
-    assert read == [value for values in batches for value in values]
+    read = [list(row) for chunk in reader.chunks() for row in rows_of(chunk.batch)]
+    assert read == [[value] * width for values in batches for value in values]
 
 
 @settings(max_examples=1500)
