@@ -4,7 +4,8 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.world",
     "tests.support.commands",
-    "tests.support.web", "tests.support.file_share",
+    "tests.support.web",
+    "tests.support.file_share",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
