@@ -29,7 +29,7 @@ from runner.copy.datasets.base import Files
 from runner.copy.flattening import FLATTENING_FAULT, Flattener
 from runner.copy.job import Job
 from runner.copy.loose_parts import BATCH_VALUES, loose_parts
-from runner.copy.mapping import Pair, fitting, listing
+from runner.copy.mapping import Pair, fitting, fold, listing
 from runner.copy.sources import Part, Parts
 from runner.copy.typed_rows import typed_rows
 from runner.errors import Failure
@@ -67,7 +67,7 @@ def document_parts(
     is_listed = flattener.paths or translator.pairs or job.plan.sink.structure
     if job.plan.sink.holds_documents and not (is_listed or flattener.collection):
         flattener = replace(flattener, paths={str(_WHOLE): _WHOLE})
-    for rows, numbers in _batches(job, label, documents, flattener):
+    for rows, numbers in _batches(job, label, documents, flattener, added):
         columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
         as_json = _kept_as_json(job, flattener.names)
         place = partial(_place, label, numbers)
@@ -100,15 +100,19 @@ def _paths(
     job: Job, defined: Mapping[str, JsonPath], separator: str | None, added: Sequence[str]
 ) -> dict[str, JsonPath]:
     translator = job.plan.settings.translator
+    sources = [mapping.source for mapping in translator.pairs]
+    listed = [column.name for column in job.plan.source.structure]
+    stated = [each.key for each in sources] or listed
 
     def named(name: str) -> JsonPath:
         if found := fitting(name, list(defined)):
             return list(defined.values())[found[0]]
         if translator.schema_mapping and not translator.mappings:
             return JsonPath(tuple(name.split(".")), from_root=False)
-        return JsonPath(tuple(name.split(separator)) if separator else (name,))
+        # Two names that differ only in case mean two keys.
+        is_alone = all(each == name or fold(each) != fold(name) for each in stated)
+        return JsonPath(tuple(name.split(separator)) if separator else (name,), is_name=is_alone)
 
-    sources = [mapping.source for mapping in translator.pairs]
     if sources and all(each.key for each in sources):
         extra = job.plan.settings.source.additional_columns
         others = [*added, *(each.name for each in extra)]
@@ -118,19 +122,18 @@ def _paths(
         found |= {s.key: s.path or named(s.key) for s in sources if not fitting(s.key, others)}
         if found:
             return found
-    listed = [column.name for column in job.plan.source.structure]
     return {name: named(name) for name in listed or defined}
 
 
 def _batches(
-    job: Job, label: str, documents: Iterable[Document], flattener: Flattener
+    job: Job, label: str, documents: Iterable[Document], flattener: Flattener, added: Sequence[str]
 ) -> Iterator[tuple[list[list[Any]], list[int]]]:
     """Rows, and the number of the document that each came from."""
     rows: list[list[Any]] = []
     numbers: list[int] = []
     counted = number = size = 0
-    extra = job.plan.settings.source.additional_columns
-    joined = {each.name for each in extra} if _WHOLE in flattener.paths.values() else set()
+    extra = {*added, *(each.name for each in job.plan.settings.source.additional_columns)}
+    joined = extra if _WHOLE in flattener.paths.values() else set()
 
     def count() -> None:
         job.context.cancel.check()
@@ -142,7 +145,7 @@ def _batches(
             raise Failure(
                 "UserErrorInvalidAdditionalColumn",
                 f"{label}, record {number}: it has {listing(twice)} already. Check "
-                "'additionalColumns'.",
+                "'additionalColumns' and 'enablePartitionDiscovery'.",
             )
         found = flattener.rows_of(document, label, number)
         rows += found

@@ -115,10 +115,15 @@ def _sheet(job: Job, kind: ExcelFormat, stream: BinaryIO, reading: Reading) -> P
         each.type not in (None, LogicalType.STRING) or each.format for each in stated_hints(job)
     )
     as_text = is_plain and not isinstance(job.plan.sink, Table)
+
+    def skip(values: list[str | None], why: Failure) -> None:
+        job.progress.add(rowsRead=1)
+        job.log.skip_row(values, why)
+
     with seekable(stream) as file, open_table(file, kind, reading) as table:
         names = _named(job, table.names, kind, table.label)
         is_empty = True
-        for numbers, columns in table.batches():
+        for numbers, columns in table.batches(skip if job.plan.settings.skip_rows else None):
             job.context.cancel.check()
             job.progress.add(rowsRead=len(numbers))
             place = partial(_place, table.label, numbers)

@@ -18,6 +18,8 @@ _STEP = re.compile(
 class JsonPath:
     steps: tuple[str | int, ...] = ()
     from_root: bool = True
+    is_name: bool = False
+    """Whether it stands for a column's name, which also fits in another letter case."""
 
     @classmethod
     def parse(cls, text: str) -> "JsonPath":
@@ -60,7 +62,8 @@ class JsonPath:
                         "in 'collectionReference', or choose one with [0]"
                     )
                 if isinstance(value, dict):
-                    value = value.get(step, MISSING)
+                    is_exact = step in value or not self.is_name
+                    value = value.get(step, MISSING) if is_exact else _alike(value, step)
                 elif step != OWN_TEXT:
                     return MISSING
             elif isinstance(value, list):
@@ -68,6 +71,14 @@ class JsonPath:
             elif step:
                 return MISSING
         return value
+
+
+def _alike(members: dict[str, Any], name: str) -> Any:
+    wanted = name.strip().casefold()
+    keys = [key for key in members if key.strip().casefold() == wanted]
+    if len(keys) > 1:
+        raise ValueError(f"'{name}' fits both '{keys[0]}' and '{keys[1]}'. Map one by its path")
+    return members[keys[0]] if keys else MISSING
 
 
 class Repeatable(list[Any]):

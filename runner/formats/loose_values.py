@@ -25,6 +25,7 @@ _TYPES = {
 }
 _WIDENING = ([T.INT64, T.DECIMAL, T.DOUBLE], [T.DATE, T.DATE_TIME], [T.TIME, T.TIME_SPAN])
 _LONGEST_EXPONENT = 3
+_DECIMAL_DIGITS = 38
 
 
 def type_of(value: Any) -> T | None:
@@ -73,11 +74,18 @@ def typed_column(name: str, values: Sequence[Any]) -> tuple[Column, pa.Array]:
 
 
 def _with_exponents(name: str, texts: list[str | None]) -> tuple[Column, pa.Array]:
-    """Programs write floats so. They are taken as such only if every digit comes back."""
+    """They are floats only if no decimal holds them, and every digit comes back.
+
+    Otherwise one `1e-7` would change the type, and the spelling, of the numbers around it.
+    """
     present = [text.lower() for text in texts if text]
     if any(len(text.partition("e")[2].lstrip("+-0")) > _LONGEST_EXPONENT for text in present):
         return text_column(name, texts)
-    if all(Decimal(repr(float(text))) == Decimal(text) for text in present):
-        return Column(name, T.DOUBLE), pa.array(texts, pa.string()).cast(pa.float64())
     plain = [text and f"{Decimal(text):f}" for text in texts]
+    sides = [text.lstrip("-0").partition(".") for text in plain if text]
+    digits = max(len(each[0]) for each in sides) + max(len(each[2]) for each in sides)
+    if digits > _DECIMAL_DIGITS and all(
+        Decimal(repr(float(text))) == Decimal(text) for text in present
+    ):
+        return Column(name, T.DOUBLE), pa.array(texts, pa.string()).cast(pa.float64())
     return Column(name, T.DECIMAL), pa.array(plain, pa.string())

@@ -33,26 +33,31 @@ class _Tree:
     def __init__(self, kind: XmlFormat, *, exact: bool) -> None:
         self._kind, self._exact = kind, exact
         self.root: Document = {}
-        self._open: list[tuple[Document, list[str]]] = [(self.root, [])]
+        self._open: list[tuple[Document, list[str], bool]] = [(self.root, [], False)]
+        """Each open element's members and text, and whether it is marked as nil."""
 
     def start(self, _: str, attributes: dict[str, str]) -> None:
         if 2 * len(self._open) > MAX_DEPTH:
             raise ValueError(f"its elements nest over {MAX_DEPTH // 2 - 1} levels")
         members: Document = {}
+        is_nil = False
         for name, text in attributes.items():
-            if tuple(name.split(_SEPARATOR)[:2]) != _NIL:
+            if tuple(name.split(_SEPARATOR)[:2]) == _NIL:
+                is_nil = text.strip() in ("true", "1")
+            else:
                 self._add(members, f"@{self._name(name)}", self._value(text))
-        self._open.append((members, []))
+        self._open.append((members, [], is_nil))
 
     def text(self, text: str) -> None:
         self._open[-1][1].append(text)
 
     def end(self, name: str) -> None:
-        members, pieces = self._open.pop()
+        members, pieces, is_nil = self._open.pop()
         text = "".join(pieces)
         if members and text.strip(" \t\r\n"):
             self._add(members, OWN_TEXT, self._value(text))
-        self._add(self._open[-1][0], self._name(name), members or self._value(text))
+        own = None if is_nil and not text.strip() else self._value(text)
+        self._add(self._open[-1][0], self._name(name), members or own)
 
     def _add(self, members: Document, name: str, value: Any) -> None:
         if name not in members:

@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 
 from runner.copy.conversion.date_reading import Moments, read_moments, read_times
 from runner.copy.conversion.date_writing import write_moments
-from runner.copy.conversion.numbers import INTEGERS, NUMBERS, read_numbers, write_numbers
+from runner.copy.conversion.numbers import (
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    read_numbers,
+    ready_to_cut,
+    write_numbers,
+)
 from runner.copy.conversion.rules import Notation, Truncation
 from runner.copy.conversion.span_patterns import USUAL
 from runner.copy.conversion.spans import read_spans, write_spans
@@ -106,6 +113,8 @@ def _renumber(values: pa.Array, source: Column, target: Column, truncation: Trun
         is_set = pc.not_equal(numbers, 0)
         truncation.drop(pc.and_(is_set, pc.not_equal(numbers, 1)), "its size")
         return is_set
+    if source.type is T.DOUBLE and truncation.allowed and target.type not in FLOATS:
+        texts = ready_to_cut(texts, target, truncation)
     return read_numbers(texts, target, None, truncation)
 
 

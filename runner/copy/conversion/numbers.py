@@ -7,6 +7,7 @@ decimal zero, and wrap a decimal of 39 digits around.
 import re
 from contextlib import suppress
 from decimal import Decimal
+from typing import cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +17,7 @@ from runner.copy.conversion.rules import Truncation
 from runner.rows.arrays import anywhere, concat, each_where, groups, joined_bytes, longest
 from runner.rows.canonical import arrow_type, to_text
 from runner.rows.columns import Column, LogicalType
+from runner.rows.floats import without_noise
 
 FLOATS = (LogicalType.SINGLE, LogicalType.DOUBLE)
 INTEGERS = (LogicalType.BYTE, LogicalType.INT16, LogicalType.INT32, LogicalType.INT64)
@@ -105,6 +107,22 @@ def _keeps_digits(text: str, shortest: str, value: float) -> bool:
     written = Decimal(text)
     digits = "".join(map(str, written.as_tuple().digits)).rstrip("0")
     return written in (Decimal(shortest), Decimal(f"{value:.{max(len(digits) - 1, 0)}e}"))
+
+
+def ready_to_cut(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array:
+    """For doubles as text. Cutting 28.999999999999996 as it stands would lose a whole unit."""
+    if not (target.type in INTEGERS or target.precision):
+        return texts
+    scale = target.scale or 0 if target.type is LogicalType.DECIMAL else 0
+
+    def meant(text: str) -> str:
+        number = Decimal(text)
+        is_cut = -cast(int, number.as_tuple().exponent) > max(scale, 0)
+        return f"{without_noise(number):f}" if is_cut and without_noise(number) != number else text
+
+    ready = each_where(texts, pc.match_substring_regex(texts, r"9\.?9\.?\d{1,2}(?:e.*)?$"), meant)
+    truncation.drop(pc.not_equal(ready, texts), "digits")
+    return ready
 
 
 def _exact(texts: pa.Array, target: Column, truncation: Truncation) -> pa.Array:

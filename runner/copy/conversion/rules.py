@@ -25,14 +25,14 @@ class Truncation:
     """Decides on one column's values that would lose something, and counts them."""
 
     def __init__(self, allowed: bool) -> None:
-        self._allowed = allowed
+        self.allowed = allowed
         self._changed: pa.Array | None = None
 
     def drop(self, where: pa.Array, what: str) -> bool:
         """Whether any value is affected. Raises ValueError if that is not allowed."""
         if not anywhere(where):
             return False
-        if not self._allowed:
+        if not self.allowed:
             raise ValueError(
                 f"it would lose {what}. To accept that, set 'allowDataTruncation' to true in the "
                 "translator's 'typeConversionSettings'"

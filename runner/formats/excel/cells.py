@@ -11,6 +11,7 @@ from factories.definitions.errors import did_you_mean
 from runner.formats.base import BadFile
 from runner.formats.json_values import Number
 from runner.formats.kinds import CellRange
+from runner.rows.floats import without_noise
 
 _ZEROS = re.compile(r"0{2,}(?:;.*)?")
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.')
@@ -53,9 +54,11 @@ def choose_sheet(names: Sequence[str], wanted: str | int | None, label: str) -> 
 def held(value: Any, pattern: str) -> Any:
     """A cell's whole value, whatever its format rounds away. A format of zeros pads a code."""
     if isinstance(value, float):
-        value = int(value) if value.is_integer() and abs(value) < 2**53 else value
-    if isinstance(value, float):
-        return Number(f"{Decimal(repr(value)):f}")
+        number = Decimal(repr(value))
+        number = number if value.is_integer() else without_noise(number)
+        if number != number.to_integral_value() or abs(number) >= 2**53:
+            return Number(f"{number:f}")
+        value = int(number)
     if type(value) is int and value >= 0 and _ZEROS.fullmatch(pattern):
         return str(value).zfill(len(pattern.partition(";")[0]))
     if isinstance(value, datetime) and value.time() == time.min:

@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any, BinaryIO
@@ -21,6 +21,8 @@ _BATCH_VALUES = 200_000
 _OLD_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 Row = tuple[int, dict[int, Any]]
+Skip = Callable[[list[str | None], BadFile], None]
+"""Takes a row that holds an error, which would otherwise fail the read."""
 
 
 @contextmanager
@@ -146,11 +148,24 @@ class SheetTable:
             problem = f"holds the error {value.text}. If that means null, set 'nullValue' to it"
         raise BadFile("ExcelInvalidDataCell", f"{self.label}: {_cell(row[0], column)} {problem}.")
 
-    def batches(self) -> Iterator[tuple[list[int], list[Sequence[Any]]]]:
+    def _without_errors(self, needed: list[bool], skip: Skip) -> Iterator[Row]:
+        for row in self._rows:
+            cells = [row[1].get(column) for column in self._columns]
+            try:
+                for column, cell, is_needed in zip(self._columns, cells, needed, strict=True):
+                    if is_needed and isinstance(cell, Unreadable) and cell.text:
+                        self._read(row, column, self._kind.null)
+            except BadFile as why:
+                skip([c.text if isinstance(c, Unreadable) else spelled(c) for c in cells], why)
+            else:
+                yield row
+
+    def batches(self, skip: Skip | None = None) -> Iterator[tuple[list[int], list[Sequence[Any]]]]:
         """The rows' numbers, and each column's values. Empty rows are passed over."""
         needed = [self._reading.needs(index, name) for index, name in enumerate(self.names)]
         size = _BATCH_VALUES // max(len(self._columns), 10)
-        while rows := list(islice(self._rows, size)):
+        kept = self._without_errors(needed, skip) if skip else self._rows
+        while rows := list(islice(kept, size)):
             for row in rows:
                 self._refuse_spans(*row)
             columns: list[Sequence[Any]] = [

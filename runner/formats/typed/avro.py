@@ -67,7 +67,7 @@ _IN_MICROSECONDS = {T.DATE_TIME: "local-timestamp-micros", T.TIME: "time-micros"
 class _Field:
     def __init__(self, name: str, schema: Any, named: dict[str, Any]) -> None:
         options = [each for each in schema if each != "null"] if isinstance(schema, list) else []
-        schema = options[0] if len(options) == 1 else schema
+        schema = options[0] if len(options) == 1 else "null" if schema == ["null"] else schema
         schema = named.get(schema, schema) if isinstance(schema, str) else schema
         if not isinstance(schema, dict):
             schema = {"type": "union" if isinstance(schema, list) else schema}

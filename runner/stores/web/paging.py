@@ -44,6 +44,7 @@ class Pager:
         if reply.status == 204 or any(self._is_met(end, reply, body) for end in rules.ends):
             return False
         if rules.range:
+            self._refuse_repeat(rules.range, body, content)
             following = self._next_in_range(rules.range, content)
         elif rules.carried:
             following = self._next_from_reply(reply, body)
@@ -70,19 +71,27 @@ class Pager:
         if target.is_placeholder and not any(target.name in text for text in texts):
             raise HttpFailure(f"A rule counts {target.name}, but no URL or header holds that.")
 
+    def _refuse_repeat(self, span: Range, body: Any, content: bytes) -> None:
+        """Pages past the last one may be alike, but then they list no records."""
+        is_repeat, self._last_content = content == self._last_content, content
+        if not (content and is_repeat):
+            return
+        if span.end is None and not self._rules.most_requests:
+            problem = "the RANGE has no end"
+        elif _lists_records(body):
+            problem = "its records would be copied twice"
+        else:
+            return
+        raise HttpFailure(
+            f"It is the same as the page before, and {problem}. Check that the server heeds the "
+            "rule, and that an EndCondition fits its last page."
+        )
+
     def _next_in_range(self, span: Range, content: bytes) -> Request | None:
         value = span.start + self.number * span.step
         if span.end is not None:
             return self._counted(span, value) if value <= span.end else None
-        if not content:
-            return None
-        if content == self._last_content and not self._rules.most_requests:
-            raise HttpFailure(
-                "It is the same as the page before, and the RANGE has no end. Check that the "
-                "server heeds the rule, and that an EndCondition fits its last page."
-            )
-        self._last_content = content
-        return self._counted(span, value)
+        return self._counted(span, value) if content else None
 
     def _counted(self, span: Range, value: int) -> Request:
         if not span.target.is_placeholder:
@@ -148,6 +157,13 @@ class Pager:
 
 def _text(value: Any) -> str:
     return str(value) if isinstance(value, str) else json_text(value)
+
+
+def _lists_records(body: Any) -> bool:
+    """Whether its arrays hold objects. An empty array beside them may be the real list."""
+    values = [body, *(value for _, value in _members(body, ()))]
+    arrays = [each for each in values if isinstance(each, list)]
+    return all(arrays) and any(isinstance(each[0], dict) for each in arrays)
 
 
 def _next_link(reply: Reply) -> str | None:

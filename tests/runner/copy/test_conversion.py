@@ -224,3 +224,21 @@ def test_length_is_counted_as_the_column_counts_it():
     assert check_fits(values, Column("c", native_type="varchar(2)", max_length=2)) == values
     with pytest.raises(ValueError, match="3 characters, and the column holds 2"):
         check_fits(values, Column("c", native_type="nvarchar(2)", max_length=2))
+
+
+@pytest.mark.parametrize(
+    ("number", "target", "expected"),
+    [
+        (0.29 * 100, INT, "29"),
+        (-4.35 * 100, MONEY, "-435.00"),
+        (1.15 * 3, MONEY, "3.45"),
+        (1.999, MONEY, "1.99"),
+        (28.9999999999, INT, "28"),
+    ],
+)
+def test_the_noise_of_a_double_is_not_what_gets_cut(number, target, expected):
+    truncation = Truncation(True)
+    assert change(repr(number), target, DOUBLE, truncation=truncation) == expected
+    assert truncation.take_count() == 1
+    with pytest.raises(ValueError, match="would lose"):
+        change(repr(number), target, DOUBLE)

@@ -157,3 +157,19 @@ def test_a_number_is_a_date_only_by_a_stated_format(folder, put):
     put(["d"], [45355])
     message = folder.fail(sheet(), TEXT, translator=mapped(("d", typed("d", "Date"))))
     assert "row 2, column 'd': '45355'" in message
+
+
+def test_a_computed_number_is_what_excel_shows(folder, put):
+    put(["a"], [4.35 * 100], [-1.15 * 7], [1 / 3], [2.0**53 - 1])
+    folder.copy(sheet(), TEXT)
+    assert lines(folder)[1:] == ["435", "-8.05", "0.3333333333333333", "9007199254740991"]
+
+
+def test_a_row_with_an_error_can_be_skipped(folder, put):
+    put(["a", "b"], [1, "#N/A"], ["#N/A", 2], [3, 4])
+    output = folder.copy(
+        sheet(), TEXT, translator=mapped(("a", "a")), enableSkipIncompatibleRow=True
+    )
+    assert [output[key] for key in ("rowsRead", "rowsCopied", "rowsSkipped")] == [3, 2, 1]
+    assert "A3 holds the error #N/A" in str(output["skipReasons"])
+    assert lines(folder) == ["a", "1", "3"]

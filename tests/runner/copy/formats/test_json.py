@@ -178,3 +178,32 @@ def test_a_new_table_gets_the_widest_type_of_all_the_records(bench, monkeypatch)
     bench.put("in/a.json", '{"n":1,"late":null} {"n":1.5,"late":true}')
     bench.copy(IN, table("t"), sink={"tableOption": "autoCreate"}, translator=TRUNCATING)
     assert bench.database.run("SELECT * FROM t") == [(1, None), (Decimal("1.5"), True)]
+
+
+def test_an_exponent_changes_no_other_number(folder):
+    folder.put("in/a.json", '{"n":1.10} {"n":1e-7} {"n":1234567890123456}')
+    folder.copy(IN, TEXT)
+    assert lines(folder) == ["n", "1.10", "0.0000001", "1234567890123456"]
+
+
+def test_only_numbers_that_no_decimal_holds_become_floats(folder, monkeypatch):
+    monkeypatch.setattr(documents, "BATCH_VALUES", 10)
+    folder.put("in/a.json", '{"n":9007199254740993,"f":1} {"n":1e-7,"f":1e300}')
+    folder.copy(IN, file("Parquet", "out/a.parquet"))
+    written = pq.read_table(folder.root / "out/a.parquet").to_pydict()
+    assert written == {"n": [9007199254740993, Decimal("1e-7")], "f": [1.0, 1e300]}
+
+
+def test_a_name_fits_a_key_in_another_letter_case(folder):
+    folder.put("in/a.json", '{"id":1} {"Id ":2} {"ID":3,"id":4} {}')
+    folder.copy(IN, OUT, translator=mapped(("ID", "x")))
+    assert [each["x"] for each in objects(folder)] == [1, 2, 3, None]
+    folder.copy(IN, OUT, translator=mapped(("ID", "x"), ("id", "y")))
+    assert objects(folder)[0] == {"x": None, "y": 1}
+    assert "fits both" in folder.fail(IN, OUT, translator=mapped(("iD", "x")))
+
+
+def test_a_partition_cannot_repeat_a_key_of_a_whole_document(folder):
+    folder.put("in/y=1/a.json", '{"y":2}')
+    source = {"storeSettings": {"enablePartitionDiscovery": True}}
+    assert "it has 'y' already" in folder.fail(file("Json", "in/"), OUT, source=source)

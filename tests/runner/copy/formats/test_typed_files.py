@@ -297,3 +297,12 @@ def test_parquets_enum_is_text_and_its_interval_is_refused(folder):
     assert objects(folder) == [{"a": "red"}]
     duckdb.connect().sql("SELECT INTERVAL 1 MONTH AS a").write_parquet(str(folder.root / "in/a"))
     assert "of type Interval" in folder.fail(PARQUET_IN, JSON)
+
+
+def test_an_avro_union_of_only_null_is_a_column_of_nulls(folder):
+    fields = [{"name": "a", "type": "int"}, {"name": "b", "type": ["null"]}]
+    data = io.BytesIO()
+    fastavro.writer(data, {"type": "record", "name": "R", "fields": fields}, [{"a": 1, "b": None}])
+    folder.put("in/a.avro", data.getvalue())
+    folder.copy(file("Avro", "in/a.avro"), csv("out/a.csv"))
+    assert lines(folder) == ["a,b", "1,"]

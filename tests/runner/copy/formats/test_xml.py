@@ -69,3 +69,10 @@ def test_what_is_unsafe_or_broken_is_refused(folder, monkeypatch, content, expec
     monkeypatch.setattr(xml_documents, "LONGEST_FILE", 2000)
     folder.put("in/a.xml", content)
     assert expected in folder.fail(IN, JSON)
+
+
+def test_nil_is_null_whatever_the_null_value_is(folder):
+    content = '<r xmlns:i="http://www.w3.org/2001/XMLSchema-instance"><a i:nil="true"/><b/></r>'
+    assert (
+        read(folder, content, file("Xml", "in/a.xml", nullValue="-")) == '{"r":{"a":null,"b":""}}'
+    )

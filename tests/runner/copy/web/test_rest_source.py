@@ -253,3 +253,15 @@ def test_in_local_mode_each_page_is_a_file_named_by_its_query(site, web):
     site.copy(**site.paged(*asked))
     assert site.files(".headrace/storage/Files/out")["n.csv"].split() == ["1", "2"]
     assert web.looked_up == []
+
+
+@pytest.mark.parametrize("answer", [reply(200, [{"n": 1}]), page(1, data={"items": [{"k": 1}]})])
+def test_a_range_that_the_server_ignores_doubles_no_records(site, answer):
+    site.server.on("/items", answer)
+    assert "copied twice" in site.fail(**site.paged({"QueryParameters.p": "RANGE:1:3:1"}))
+    assert site.files("out") == {}
+
+
+def test_the_empty_pages_at_the_end_of_a_range_may_be_alike(site):
+    site.server.on("/items", page(1, data=[{"k": 1}]), page(0, data=[], links=[{"rel": "up"}]))
+    assert site.numbers({"QueryParameters.p": "RANGE:1:3:1"}) == [1, 0, 0]
