@@ -50,7 +50,9 @@ def _column(job: Job, part: Part, pair: Pair, is_alike: bool) -> Column:
 
 def _declared(name: str, hints: Sequence[ColumnHints]) -> Column | None:
     for each in hints:
-        if each.type is LogicalType.DECIMAL and each.precision:
+        # ADF's studio writes a scale of 255 where it knows none.
+        is_sized = each.precision and (each.scale or 0) <= each.precision
+        if each.type is LogicalType.DECIMAL and is_sized:
             return Column(name, each.type, precision=each.precision, scale=each.scale or 0)
         if each.type:
             return Column(name, each.type)

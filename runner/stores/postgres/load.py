@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import psycopg
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from psycopg import sql
 from psycopg.pq import TransactionStatus
@@ -14,7 +15,7 @@ from runner.errors import OutcomeUnknown
 from runner.rows.arrays import concat
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType, Rows
-from runner.stores.exactness import Unfit, check_fit
+from runner.stores.exactness import Unfit, check_fit, refuse
 from runner.stores.holding import HeldRows
 from runner.stores.postgres import creating, receipts
 from runner.stores.postgres.columns import describe_table, qualified
@@ -87,6 +88,13 @@ class PostgresLoad(Load):
             connection.execute(f"{statement} decode('{mark.hex()}', 'hex')")
 
     def check(self, column: Column, values: pa.Array) -> None:
+        self._check_exact(column, values)
+        # The server refuses this itself, so only a copy that skips rows pays for the search.
+        if column.type is LogicalType.STRING:
+            holds_nul = pc.match_substring(values, "\0")
+            refuse(column, values, holds_nul, "PostgreSQL's text cannot hold the character NUL")
+
+    def _check_exact(self, column: Column, values: pa.Array) -> None:
         check_fit(column, values)
         check_text(self._text_checks, column, values)
 
@@ -134,7 +142,7 @@ class PostgresLoad(Load):
             self._session.context.cancel.check()
             try:
                 for column, values in zip(rows.columns, batch.columns, strict=True):
-                    self.check(column, values)
+                    self._check_exact(column, values)
                 arrays = list(map(_for_copy, rows.columns, batch.columns))
             except Unfit as unfit:
                 place = f"Linked service '{self._session.context.name}', table '{self._table}'"

@@ -159,3 +159,11 @@ def test_ragged_rows_are_numbered_alike_in_blocks_of_any_size(lines, block_size)
             note(chunk.locate(index), list(row.values()))
     rows = reference.reader([line for line in [*lines, "y,z"] if line.strip()])
     assert found == dict(enumerate(rows, 1))
+
+
+def test_text_with_a_nul_is_skipped_on_postgresql(bench):
+    bench.database.run("CREATE TABLE t (id int, a text)")
+    bench.put("a.csv", "id,a\n1,x\n2,y\0z\n3,\n")
+    output = bench.copy(csv("a.csv"), table("t"), **SKIP)
+    assert counts(output) == (3, 2, 1)
+    assert "the character NUL" in str(output["skipReasons"])

@@ -173,3 +173,10 @@ def test_a_time_span_format_applies_to_a_time_of_day_both_ways(bench):
     assert content(bench) == [(time(14, 5),)]
     bench.copy(table("t"), csv("out/a.csv"), translator=translator)
     assert bench.files("out") == {"a.csv": "at\r\n14h05\r\n"}
+
+
+def test_the_scale_that_adf_writes_for_unknown_sizes_no_new_column(bench):
+    bench.put("a.csv", "a\n1.5\n")
+    translator = mapped(("a", {"name": "a", "type": "Decimal", "precision": 19, "scale": 255}))
+    bench.copy(csv("a.csv"), table("t"), sink={"tableOption": "autoCreate"}, translator=translator)
+    assert bench.database.run("SELECT a::text FROM t") == [("1.5",)]
