@@ -26,6 +26,9 @@ def format_parts(
     def count_cut(column: str, count: int) -> None:
         job.progress.truncated[column] += count
 
+    # Spark and Hadoop leave this mark beside their files.
+    if file.entry.size == 0 and file.entry.path.rpartition("/")[2] == "_SUCCESS":
+        return
     source = job.plan.settings.source
     may_cut = job.plan.settings.translator.conversion.allow_truncation
     reading = Reading(

@@ -67,6 +67,12 @@ class DelimitedReader:
 
     def refuse_one_wide_column(self) -> None:
         """For callers that do not expect a single column. An odd delimiter is taken as meant."""
+        if self._sample.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
+            raise BadFile(
+                "DelimitedTextBadDataDetected",
+                f"{self._label}: this is a web page, perhaps one for signing in. If its lines are "
+                "meant as rows, give the dataset a schema or structure of one column.",
+            )
         if self._width == 1 and self._dialect.delimiter in advice.COMMON_DELIMITERS:
             better = advice.other_delimiter(self._sample, self._dialect)
             if better:

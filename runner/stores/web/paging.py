@@ -29,6 +29,7 @@ class Pager:
         self._site, self._ask, self._rules = site, ask, rules
         self._seen: set[bytes] = set()
         self._last_content = b""
+        self._first_names: set[str] = set()
         self.number = 1
         self.headers: dict[str, str] = {}
         """Those of the request that say which page it is for."""
@@ -41,6 +42,7 @@ class Pager:
     def advance(self, reply: Reply, body: Any, content: bytes) -> bool:
         """Move to the next page, if any. `content` is a digest, or empty for no records."""
         rules = self._rules
+        self._refuse_error_page(reply, body)
         if reply.status == 204 or any(self._is_met(end, reply, body) for end in rules.ends):
             return False
         if rules.range:
@@ -52,6 +54,8 @@ class Pager:
             link = _next_link(reply) if rules.follows_links else None
             following = self._linked(reply, link) if link else None
         if following is None:
+            if self.number > 1 and not content and body == {}:
+                self._warn(f"page {self.number:,} was blank, which ended the paging.")
             return False
         if self.number == rules.most_requests:
             self._warn(f"'MaxRequestNumber' ended the paging at page {self.number:,}.")
@@ -59,6 +63,23 @@ class Pager:
         self._note(following)
         self.request, self.number = following, self.number + 1
         return True
+
+    def _refuse_error_page(self, reply: Reply, body: Any) -> None:
+        """Some services tell of a fault, such as a quota, with status 200. It is no last page."""
+        members = body if isinstance(body, dict) else {}
+        if self.number == 1:
+            self._first_names = set(members)
+        told = [key for key in members if key.lower() in ("error", "errors") and members[key]]
+        is_unlike_first = not self._first_names or any(
+            members.get(name) is None for name in self._first_names
+        )
+        expected = (end for end in self._rules.ends if end.test not in ("empty", "nonexist"))
+        is_fault = told and told[0] not in self._first_names and is_unlike_first
+        if is_fault and not any(self._is_met(end, reply, body) for end in expected):
+            raise HttpFailure(
+                f"It holds '{told[0]}' in place of records. If that is how the pages end, "
+                f'add the rule "EndCondition:$.{told[0]}": "Exist".'
+            )
 
     def _note(self, request: Request) -> None:
         mark = hashlib.sha256(repr((request.url.whole, self.headers)).encode()).digest()

@@ -306,3 +306,10 @@ def test_an_avro_union_of_only_null_is_a_column_of_nulls(folder):
     folder.put("in/a.avro", data.getvalue())
     folder.copy(file("Avro", "in/a.avro"), csv("out/a.csv"))
     assert lines(folder) == ["a,b", "1,"]
+
+
+def test_the_mark_that_spark_leaves_in_a_folder_is_passed_over(folder):
+    folder.put("in/_SUCCESS", b"")
+    pq.write_table(pa.table({"a": ["x"]}), folder.root / "in/part-0.parquet")
+    output = folder.copy(file("Parquet", "in/"), csv("out/a.csv"))
+    assert (output["filesRead"], output["rowsCopied"]) == (1, 1)

@@ -197,3 +197,8 @@ def test_a_slice_waits_for_its_file_but_sends_no_post(site):
     assert "there is no 'a'" in why_not(site, older())
     assert why_not(site, older()) == why_not(site, older(requestMethod="POST")) == "ready"
     assert site.server.calls == ["GET /a"] * 2
+
+
+def test_a_page_for_signing_in_is_not_taken_for_the_file(site):
+    site.server.on("/a.csv", reply(200, "\n<!DOCTYPE html>\n<title>Sign in</title>\n"))
+    assert "this is a web page" in site.fail(site.http("a.csv"), csv("out/o.csv"))

@@ -37,6 +37,25 @@ def test_a_reply_leads_to_the_next_page(site, pauses, rules, first, second):
     assert (pauses, site.warnings) == ([0.01], "")
 
 
+@pytest.mark.parametrize("ends", [{}, {"EndCondition:$.next": "NonExist"}])
+def test_an_error_told_with_status_200_is_not_taken_for_the_last_page(site, ends):
+    site.server.on("/items", page(1, next="items?p=2"), reply(200, {"error": "quota"}))
+    assert "'error' in place of records" in site.fail(
+        **site.paged({"AbsoluteUrl": "$.next"} | ends)
+    )
+
+
+def test_an_error_that_a_rule_expects_ends_the_paging(site):
+    site.server.on("/items", page(1, next="items?p=2"), page(2, error="No more."))
+    assert site.numbers({"AbsoluteUrl": "$.next", "EndCondition:$.error": "Exist"}) == [1, 2]
+
+
+def test_a_blank_page_ends_the_paging_with_a_warning(site):
+    site.server.on("/items", page(1, next="items?p=2"), reply(200, ""))
+    assert site.numbers({"AbsoluteUrl": "$.next"}) == [1]
+    assert "page 2 was blank" in site.warnings
+
+
 def test_a_header_is_carried_on_with_the_same_post(site):
     site.server.on("/items", page(1, token="t"), page(2, token=None))
     asked = {"requestMethod": "Post", "requestBody": "{}", "additionalHeaders": {"Accept": "x/y"}}
