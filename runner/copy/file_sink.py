@@ -9,7 +9,7 @@ from runner.copy.datasets.base import Files
 from runner.copy.job import Job
 from runner.copy.mapping import Pair, listing
 from runner.copy.sources import Part, Parts
-from runner.copy.transform import pair_part, route, transform
+from runner.copy.transform import Route, pair_part, route, transform
 from runner.errors import Failure
 from runner.formats.delimited.writer import DelimitedWriter
 
@@ -27,12 +27,12 @@ def text_blocks(job: Job, sink: Files, parts: Parts) -> Generator[bytes, None, N
                 yield _header(sink, writer, names)
                 is_started = True
             routes = [route(job, part, pair, None) for pair in pairs]
-            routes = [
-                replace(each, steps=[*each.steps, partial(writer.fields, is_text=each.is_text)])
-                for each in routes
-            ]
+            if all(each.is_text for each in routes) and writer.can_quote_all(len(routes)):
+                write = writer.quoted_rows
+            else:
+                write, routes = writer.rows, [_to_fields(writer, each) for each in routes]
             for fields in transform(job, part, routes):
-                yield writer.rows(fields)
+                yield write(fields)
                 job.progress.add(rowsCopied=len(fields[0]))
     if not is_started:
         yield _header(sink, writer, names or [])
@@ -40,6 +40,10 @@ def text_blocks(job: Job, sink: Files, parts: Parts) -> Generator[bytes, None, N
         yield writer.end()
     except ValueError as error:
         raise Failure("DelimitedTextInvalidSettings", f"{sink.label}: {error}.") from None
+
+
+def _to_fields(writer: DelimitedWriter, way: Route) -> Route:
+    return replace(way, steps=[*way.steps, partial(writer.fields, is_text=way.is_text)])
 
 
 def _header(sink: Files, writer: DelimitedWriter, names: list[str]) -> bytes:

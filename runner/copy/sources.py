@@ -13,6 +13,7 @@ from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, fold, listing
+from runner.copy.read_ahead import read_ahead
 from runner.copy.selection import SourceFile
 from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
@@ -61,7 +62,7 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
     dialect = job.plan.read_dialect(files)
     for each in chosen:
         label = each.label(files)
-        with job.unpacker.open(each) as stream:
+        with job.unpacker.open(each) as stream, ExitStack() as reading:
             job.log.note_file("FileRead", each.full_path)
             counted = cast(BinaryIO, _CountedStream(stream, job))
             if files.format:
@@ -75,7 +76,11 @@ def file_parts(job: Job, files: Files, chosen: Sequence[SourceFile]) -> Parts:
                 structure = _bound_structure(job, files, reader, label)
                 names = [column.name for column in structure] or reader.names
                 skip = partial(_skip_ragged, job) if job.plan.settings.skip_rows else None
-                chunks = _counted(job, reader.chunks(skip))
+                chunks = reader.chunks(skip)
+                # Skipped rows are logged as they are met, so those are read in turn.
+                if not skip:
+                    chunks = reading.enter_context(closing(read_ahead(chunks)))
+                chunks = _counted(job, chunks)
                 part = Part(label, tuple(map(Column, names)), chunks, reader, structure)
                 yield with_added_columns(job.plan.settings.source, part, each)
 

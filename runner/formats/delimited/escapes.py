@@ -34,7 +34,8 @@ class EscapeWatch:
             return None
         signs = [dialect.escape, *([dialect.quote * 2] if dialect.quote else [])]
         found = []
-        if not self._has_pair and self._pair in records:
+        # Looking for one byte is many times quicker than looking for two.
+        if not self._has_pair and self._pair[:1] in records and self._pair in records:
             found += _stop(self._up_to_pair, records)
             self._has_pair = bool(found)
         if not self._has_plain and any(sign.encode() in records for sign in signs):

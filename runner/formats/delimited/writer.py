@@ -1,13 +1,17 @@
-"""Writing delimited text with Arrow's kernels: its own writer has no escape or quote setting."""
+"""Writing delimited text, mostly with kernels: Arrow's writer has no escape or quote setting."""
 
 import codecs
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from runner.formats.delimited.dialect import Dialect
 from runner.rows.arrays import anywhere, concat, joined_bytes
+
+# Control characters, one of which stands in for a quote that Arrow's writer must not double.
+_SPARE = [bytes([code]) for code in range(1, 9)]
 
 
 class DelimitedWriter:
@@ -59,6 +63,47 @@ class DelimitedWriter:
                 self._owed = (self._dialect.delimiter * (len(columns) - 1) + self._row_end).encode()
                 data = data.removesuffix(self._owed)
         return data if self._is_utf8 else self._encoder.encode(data.decode())
+
+    def can_quote_all(self, width: int) -> bool:
+        """Whether `quoted_rows` can write so many columns of text."""
+        dialect = self._dialect
+        marks = dialect.delimiter + dialect.distinct_escape + dialect.nulls[0]
+        return (
+            self._is_utf8
+            and width > 1
+            and dialect.quote_all_text
+            and dialect.quote == '"'
+            and len(dialect.delimiter) == 1
+            and self._row_end in ("\n", "\r\n")
+            and all(mark == "\t" or (" " <= mark <= "~" and mark != '"') for mark in marks)
+        )
+
+    def quoted_rows(self, columns: Sequence[pa.Array]) -> bytes:
+        """The same as `rows` of the `fields` of text, by Arrow's writer in a third of the time."""
+        dialect, escape = self._dialect, self._dialect.distinct_escape
+        contents = list(map(joined_bytes, columns))
+        spare = next((one for one in _SPARE if not any(one in data for data in contents)), None)
+        # A row of nulls may prove to be the last, and `rows` sees to that.
+        if not (spare and any(len(texts) and texts[-1].is_valid for texts in columns)):
+            return self.rows([self.fields(texts, is_text=True) for texts in columns])
+        if escape:
+            columns = list(columns)
+            for at, data in enumerate(contents):
+                columns[at] = self._escaped(columns[at], data, [])
+                if b'"' in data:
+                    columns[at] = pc.replace_substring(columns[at], '"', escape + spare.decode())
+        options = csv.WriteOptions(
+            include_header=False,
+            batch_size=4096,
+            delimiter=dialect.delimiter,
+            eol=self._row_end,
+            null_string=dialect.nulls[0],
+            quoting_style="all_valid",
+        )
+        text = pa.BufferOutputStream()
+        csv.write_csv(pa.record_batch(list(columns), names=[""] * len(columns)), text, options)
+        written, self._owed = self._owed + bytes(text.getvalue()), b""
+        return written.replace(spare, b'"')
 
     def end(self) -> bytes:
         """An empty last row begins with `""`, and lacks the row delimiter that any other has."""

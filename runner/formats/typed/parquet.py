@@ -19,6 +19,8 @@ from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
 GROUP_BYTES = 16 << 20
+# With Arrow's 1 MB, most of the time goes on hashing columns whose values hardly repeat.
+_DICTIONARY_BYTES = 128 << 10
 _BATCH_BYTES = 4 << 20
 _MOST_BATCH_ROWS = 1 << 16
 _MOMENTS = (T.DATE_TIME, T.DATE_TIME_OFFSET)
@@ -119,6 +121,7 @@ class ParquetWriter:
             self._schema,
             compression=kind.codec,
             use_dictionary=others,
+            dictionary_pagesize_limit=_DICTIONARY_BYTES,
             write_statistics=others,
             store_schema=False,
         )

@@ -133,3 +133,22 @@ def test_ordinary_files_take_the_quick_way(data):
     parser = QuickParser(Dialect(), 2)
     batch, size = parser.parse(data)
     assert (len(batch), data[size : size + 1]) == (1, b"2")
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([",", "\t", " ", "\\"]),
+    st.sampled_from([None, "\n"]),
+    st.sampled_from(["\\", '"', "", "^"]),
+    st.sampled_from(["", "\\N", "NULL"]),
+    st.lists(st.tuples(VALUES, VALUES | st.sampled_from(['\0\1"', '"\1\2\3\4\5\6\7\b']))),
+)
+def test_arrows_writer_gives_the_same_bytes_as_the_kernels(delimiter, row_end, escape, null, rows):
+    dialect = Dialect(delimiter=delimiter, row_delimiter=row_end, escape=escape, nulls=(null,))
+    quick, usual = DelimitedWriter(dialect), DelimitedWriter(dialect)
+    assert quick.can_quote_all(2)
+    for part in (slice(2), slice(2, None)):
+        columns = [pa.array([row[at] for row in rows], pa.string())[part] for at in range(2)]
+        fields = [usual.fields(column, is_text=True) for column in columns]
+        assert quick.quoted_rows(columns) == usual.rows(fields)
+    assert quick.end() == usual.end()

@@ -1,0 +1,45 @@
+import threading
+from itertools import count
+
+import pyarrow as pa
+import pytest
+
+from runner.copy.read_ahead import read_ahead
+from runner.formats.base import BadFile, Chunk
+from tests.runner.copy.harness import csv
+
+THREE_CHUNKS = 24
+
+
+def chunk(number):
+    return Chunk(pa.record_batch([pa.array([number], pa.int64())], names=["n"]), str)
+
+
+@pytest.mark.parametrize("length", range(10))
+def test_every_chunk_comes_in_order_and_only_then_the_fault(length):
+    def chunks():
+        yield from map(chunk, range(length))
+        raise BadFile("Code", "the end is missing")
+
+    whole = read_ahead(map(chunk, range(length)), THREE_CHUNKS)
+    assert [each.batch[0][0].as_py() for each in whole] == list(range(length))
+    broken = read_ahead(chunks(), THREE_CHUNKS)
+    assert [next(broken).batch[0][0].as_py() for _ in range(length)] == list(range(length))
+    with pytest.raises(BadFile, match="the end is missing"):
+        next(broken)
+
+
+def test_it_reads_only_a_little_ahead_and_leaves_no_thread():
+    numbers = count()
+    ahead = read_ahead(map(chunk, numbers), THREE_CHUNKS)
+    for _ in range(3):
+        next(ahead)
+    ahead.close()
+    assert next(numbers) <= 8
+    assert not [each for each in threading.enumerate() if each.name.startswith("read-ahead")]
+
+
+def test_a_fault_far_into_a_file_names_its_row_and_leaves_nothing(folder):
+    folder.put("in/a.csv", "a,b\n" + f"1,{'x' * 1000}\n" * 9000 + "1\n2,y\n")
+    assert "row 9001 (line 9002)" in folder.fail(csv("in/a.csv"), csv("out/b.csv"))
+    assert folder.files("out") == {}
