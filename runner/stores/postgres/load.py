@@ -1,7 +1,7 @@
 """One transaction that holds the pre-copy script and the rows."""
 
 import selectors
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import psycopg
@@ -17,7 +17,7 @@ from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import Unfit, check_fit, refuse
 from runner.stores.holding import HeldRows
-from runner.stores.postgres import creating, receipts
+from runner.stores.postgres import binary_rows, creating, receipts
 from runner.stores.postgres.columns import describe_table, qualified
 from runner.stores.postgres.holding import PostgresHeldRows, unique_keys
 from runner.stores.postgres.session import Session, explain, quoted
@@ -110,15 +110,19 @@ class PostgresLoad(Load):
 
     def _copy(self, into: str, rows: Rows) -> int:
         names = ", ".join(quoted(column.name) for column in rows.columns)
+        is_binary = self._session.connection.info.encoding == "utf-8" and all(
+            column in self.columns and binary_rows.can_encode(column) for column in rows.columns
+        )
+        form = "binary" if is_binary else "csv, ENCODING UTF8"
         # One COPY for all rows, so that triggers and foreign keys see them as one statement.
-        command = f"COPY {into} ({names}) FROM STDIN (FORMAT csv, ENCODING UTF8)"
+        command = f"COPY {into} ({names}) FROM STDIN (FORMAT {form})"
         with self._session.doing(self._writing) as connection:
             self._check_money(rows.columns)
             cursor = connection.cursor()
             # A second thread feeds the server while this one makes the next batch.
             with cursor.copy(command) as copy, ThreadPoolExecutor(1) as sender:
                 sending: Future[None] | None = None
-                for text in self._encoded(rows):
+                for text in self._encoded(rows, is_binary):
                     if sending:
                         sending.result()
                     sending = sender.submit(self._send, copy, text)
@@ -135,24 +139,26 @@ class PostgresLoad(Load):
                     "lc_monetary does not read 1234.56 as that amount."
                 )
 
-    def _encoded(self, rows: Rows) -> Iterator[pa.Buffer]:
-        options = pyarrow.csv.WriteOptions(include_header=False, batch_size=4096)
+    def _encoded(self, rows: Rows, is_binary: bool) -> Iterator[bytes]:
+        encode = binary_rows.encode if is_binary else _as_csv
+        if is_binary:
+            yield binary_rows.START
         count = 0
         for batch in rows.batches:
             self._session.context.cancel.check()
             try:
                 for column, values in zip(rows.columns, batch.columns, strict=True):
-                    self._check_exact(column, values)
-                arrays = list(map(_for_copy, rows.columns, batch.columns))
+                    self.check(column, values)
+                encoded = encode(rows.columns, batch) if len(batch) else b""
             except Unfit as unfit:
                 place = f"Linked service '{self._session.context.name}', table '{self._table}'"
                 raise unfit.failure(place, count) from None
             count += batch.num_rows
-            text = pa.BufferOutputStream()
-            pyarrow.csv.write_csv(pa.record_batch(arrays, batch.schema.names), text, options)
-            yield text.getvalue()
+            yield encoded
+        if is_binary:
+            yield binary_rows.END
 
-    def _send(self, copy: psycopg.Copy, text: pa.Buffer) -> None:
+    def _send(self, copy: psycopg.Copy, text: bytes) -> None:
         raw = self._session.connection.pgconn
         with selectors.DefaultSelector() as selector:
             selector.register(raw.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
@@ -181,6 +187,14 @@ class PostgresLoad(Load):
                     f"the rows for the table '{self._table}' were being committed."
                 ) from error
             raise self._session.failure(f"{self._writing} failed: {explain(error)}") from error
+
+
+def _as_csv(columns: Sequence[Column], batch: pa.RecordBatch) -> bytes:
+    arrays = list(map(_for_copy, columns, batch.columns))
+    options = pyarrow.csv.WriteOptions(include_header=False, batch_size=4096)
+    text = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(pa.record_batch(arrays, batch.schema.names), text, options)
+    return bytes(text.getvalue())
 
 
 def _for_copy(column: Column, values: pa.Array) -> pa.Array:

@@ -1,11 +1,16 @@
 """Results as Arrow batches, by way of CSV COPY."""
 
+import selectors
 from collections.abc import Callable, Generator
 from dataclasses import replace
 
+import psycopg
 import pyarrow as pa
 import pyarrow.csv
+from psycopg import generators
+from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
+from psycopg.rows import TupleRow
 
 from runner.errors import Failure
 from runner.rows.canonical import arrow_schema, from_text
@@ -26,19 +31,46 @@ def stream(
     """`at_end` is called when the server has sent every row, before the last batch is given."""
     # Quoting every value tells null from empty text, and keeps a leading U+FEFF from being a BOM.
     command = f"COPY ({_in_plain_forms(statement, columns)}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
-    with session.doing(what) as connection, connection.cursor().copy(command) as copy:
-        # The protocol gives each row as one message, so a batch never ends inside a row.
+    with session.doing(what) as connection, connection.cursor().copy(command):
         lines = bytearray()
-        for line in copy:
-            lines += line
-            if len(lines) >= _BATCH_BYTES:
-                session.context.cancel.check()
-                yield _parse(lines, columns)
-                lines = bytearray()
+        while _receive(connection, lines):
+            session.context.cancel.check()
+            yield _parse(lines, columns)
+            lines = bytearray()
     last = _parse(lines, columns) if lines else None
     at_end()
     if last:
         yield last
+
+
+def _receive(connection: psycopg.Connection[TupleRow], lines: bytearray) -> bool:
+    """Add a batch of rows to `lines`. False if the COPY has ended, and ended well.
+
+    This asks libpq itself, because psycopg's `Copy.read` costs more for a row than all else does.
+    """
+    raw = connection.pgconn
+    next_row = raw.get_copy_data
+    with selectors.DefaultSelector() as selector:
+        selector.register(raw.socket, selectors.EVENT_READ)
+        # The protocol gives each row as one message, so a batch never ends inside a row.
+        while len(lines) < _BATCH_BYTES:
+            size, line = next_row(1)
+            if size > 0:
+                lines += line
+            elif size == 0:
+                selector.select(timeout=1)
+                raw.consume_input()
+            else:
+                _check_ending(connection)
+                return False
+    return True
+
+
+def _check_ending(connection: psycopg.Connection[TupleRow]) -> None:
+    """Rows also stop coming when the query fails."""
+    for result in connection.wait(generators.fetch_many(connection.pgconn)):
+        if result.status != ExecStatus.COMMAND_OK:
+            raise psycopg.errors.error_from_result(result, connection.info.encoding)
 
 
 def _in_plain_forms(statement: str, columns: tuple[Column, ...]) -> str:

@@ -189,6 +189,13 @@ def test_a_select_that_only_reads_is_not_run_to_its_end(store):
         assert len(next(rows.batches)) > 0
 
 
+def test_a_session_that_is_ended_amid_the_rows_does_not_pass_for_their_end(store):
+    ends = "CASE WHEN n = 50000 THEN pg_terminate_backend(pg_backend_pid()) END"
+    query = f"SELECT n, {ends} FROM generate_series(1, 100000) AS n"
+    with pytest.raises(Failure, match="the query failed"), store.query(query) as rows:
+        list(rows.batches)
+
+
 def test_a_query_may_call_a_procedure_for_its_outputs(database, store):
     database.run("CREATE PROCEDURE p(OUT n int) LANGUAGE sql AS 'SELECT 7'")
     with store.query("CALL p(NULL)") as rows:
