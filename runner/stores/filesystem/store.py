@@ -152,7 +152,7 @@ class FolderStore(FileStore):
                     f"{part!r} cannot be the name of a file or folder.", InvalidName
                 )
         place = self._root.joinpath(*parts)
-        for each in (self._root, place.parent if parts else place, place):
+        for each in dict.fromkeys([self._root, place.parent if parts else place, place]):
             self._permit(each)
         if not self._root.is_dir():
             # Otherwise a share that is not mounted would pass for an empty one.
