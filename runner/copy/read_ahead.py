@@ -8,7 +8,7 @@ from runner.formats.base import Chunk
 
 # A file this short is not worth a thread.
 _CHUNKS_IN_TURN = 2
-AHEAD_BYTES = 4 << 20
+AHEAD_BYTES = 2 << 20
 
 
 def read_ahead(chunks: Iterator[Chunk], size: int = AHEAD_BYTES) -> Generator[Chunk, None, None]:

@@ -1,14 +1,9 @@
 """What Arrow's kernels lack for whole arrays."""
 
-import sys
 from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.compute as pc
-
-if sys.platform == "linux":
-    # Arrow's own allocator is no quicker here, and holds some 80 MB more once two threads use it.
-    pa.set_memory_pool(pa.system_memory_pool())
 
 
 def concat(*parts: pa.Array | str) -> pa.Array:

@@ -1,6 +1,7 @@
 """Parquet, a row group at a time."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import repeat
 from typing import BinaryIO
@@ -18,7 +19,7 @@ from runner.rows.canonical import arrow_type, to_text
 from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
-GROUP_BYTES = 16 << 20
+GROUP_BYTES = 12 << 20
 # With Arrow's 1 MB, most of the time goes on hashing columns whose values hardly repeat.
 _DICTIONARY_BYTES = 128 << 10
 _BATCH_BYTES = 4 << 20
@@ -127,6 +128,7 @@ class ParquetWriter:
         )
         self._waiting: list[pa.RecordBatch] = []
         self._size = 0
+        self._writing: Future[None] | None = None
 
     def start(self) -> bytes:
         return self._outbox.take()
@@ -134,17 +136,28 @@ class ParquetWriter:
     def rows(self, columns: Sequence[pa.Array]) -> bytes:
         self._waiting.append(pa.record_batch(list(columns), schema=self._schema))
         self._size += self._waiting[-1].nbytes
-        if self._size >= GROUP_BYTES:
-            self._write_group()
-        return self._outbox.take()
+        if self._size < GROUP_BYTES:
+            return b""
+        written = self._written()
+        # A group is encoded on a thread that ends with it, while the next one's rows are gathered.
+        encoder = ThreadPoolExecutor(1, "parquet")
+        self._writing = encoder.submit(self._writer.write_table, self._group())
+        encoder.shutdown(wait=False)
+        return written
 
     def end(self) -> bytes:
-        self._write_group()
+        written = self._written()
+        if self._waiting:
+            self._writer.write_table(self._group())
         self._writer.close()
         ending = self._outbox.take()
-        return int96.relabelled(ending, self._old) if self._old else ending
+        return written + (int96.relabelled(ending, self._old) if self._old else ending)
 
-    def _write_group(self) -> None:
-        if self._waiting:
-            self._writer.write_table(pa.Table.from_batches(self._waiting))
-        self._waiting, self._size = [], 0
+    def _written(self) -> bytes:
+        if self._writing:
+            self._writing.result()
+        return self._outbox.take()
+
+    def _group(self) -> pa.Table:
+        batches, self._waiting, self._size = self._waiting, [], 0
+        return pa.Table.from_batches(batches)

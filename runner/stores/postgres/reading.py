@@ -2,6 +2,7 @@
 
 import selectors
 from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import psycopg
@@ -31,12 +32,25 @@ def stream(
     """`at_end` is called when the server has sent every row, before the last batch is given."""
     # Quoting every value tells null from empty text, and keeps a leading U+FEFF from being a BOM.
     command = f"COPY ({_in_plain_forms(statement, columns)}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
-    with session.doing(what) as connection, connection.cursor().copy(command):
-        lines = bytearray()
+    with (
+        session.doing(what) as connection,
+        connection.cursor().copy(command),
+        ThreadPoolExecutor(1) as parser,
+    ):
+        lines, is_first = bytearray(), True
+        parsing: Future[pa.RecordBatch] | None = None
         while _receive(connection, lines):
             session.context.cancel.check()
-            yield _parse(lines, columns)
-            lines = bytearray()
+            if is_first:
+                # A look-up or a preview needs no more, so this one does not wait for the next.
+                yield _parse(lines, columns)
+            else:
+                before, parsing = parsing, parser.submit(_parse, lines, columns)
+                if before:
+                    yield before.result()
+            lines, is_first = bytearray(), False
+        if parsing:
+            yield parsing.result()
     last = _parse(lines, columns) if lines else None
     at_end()
     if last:
