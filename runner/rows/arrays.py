@@ -1,6 +1,7 @@
 """What Arrow's kernels lack for whole arrays."""
 
 from collections.abc import Callable
+from struct import unpack_from
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -48,8 +49,9 @@ def joined_bytes(values: pa.Array) -> bytes:
     data = values.buffers()[2]
     if not len(values) or data is None:
         return b""
-    offsets = _offsets(values)
-    return bytes(memoryview(data)[offsets[0].as_py() : offsets[-1].as_py()])
+    offsets = values.buffers()[1]
+    [start], [end] = (unpack_from("i", offsets, 4 * (values.offset + n)) for n in (0, len(values)))
+    return bytes(memoryview(data)[start:end])
 
 
 def to_hex(values: pa.Array) -> pa.Array:

@@ -133,7 +133,7 @@ def _parse(column: Column, texts: pa.Array) -> pa.Array:
         case LogicalType.GUID:
             return pc.ascii_lower(texts)
         case LogicalType.DATE:
-            return ticks.to_dates(ticks.from_dates(texts.cast(pa.date32())))
+            return ticks.dates_in_range(texts.cast(pa.date32()))
         case LogicalType.TIME:
             return _clock(groups(texts, _CLOCK))
         case LogicalType.TIME_SPAN:

@@ -32,6 +32,14 @@ def from_dates(dates: pa.Array) -> pa.Array:
     return in_range(pc.multiply_checked(days, PER_DAY))
 
 
+def dates_in_range(dates: pa.Array) -> pa.Array:
+    bounds = pc.min_max(dates.view(pa.int32())).as_py()
+    days = range(-EPOCH_DAY, END // PER_DAY - EPOCH_DAY)
+    if bounds["min"] is not None and not (bounds["min"] in days and bounds["max"] in days):
+        raise ValueError("it is outside the years 1 to 9999")
+    return dates
+
+
 def to_dates(ticks: pa.Array) -> pa.Array:
     return pc.subtract(pc.divide(ticks, PER_DAY), EPOCH_DAY).cast(pa.int32()).cast(pa.date32())
 

@@ -5,6 +5,7 @@ why, and may go on to name the setting to change.
 """
 
 import base64
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -67,6 +68,8 @@ def convert(
         return _write(values, source, notation)
     if source.type is T.STRING:
         return _read_or_null(values, target, notation, truncation)
+    if source.type is target.type is T.DATE:
+        return ticks.dates_in_range(values)
     if source.type in MOMENTS:
         return _fit_moments(_as_moments(values, source), target, truncation)
     if source.type in _DURATIONS:
@@ -138,6 +141,10 @@ def _read_or_null(
 def _read(texts: pa.Array, target: Column, notation: Notation, truncation: Truncation) -> pa.Array:
     if target.type in NUMBERS:
         return read_numbers(texts, target, notation.culture, truncation)
+    if target.type is T.DATE and not notation.format:
+        # Plain ISO dates need not go by way of ticks.
+        with suppress(ValueError):
+            return ticks.dates_in_range(texts.cast(pa.date32()))
     if target.type in MOMENTS:
         return _fit_moments(read_moments(texts, notation, truncation), target, truncation)
     if pattern := _span_pattern(target, notation):

@@ -64,7 +64,9 @@ class FolderStore(FileStore):
             if target.is_dir():
                 raise self._failure(f"cannot write '{path}': a folder has that name.")
             # Missing folders are made only by the commit, so a discarded file leaves none.
-            folder = next(each for each in self._folders_above(path) if each.exists())
+            folder = target.parent
+            if not folder.exists():
+                folder = next(each for each in self._folders_above(path) if each.exists())
         staged = folder / staged_name(path, staging_id)
         return StagedOnDisk(staged, target, self._context.cancel, reporting)
 

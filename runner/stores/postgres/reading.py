@@ -1,5 +1,6 @@
 """Results as Arrow batches, by way of CSV COPY."""
 
+import codecs
 import selectors
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,8 @@ from runner.stores.postgres.columns import result_columns
 from runner.stores.postgres.session import Session
 
 _BATCH_BYTES = 2 * 2**20
+# Arrow strips one byte order mark, which must not be a value's own leading U+FEFF.
+_START = codecs.BOM_UTF8
 
 
 def stream(
@@ -30,14 +33,13 @@ def stream(
     at_end: Callable[[], None] = lambda: None,
 ) -> Generator[pa.RecordBatch, None, None]:
     """`at_end` is called when the server has sent every row, before the last batch is given."""
-    # Quoting every value tells null from empty text, and keeps a leading U+FEFF from being a BOM.
-    command = f"COPY ({_in_plain_forms(statement, columns)}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
+    command = f"COPY ({_in_plain_forms(statement, columns)}) TO STDOUT (FORMAT csv)"
     with (
         session.doing(what) as connection,
         connection.cursor().copy(command),
         ThreadPoolExecutor(1) as parser,
     ):
-        lines, is_first = bytearray(), True
+        lines, is_first = bytearray(_START), True
         parsing: Future[pa.RecordBatch] | None = None
         while _receive(connection, lines):
             session.context.cancel.check()
@@ -48,10 +50,10 @@ def stream(
                 before, parsing = parsing, parser.submit(_parse, lines, columns)
                 if before:
                     yield before.result()
-            lines, is_first = bytearray(), False
+            lines, is_first = bytearray(_START), False
         if parsing:
             yield parsing.result()
-    last = _parse(lines, columns) if lines else None
+    last = _parse(lines, columns) if lines != _START else None
     at_end()
     if last:
         yield last
