@@ -83,3 +83,18 @@ def test_a_domain_still_checks_its_values(database, store):
     with pytest.raises(Failure, match=r"domain positive.*line 2, column v"):
         append(store, T, ["v"], [("1",), ("-1",)])
     assert database.run("SELECT v FROM t") == []
+
+
+@pytest.mark.parametrize(
+    ("native", "text"),
+    [
+        ("money", "12.34"),
+        ("numeric(5,-2)", "12300"),
+        ("numeric(3,5)", "0.00123"),
+        ("numeric", "1.5"),
+    ],
+)
+def test_the_numbers_of_unusual_shape_are_stored_right(database, store, native, text):
+    database.run(f"CREATE TABLE t (v {native})")
+    append(store, T, ["v"], [(text,)])
+    assert database.run("SELECT v::numeric FROM t") == [(Decimal(text),)]
