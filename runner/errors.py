@@ -1,5 +1,7 @@
 """The ways in which work ends badly."""
 
+import tempfile
+
 
 class Failure(Exception):
     """A fault that the user can act on. Anything else that escapes an activity is our bug.
@@ -23,3 +25,10 @@ class OutcomeUnknown(Failure):
 
 class Cancelled(Exception):
     """The cancel token was set: by a person, a timeout or a lost lease."""
+
+
+def no_room(what: str, error: OSError) -> Failure:
+    return Failure(
+        "UserErrorFailedFileOperation",
+        f"{what} could not be set aside in {tempfile.gettempdir()}: {error}.",
+    )

@@ -6,9 +6,10 @@ import uuid
 
 from factories.definitions.resources import Reference
 from runner.activities.base import WorkContext
+from runner.activities.log_file import write_log
 from runner.activities.on_dataset import item_type
 from runner.copy.datasets.base import join_path
-from runner.stores.files import Entry, FileStore
+from runner.stores.files import Entry
 
 
 class DeleteLog:
@@ -27,15 +28,4 @@ class DeleteLog:
             reason = self._context.connector.without_secrets(failed[1])
             writer.writerow((failed[0].path, item_type(failed[0]), "Failed", reason))
         path = join_path(self.folder, self._name)
-        with self._context.open_store(self._service) as store:
-            if not isinstance(store, FileStore):
-                raise self._service.node.error(
-                    f"The log needs a store of files, and '{self._service.name}' holds tables."
-                )
-            staged = store.stage(path, self._context.about_to_stage(self._service, path))
-            try:
-                staged.write(text.getvalue().encode(errors="backslashreplace"))
-                staged.finish()
-                staged.commit()
-            finally:
-                staged.discard()
+        write_log(self._service, path, text.getvalue(), self._context)

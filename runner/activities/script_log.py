@@ -1,9 +1,9 @@
 """A Script's log in a store of files."""
 
 from runner.activities.base import WorkContext
+from runner.activities.log_file import write_log
 from runner.activities.script_settings import LogLocation
 from runner.copy.datasets.base import join_path
-from runner.stores.files import FileStore
 
 
 class ScriptLog:
@@ -14,15 +14,4 @@ class ScriptLog:
     def write(self, messages: list[str]) -> None:
         text = self._context.connector.without_secrets("".join(f"{each}\n" for each in messages))
         path = join_path(self.folder, "log.txt")
-        with self._context.open_store(self._service) as store:
-            if not isinstance(store, FileStore):
-                raise self._service.node.error(
-                    f"The log needs a store of files, and '{self._service.name}' holds tables."
-                )
-            staged = store.stage(path, self._context.about_to_stage(self._service, path))
-            try:
-                staged.write(text.encode(errors="backslashreplace"))
-                staged.finish()
-                staged.commit()
-            finally:
-                staged.discard()
+        write_log(self._service, path, text, self._context)

@@ -7,9 +7,9 @@ from functools import partial
 
 from runner.copy.datasets.base import Files
 from runner.copy.job import Job
-from runner.copy.mapping import Pair, listing
-from runner.copy.sources import Part, Parts
-from runner.copy.transform import Route, pair_part, route, transform
+from runner.copy.mapping import listing
+from runner.copy.sources import Parts
+from runner.copy.transform import Route, pair_for_file, route, transform
 from runner.errors import Failure
 from runner.formats.delimited.writer import DelimitedWriter
 
@@ -21,7 +21,7 @@ def text_blocks(job: Job, sink: Files, parts: Parts) -> Generator[bytes, None, N
     is_started = False
     with closing(parts):
         for part in parts:
-            pairs = _pairs(job, sink, part, names)
+            pairs = pair_for_file(job, part, names)
             names = [pair.sink for pair in pairs]
             if not is_started:
                 yield _header(sink, writer, names)
@@ -54,19 +54,3 @@ def _header(sink: Files, writer: DelimitedWriter, names: list[str]) -> bytes:
             "DelimitedTextInvalidColumnName",
             f"{sink.label}: one of {listing(names)} cannot go into the header, because {error}.",
         ) from None
-
-
-def _pairs(job: Job, sink: Files, part: Part, names: list[str] | None) -> list[Pair]:
-    if not sink.structure and (names == part.names or job.plan.settings.translator.pairs):
-        return pair_part(job, part, None, [])
-    pairs = pair_part(job, part, names, [names] if names and sink.structure else [])
-    if names is None:
-        return pairs
-    by_name = {pair.sink: pair for pair in pairs}
-    if missing := [name for name in names if name not in by_name]:
-        raise Failure(
-            "UserErrorInvalidColumnMapping",
-            f"{part.label}: it has {listing(part.names)}, which leaves nothing for the sink's "
-            f"{listing(missing)}.",
-        )
-    return [by_name[name] for name in names]

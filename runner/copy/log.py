@@ -14,7 +14,7 @@ from runner.activities.base import WorkContext
 from runner.copy.datasets.base import join_path
 from runner.copy.progress import Progress
 from runner.copy.settings import CopySettings
-from runner.errors import Failure
+from runner.errors import Failure, no_room
 from runner.stores.files import FileStore
 
 _MOST_REASONS = 5
@@ -84,10 +84,7 @@ class _LogFile:
             self._lines = self._lines or tempfile.TemporaryFile("a+b", prefix="headrace-")  # noqa: SIM115
             yield self._lines
         except OSError as error:
-            raise Failure(
-                "UserErrorFailedFileOperation",
-                f"The copy's log could not be set aside in {tempfile.gettempdir()}: {error}.",
-            ) from None
+            raise no_room("The copy's log", error) from None
 
 
 class CopyLog:

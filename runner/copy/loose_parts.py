@@ -15,7 +15,7 @@ from runner.copy.job import Job
 from runner.copy.mapping import fitting
 from runner.copy.sources import Part, Parts
 from runner.copy.translator import ColumnHints
-from runner.errors import Failure
+from runner.errors import no_room
 from runner.formats.base import Chunk
 from runner.formats.loose_values import text_column, type_of, typed_column, widest
 from runner.rows.arrays import groups, longest
@@ -123,10 +123,7 @@ def settled(parts: Parts) -> Parts:
                     try:
                         pickle.dump((part.label, part.columns, part.structure, chunk), file)
                     except OSError as error:
-                        raise Failure(
-                            "UserErrorFailedFileOperation",
-                            f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
-                        ) from None
+                        raise no_room("The rows", error) from None
                     count += 1
             columns = (
                 _settled_column(name, kinds.get(name, set()), *digits.get(name, (0, 0)))

@@ -12,7 +12,7 @@ from runner.copy.documents import document_parts, document_texts
 from runner.copy.job import Job
 from runner.copy.row_checks import verify_counts
 from runner.copy.sources import Parts
-from runner.errors import Cancelled, Failure, OutcomeUnknown
+from runner.errors import Cancelled, Failure, OutcomeUnknown, no_room
 from runner.formats.json_values import Document
 from runner.stores.web.rest_settings import batch_size
 
@@ -53,10 +53,7 @@ def _set_aside(job: Job, parts: Parts, spool: IO[bytes]) -> int:
                 spool.write("".join(f"{text}\n" for text in texts.to_pylist()).encode())
                 spool.flush()
             except OSError as error:
-                raise Failure(
-                    "UserErrorFailedFileOperation",
-                    f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
-                ) from None
+                raise no_room("The rows", error) from None
             count += len(texts)
     return count
 

@@ -17,7 +17,7 @@ from runner.copy.read_ahead import read_ahead
 from runner.copy.selection import SourceFile
 from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
-from runner.errors import Failure
+from runner.errors import Failure, no_room
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited.reader import DelimitedReader
 from runner.rows.canonical import arrow_schema
@@ -194,10 +194,7 @@ def _spooled(job: Job, read: Callable[[], AbstractContextManager[Rows]]) -> Iter
                         job.context.cancel.check()
                         writer.write_batch(pa.record_batch(batch.columns, schema=schema))
             except OSError as error:
-                raise Failure(
-                    "UserErrorFailedFileOperation",
-                    f"The rows could not be set aside in {tempfile.gettempdir()}: {error}.",
-                ) from None
+                raise no_room("The rows", error) from None
         file.seek(0)
         with closing(pa.ipc.open_stream(file)) as reader:
             yield replace(rows, batches=iter(reader))

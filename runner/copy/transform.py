@@ -14,7 +14,7 @@ from runner.copy.conversion.numbers import NUMBERS
 from runner.copy.conversion.rules import Notation, Truncation
 from runner.copy.datasets.base import Files
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, Pair, fitting, fold, pair_columns
+from runner.copy.mapping import MappingFault, Pair, fitting, fold, listing, pair_columns
 from runner.copy.skipping import all_refused
 from runner.copy.sources import Part
 from runner.copy.translator import ColumnHints
@@ -46,6 +46,22 @@ class Route:
         for step in self.steps:
             values = step(values)
         return values
+
+
+def pair_for_file(job: Job, part: Part, names: list[str] | None) -> list[Pair]:
+    """In the order of `names`, the columns that a structure or an earlier part gave the file."""
+    is_stated = bool(job.plan.sink.structure)
+    is_settled = names == part.names or job.plan.settings.translator.pairs
+    if not names or (is_settled and not is_stated):
+        return pair_part(job, part, None, [])
+    by_name = {pair.sink: pair for pair in pair_part(job, part, names, [names] * is_stated)}
+    if missing := [name for name in names if name not in by_name]:
+        raise Failure(
+            "UserErrorInvalidColumnMapping",
+            f"{part.label}: it has {listing(part.names)}, which leaves nothing for the sink's "
+            f"{listing(missing)}.",
+        )
+    return [by_name[name] for name in names]
 
 
 def pair_part(

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from runner.copy.conversion.convert import MOMENTS
 from runner.copy.conversion.rules import Truncation
 from runner.copy.job import Job
-from runner.copy.mapping import Pair, fold, listing
+from runner.copy.mapping import Pair, fold
 from runner.copy.sources import Part, Parts
-from runner.copy.transform import pair_part, route, transform
+from runner.copy.transform import pair_for_file, route, transform
 from runner.copy.translator import ColumnHints
-from runner.errors import Failure
 from runner.formats.json_writer import JSON_TEXT
 from runner.rows import ticks
 from runner.rows.columns import Column, LogicalType
@@ -45,7 +44,9 @@ def typed_rows(
     fixed: list[Column] = []
     with closing(parts):
         for part in parts:
-            pairs = _pairs(job, part, [each.name for each in fixed or job.plan.sink.structure])
+            pairs = pair_for_file(
+                job, part, [each.name for each in fixed or job.plan.sink.structure]
+            )
             columns = fixed or [hold(_target(job, part, pair)) for pair in pairs]
             fixed = columns if is_fixed else []
             routes = []
@@ -70,21 +71,6 @@ def _last(
     finish: Callable[[pa.Array, Column], pa.Array], column: Column, values: pa.Array
 ) -> pa.Array:
     return finish(values, column)
-
-
-def _pairs(job: Job, part: Part, names: list[str]) -> list[Pair]:
-    is_stated = bool(job.plan.sink.structure)
-    is_settled = names == part.names or job.plan.settings.translator.pairs
-    if not names or (is_settled and not is_stated):
-        return pair_part(job, part, None, [])
-    by_name = {pair.sink: pair for pair in pair_part(job, part, names, [names] * is_stated)}
-    if missing := [name for name in names if name not in by_name]:
-        raise Failure(
-            "UserErrorInvalidColumnMapping",
-            f"{part.label}: it has {listing(part.names)}, which leaves nothing for the sink's "
-            f"{listing(missing)}.",
-        )
-    return [by_name[name] for name in names]
 
 
 def _target(job: Job, part: Part, pair: Pair) -> Column:

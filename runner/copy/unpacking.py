@@ -9,9 +9,9 @@ from typing import IO, BinaryIO
 from runner.cancel import CancelToken
 from runner.copy.datasets.base import Files, join_path
 from runner.copy.selection import Packed, SourceFile
+from runner.errors import no_room
 from runner.formats.compression.archive_reading import Member, members
 from runner.formats.compression.kinds import bad_archive
-from runner.formats.compression.packing import no_room
 from runner.formats.compression.streams import blocks_of, decompressed, stream_of
 from runner.stores.files import FileStore
 

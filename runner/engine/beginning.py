@@ -16,7 +16,7 @@ from runner.engine import children, containers
 from runner.engine.attempts import close, enqueue, set_timer
 from runner.engine.decide import Status
 from runner.engine.reading import ScopeContext
-from runner.engine.recall import Earlier, does_work
+from runner.engine.recall import Earlier
 from runner.engine.recording import BULKY, evaluated_activity, record_input
 from runner.engine.state import RunScope
 from runner.errors import Failure
@@ -69,8 +69,7 @@ def _start(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activi
     else:
         bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
     record_input(attempt, activity, bound, step.state.secrets)
-    if does_work(activity) and not activity.inner_scopes:
-        step.recall.note_new_work(scope)
+    step.recall.note_begun(scope, activity)
     if control is None or control.is_heavy(settings := control.read(bound)):
         policy_of(bound, step.state.plan.definitions.adf_version).verified()
         enqueue(attempt)

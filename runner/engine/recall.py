@@ -77,9 +77,11 @@ class Recall:
             attempt.status == Status.SUCCEEDED and not holds_start
         )
 
-    def note_new_work(self, scope: RunScope) -> None:
+    def note_begun(self, scope: RunScope, activity: Activity) -> None:
         """A container counts as reused only for as long as nothing in it really runs."""
-        around = scope if self.recovery else None
+        if not self.recovery or activity.inner_scopes or not _does_work(activity):
+            return
+        around: RunScope | None = scope
         while around and around.container:
             if around.container.attempt.is_reused:
                 around.container.attempt.is_reused = False
@@ -96,7 +98,7 @@ class Recall:
     @cached_property
     def _corrected(self) -> set[str]:
         """The activities whose value comes from a corrected parameter, at any remove."""
-        reckoning = [each for each in self._state.plan.activities.values() if not does_work(each)]
+        reckoning = [each for each in self._state.plan.activities.values() if not _does_work(each)]
         changed = self.recovery.changed_parameters if self.recovery else []
         sources, found = [("parameters", name) for name in changed], set()
         for function, name in sources:
@@ -112,7 +114,7 @@ class Recall:
     def _follows_new_work(self, scope: RunScope, activity: Activity) -> bool:
         activities = self._state.plan.activities
         return any(
-            does_work(activities[name])
+            _does_work(activities[name])
             for name in scope.graph.before(activity.name) & scope.not_reused
         )
 
@@ -174,7 +176,7 @@ class Recall:
         return matches
 
 
-def does_work(activity: Activity) -> bool:
+def _does_work(activity: Activity) -> bool:
     """Whether doing it again may change what the activities after it would find."""
     declaration = CATALOG.find(activity)
     is_control = isinstance(declaration, ControlActivityType)

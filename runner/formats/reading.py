@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from runner.errors import Failure
+from runner.errors import no_room
 from runner.formats.base import Reading
 from runner.formats.json_objects import JsonReader
 from runner.formats.json_values import Document
@@ -88,9 +88,6 @@ def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
             try:
                 file.write(block)
             except OSError as error:
-                raise Failure(
-                    "UserErrorFailedFileOperation",
-                    f"The file could not be set aside in {tempfile.gettempdir()}: {error}.",
-                ) from None
+                raise no_room("The file", error) from None
         file.seek(0)
         yield cast(BinaryIO, file)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from runner.errors import Failure
+from runner.errors import no_room
 from runner.formats.compression.kinds import Compression
 from runner.formats.compression.streams import BLOCK_SIZE, blocks_of, compressed
 
@@ -77,10 +77,3 @@ def _tar(files: Iterable[Named]) -> Iterator[bytes]:
             yield from blocks_of(aside)
             yield bytes(-entry.size % tarfile.BLOCKSIZE)
     yield bytes(2 * tarfile.BLOCKSIZE)
-
-
-def no_room(what: str, error: OSError) -> Failure:
-    return Failure(
-        "UserErrorFailedFileOperation",
-        f"{what} could not be set aside in {tempfile.gettempdir()}: {error}.",
-    )
