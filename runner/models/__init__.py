@@ -1,10 +1,13 @@
 """The state of runs and slices. The database is the truth, and a message is only a nudge."""
 
 from runner.models.runs import ActivityRun, Phase, PipelineRun, Purpose, RunVariable, StagedPath
-from runner.models.slices import SliceCheck, SliceRange, SliceRun
+from runner.models.slices import Backfill, SliceCheck, SliceRange, SliceRun
+from runner.models.triggers import EventKey, TriggerRun, TriggerState, WatchedFile
 
 __all__ = [
     "ActivityRun",
+    "Backfill",
+    "EventKey",
     "Phase",
     "PipelineRun",
     "Purpose",
@@ -13,4 +16,7 @@ __all__ = [
     "SliceRange",
     "SliceRun",
     "StagedPath",
+    "TriggerRun",
+    "TriggerState",
+    "WatchedFile",
 ]

@@ -18,6 +18,7 @@ class Purpose(models.TextChoices):
     MANUAL = "Manual"
     DEBUG = "Debug"
     SLICE = "Slice"
+    TRIGGER = "Trigger"
     CHECK = "Check"
     """Looks for a slice's data. It is deleted when it ends, and never listed."""
 
@@ -57,6 +58,8 @@ class PipelineRun(Timed):
     pipeline_name = models.CharField(max_length=MAX_RESOURCE_NAME)
     purpose = models.CharField(max_length=16, choices=Purpose)
     invoked_by = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
+    trigger_run = models.ForeignKey("TriggerRun", models.SET_NULL, null=True, related_name="runs")
+    """What started it, or the run that it repeats. A child has none."""
     parameters = JsonTextField(default=dict)
     """As text, with the secure ones masked."""
     packed_parameters = models.TextField(default="{}")

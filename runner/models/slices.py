@@ -2,8 +2,9 @@
 
 from django.db import models
 
+from factories import clock
 from factories.calendars.windows import Window
-from factories.database import MessageField
+from factories.database import JsonTextField, MessageField
 from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.models import RESOURCE_KEY_LENGTH, Factory, Version
 from runner.models.runs import PipelineRun
@@ -61,6 +62,17 @@ class SliceRun(SliceSpan):
                 fields=["factory", "environment", "dataset_key", "is_active"], name="active_slices"
             ),
         )
+
+
+class Backfill(SliceSpan):
+    """A range that someone asked to run again. Its progress is read from the ranges."""
+
+    total = models.BigIntegerField()
+    """How many slices it put back to Waiting."""
+    already_ended = JsonTextField(default=dict)
+    """How many slices in the range it left as they were, by state."""
+    requested_by = models.CharField(max_length=150)
+    requested_at = models.DateTimeField(default=clock.now)
 
 
 class SliceCheck(SliceSpan):
