@@ -2,10 +2,10 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.monitoring import controls, reruns, runs, slices
+from studio.monitoring import controls, pipelines, reruns, runs, slices
 
 urlpatterns = [
-    path("", allow(GET=(Role.READER, runs.run_list)), name="runs"),
+    path("runs/", allow(GET=(Role.READER, runs.run_list)), name="runs"),
     path("runs/<uuid:run_id>/", allow(GET=(Role.READER, runs.run_page)), name="run"),
     path("runs/<uuid:run_id>/cancel/", allow(POST=(Role.OPERATOR, runs.cancel)), name="cancel"),
     path(
@@ -17,6 +17,11 @@ urlpatterns = [
         "runs/<uuid:run_id>/<uuid:attempt_id>/",
         allow(GET=(Role.READER, runs.attempt_documents)),
         name="attempt",
+    ),
+    path(
+        "pipelines/<name>/",
+        allow(GET=(Role.READER, pipelines.pipeline_page)),
+        name="pipeline-runs",
     ),
     path(
         "pipelines/<name>/run/",

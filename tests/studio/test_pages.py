@@ -100,7 +100,7 @@ def test_runs_are_paged_without_gaps_and_filtered(owner, world):
     pages = crawl(owner, reverse("runs", args=["test-factory"]))
     listed = {run for page in pages.values() for run in re.findall(r'<tr id="run-([\w-]+)', page)}
     assert len(listed) == 55
-    assert pages["/factories/test-factory/monitor/?status=Failed"].count('<tr id="run-') == 1
+    assert pages["/factories/test-factory/monitor/runs/?status=Failed"].count('<tr id="run-') == 1
 
 
 def test_a_file_share_is_closed_unless_the_administrator_lists_it(owner, world, settings, tmp_path):

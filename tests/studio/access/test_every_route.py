@@ -27,6 +27,7 @@ LEAST_ROLE = {
     """,
     Role.READER: """
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
+        GET:pipeline-runs
         GET:attempt GET:manage GET:versions GET:factory-settings
         GET:api-factory GET:v1-gateway GET:v1-resources GET:v1-resource GET:v2-resources
         GET:v2-resource GET:v1-slices GET:v1-slice-runs GET:v1-run GET:v1-log GET:v2-run

@@ -124,7 +124,7 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
     pages = [
         "",
         "author/pipeline/P/",
-        "monitor/",
+        "monitor/runs/",
         f"monitor/runs/{run_id}/",
         "manage/",
         "manage/audit/",
