@@ -18,6 +18,7 @@ from factories import clock
 from factories.calendars.grid import LATEST, shifted
 from factories.database import writing
 from factories.definitions.node import JsonObject
+from factories.definitions.times import format_time
 from factories.sealing import pack
 from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error
 from runner.catalog import CATALOG
@@ -33,6 +34,7 @@ from runner.models import ActivityRun, Phase, StagedPath
 
 LEASE_LENGTH = timedelta(seconds=30)
 MOST_RESTARTS = 3
+MOST_LOSSES_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,12 @@ class Lease:
 def take_back(step: Step, attempt: ActivityRun) -> None:
     """The lease has expired."""
     attempt.times_lost += 1
+    loss = {
+        "worker": attempt.worker,
+        "claimed": format_time(attempt.first_claimed_at or attempt.started_at),
+        "lost": format_time(clock.now()),
+    }
+    attempt.losses = [*(attempt.losses or []), loss][-MOST_LOSSES_KEPT:]
     if attempt.stop_as:
         _sweep_soon(attempt)
         end_stopped(step, attempt, unsettled=attempt.commit_intent is not None)

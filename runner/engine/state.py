@@ -179,7 +179,7 @@ class RunState:
         self.run.save(
             update_fields=[
                 *("status", "message", "ended_at", "return_value", "sealed_secrets"),
-                *("attempts_begun", "pending_scopes", "due_at"),
+                *("attempts_begun", "rows_copied", "pending_scopes", "due_at"),
             ]
         )
         self._new, self._changed, self._changed_variables = {}, {}, set()

@@ -72,6 +72,8 @@ class Step:
             self.state.secrets,
             secure=is_secure(attempt.evaluated, declared, "output"),
         )
+        if status == Status.SUCCEEDED and attempt.type_name.casefold() == "copy":
+            self._count_rows(attempt.summary.get("rowsCopied"))
         failed = status in (Status.FAILED, Status.TIMED_OUT)
         if (
             failed
@@ -131,6 +133,10 @@ class Step:
         attempt = self.state.attempt(scope.ids[name])
         cause = attempt.error["message"] if attempt.error else f"It is {attempt.status.lower()}."
         return f"Operation on target {name} failed: {cause}"
+
+    def _count_rows(self, rows: int | None) -> None:
+        if rows is not None:
+            self.run.rows_copied = (self.run.rows_copied or 0) + rows
 
     def _retry(self, attempt: ActivityRun) -> None:
         pause = attempts_allowed(self.state.plan, attempt).pause_after(attempt.attempt)

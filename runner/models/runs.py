@@ -87,6 +87,8 @@ class PipelineRun(Timed):
     """It ran into the limit on depth, so its root's other recursive calls are refused too."""
 
     attempts_begun = models.PositiveIntegerField(default=0)
+    rows_copied = models.BigIntegerField(null=True)
+    """By its copies that have succeeded, so that a list need not read a long loop's attempts."""
     pending_scopes = JsonTextField(default=list)
     due_at = models.DateTimeField(null=True, db_index=True)
     """Set when a step stopped with scopes pending, to let other runs have their turn."""
@@ -101,7 +103,16 @@ class PipelineRun(Timed):
     class Meta:
         indexes = (
             models.Index(fields=["factory", "environment", "-started_at"], name="runs_by_time"),
-            models.Index(fields=["factory", "environment", "status"], name="runs_by_status"),
+            *(
+                models.Index(fields=["factory", "environment", field, "-started_at"], name=name)
+                for field, name in (
+                    ("status", "runs_by_status"),
+                    ("pipeline_name", "runs_by_pipeline"),
+                    ("purpose", "runs_by_purpose"),
+                    ("invoked_by", "runs_by_invoker"),
+                    ("parent", "runs_by_parent"),
+                )
+            ),
             models.Index(fields=["status", "environment"], name="queued_runs"),
         )
 
@@ -154,6 +165,8 @@ class ActivityRun(Timed):
     callback_digest = models.CharField(max_length=64, blank=True, db_index=True)
     sealed_callback = models.TextField(blank=True)
     times_lost = models.PositiveSmallIntegerField(default=0)
+    losses = JsonTextField(null=True)
+    """For the log: each lost `worker`, when it `claimed` the attempt, and when it was `lost`."""
     commit_intent = JsonTextField(null=True)
     """Set just before it changes anything. Without it, a lost attempt is known to be harmless."""
 
@@ -163,6 +176,10 @@ class ActivityRun(Timed):
         )
         indexes = (
             models.Index(fields=["run", "position"], name="attempts_in_order"),
+            models.Index(
+                fields=["run", "status", "was_retried", "position", "scope"],
+                name="attempts_by_status",
+            ),
             models.Index(fields=["ended_at"], name="attempts_by_end"),
         )
 
