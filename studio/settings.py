@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "axes",
     "factories",
     "runner",
+    "runner.monitoring",
     "studio.access",
 ]
 MIDDLEWARE = [

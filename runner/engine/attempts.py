@@ -31,6 +31,8 @@ def attempts_allowed(plan: Plan, attempt: ActivityRun) -> Attempts:
 
 
 def enqueue(attempt: ActivityRun) -> None:
+    if attempt.phase != Phase.QUEUED:
+        attempt.queued_at = clock.now()
     attempt.phase, attempt.lease = Phase.QUEUED, None
     # Between two polls, it is still in progress.
     attempt.status = Status.IN_PROGRESS if attempt.packed_state else Status.QUEUED

@@ -99,6 +99,8 @@ class PipelineRun(Timed):
     window_start = models.DateTimeField(null=True)
     window_end = models.DateTimeField(null=True)
     message = MessageField(blank=True)
+    is_counted = models.BooleanField(default=False)
+    """It has ended, is in the tallies, and has raised its alerts."""
 
     class Meta:
         indexes = (
@@ -114,6 +116,11 @@ class PipelineRun(Timed):
                 )
             ),
             models.Index(fields=["status", "environment"], name="queued_runs"),
+            models.Index(
+                fields=["environment", "ended_at"],
+                condition=models.Q(is_counted=False),
+                name="uncounted_runs",
+            ),
         )
 
     def __str__(self) -> str:
@@ -161,6 +168,8 @@ class ActivityRun(Timed):
     worker = models.CharField(max_length=128, blank=True)
     stop_as = models.CharField(max_length=16, blank=True)
     """Cancelled or TimedOut, once its worker has been asked to stop."""
+    queued_at = models.DateTimeField(null=True)
+    """When it last joined the queue."""
     first_claimed_at = models.DateTimeField(null=True)
     callback_digest = models.CharField(max_length=64, blank=True, db_index=True)
     sealed_callback = models.TextField(blank=True)

@@ -86,10 +86,17 @@ class SliceCheck(SliceSpan):
     run = models.OneToOneField(PipelineRun, models.SET_NULL, null=True, related_name="+")
     due_at = models.DateTimeField(null=True)
     """None while a check runs, and after the last one."""
+    is_counted = models.BooleanField(default=False)
+    """It has failed for good, and has raised its alerts."""
 
     class Meta:
         indexes = (
             models.Index(
                 fields=["factory", "environment", "dataset_key", "due_at"], name="due_checks"
+            ),
+            models.Index(
+                fields=["environment", "due_at"],
+                condition=models.Q(is_counted=False),
+                name="uncounted_checks",
             ),
         )

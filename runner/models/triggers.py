@@ -71,6 +71,8 @@ class TriggerRun(Timed):
     message = MessageField(blank=True)
     retries = models.PositiveIntegerField(default=0)
     retry_at = models.DateTimeField(null=True)
+    is_counted = models.BooleanField(default=False)
+    """It has ended, is in the totals, and has raised its alerts."""
 
     class Meta:
         constraints = (
@@ -87,6 +89,11 @@ class TriggerRun(Timed):
             ),
             models.Index(
                 fields=["factory", "environment", "status", "-started_at"], name="fired_by_status"
+            ),
+            models.Index(
+                fields=["environment", "ended_at"],
+                condition=models.Q(is_counted=False),
+                name="uncounted_firings",
             ),
         )
 

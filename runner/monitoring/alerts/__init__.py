@@ -1,0 +1,1 @@
+"""Telling people what went wrong: events become alerts, and alerts become deliveries."""
