@@ -12,7 +12,7 @@ from studio.cli.scratch import scratch_database
 
 def main(arguments: Namespace) -> int:
     # Python would search all that was imported for garbage, again and again, and at exit.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     folder = open_factory(arguments.factory)
     pipeline = find_resource(folder, Kind.PIPELINE, arguments.pipeline)
