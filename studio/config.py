@@ -6,11 +6,14 @@ import re
 import secrets
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ImproperlyConfigured
 
 from runner.outbound.permissions import AZURE_AUTHORITY, Permissions, ServicePrincipal
+
+if TYPE_CHECKING:
+    from runner.monitoring.alerts.mail_server import MailServer
 
 _ENGINES = ("django.db.backends.postgresql", "mssql")
 
@@ -155,6 +158,43 @@ def _ca_file(variable: str) -> Path | None:
     except OSError:
         raise ImproperlyConfigured(f"{variable}: {file} is not a PEM certificate file.") from None
     return file
+
+
+def mail_server() -> "MailServer | None":
+    host, sender, user = (
+        os.environ.get(name, "").strip()
+        for name in ("HEADRACE_SMTP_HOST", "HEADRACE_MAIL_FROM", "HEADRACE_SMTP_USER")
+    )
+    password = os.environ.get("HEADRACE_SMTP_PASSWORD", "")
+    if not (host or sender or user or password):
+        return None
+    from runner.monitoring.alerts.mail_server import PLAIN_ADDRESS, PORTS, MailServer
+
+    security = os.environ.get("HEADRACE_SMTP_SECURITY", "").strip().lower() or "starttls"
+    faults = {
+        "HEADRACE_SMTP_HOST must be a host such as smtp.example, with no port.": not re.fullmatch(
+            r"[\w.-]+|[0-9a-fA-F]*(:[0-9a-fA-F]*){2,7}", host
+        ),
+        "HEADRACE_MAIL_FROM must be an address such as headrace@example.com.": (
+            not PLAIN_ADDRESS.fullmatch(sender)
+        ),
+        "HEADRACE_SMTP_SECURITY must be starttls, tls or none.": security not in PORTS,
+        "Set both HEADRACE_SMTP_USER and HEADRACE_SMTP_PASSWORD, or neither.": (
+            bool(user) != bool(password)
+        ),
+        "HEADRACE_SMTP_USER and HEADRACE_SMTP_PASSWORD must be ASCII.": (
+            not (user + password).isascii()
+        ),
+        "HEADRACE_SMTP_SECURITY is none, which would send the password in the clear.": (
+            bool(password) and security == "none"
+        ),
+    }
+    for message in filter(faults.get, faults):
+        raise ImproperlyConfigured(message)
+    port = count("HEADRACE_SMTP_PORT", PORTS[security])
+    if port >= 2**16:
+        raise ImproperlyConfigured(f"HEADRACE_SMTP_PORT must be below 65536, not {port}.")
+    return MailServer(host.lower(), port, security, sender, user, password)
 
 
 def networks(variable: str) -> list[IPv4Network | IPv6Network]:

@@ -19,6 +19,9 @@ HEADRACE_FILE_ROOTS = tuple(
 )
 HEADRACE_PERMISSIONS = config.permissions()
 HEADRACE_PUBLIC_URL = config.origin("HEADRACE_PUBLIC_URL")
+# Where the callbacks of a triggered run arrive. `serve` fills it in if there is no public URL.
+HEADRACE_OWN_URL = HEADRACE_PUBLIC_URL
+HEADRACE_MAIL = config.mail_server()
 HEADRACE_TRUSTED_PROXIES = config.networks("HEADRACE_TRUSTED_PROXIES")
 
 DEBUG = False

@@ -3,7 +3,10 @@ from django.urls import URLPattern, URLResolver, include, path
 from studio.access.roles import Role
 from studio.access.rules import Open, allow
 from studio.access.urls import control_patterns
+from studio.api.routing import route
 from studio.frame import views
+from studio.manage.retention import retention
+from studio.monitoring import probes
 
 in_a_factory: list[URLPattern | URLResolver] = [
     path("", allow(GET=(Role.READER, views.home)), name="home"),
@@ -24,5 +27,15 @@ urlpatterns = [
         name="factories",
     ),
     path("factories/<slug:factory_name>/", include(in_a_factory)),
+    path(
+        "retention/",
+        allow(GET=(Role.OWNER, retention), POST=(Role.OWNER, retention)),
+        name="retention",
+    ),
+    route("health", "health", GET=(Open.ANYONE, probes.health)),
+    route(
+        f"health/{{part:{'|'.join(probes.PARTS)}}}", "health-of", GET=(Open.ANYONE, probes.health)
+    ),
+    route("metrics", "metrics", GET=(Open.SIGNED_IN, probes.metrics)),
     path("", include("studio.api.urls")),
 ]

@@ -49,3 +49,12 @@ def progress_of(summary: dict[str, Any], running_for: timedelta | None) -> str:
     if running_for and isinstance(size := summary.get("dataRead"), int) and size:
         facts += [spoken_size(size), f"{spoken_size(size / running_for.total_seconds())}/s"]
     return ", ".join(filter(None, facts))
+
+
+def rough_duration(duration: timedelta) -> str:
+    """In one unit, for a wait or a delay."""
+    seconds = max(0, int(duration.total_seconds()))
+    for size, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return counted(seconds, "second")

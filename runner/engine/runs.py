@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from factories.database import writing
+from factories.database import locked, writing
 from factories.definitions.node import Json
 from factories.definitions.parameters import declared_only
 from factories.definitions.resources import Kind
@@ -24,6 +24,10 @@ from runner.models import PipelineRun, Purpose
 
 
 class StillRunning(Failure):
+    pass
+
+
+class NoLongerKept(Failure):
     pass
 
 
@@ -49,6 +53,8 @@ def start_pipeline(
     if start:
         start = _pipeline(version, pipeline_name).activity(start).name
     with writing():
+        if earlier and start is not None:
+            _hold(earlier)
         run = create_run(
             version.factory,
             version.pk,
@@ -94,6 +100,13 @@ def cancel_run(run_id: UUID, *, with_children: bool = False) -> None:
                 step.finish()
         if with_children:
             pending += _unfinished_line(run)
+
+
+def _hold(earlier: PipelineRun) -> None:
+    """Against pruning. With its results gone, a rerun would do again what had succeeded."""
+    kept = locked(PipelineRun.objects.filter(pk=earlier.pk, environment=earlier.environment))
+    if not kept.values_list("pk"):
+        raise NoLongerKept("NotFound", f"The run {earlier.pk} has just been pruned.")
 
 
 def _unfinished_line(run: PipelineRun) -> list[UUID]:

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from django.conf import settings
@@ -42,9 +42,13 @@ def wait_for_work(next_timer: datetime | None) -> None:
 @contextmanager
 def background_work() -> Iterator[None]:
     """Run the scheduler and, unless there is a broker, the workers."""
+    from runner.monitoring.threads import beside_scheduler
+
     stop = threading.Event()
-    thread = threading.Thread(target=_keep_scheduling, args=[stop], name="scheduler", daemon=True)
-    with _workers():
+    with _workers(), beside_scheduler(current_environment()) as note_pass:
+        thread = threading.Thread(
+            target=_keep_scheduling, args=[stop, note_pass], name="scheduler", daemon=True
+        )
         thread.start()
         try:
             yield
@@ -54,15 +58,24 @@ def background_work() -> Iterator[None]:
             thread.join()
 
 
-def _workers() -> AbstractContextManager[None]:
+@contextmanager
+def _workers() -> Iterator[None]:
+    from runner.monitoring.threads import beside_workers
+
     if settings.HEADRACE_BROKER_URL:
         from runner.engine.tasks import send_to_broker
 
-        return sent_through(send_to_broker)
-    return embedded_workers(settings.HEADRACE_WORKER_THREADS)
+        with sent_through(send_to_broker):
+            yield
+    else:
+        threads = settings.HEADRACE_WORKER_THREADS
+        with embedded_workers(threads), beside_workers(current_environment(), threads):
+            yield
 
 
-def _keep_scheduling(stop: threading.Event) -> None:
+def _keep_scheduling(stop: threading.Event, note_pass: Callable[[], None]) -> None:
+    from runner.scheduling.triggers.passes import fire_due_triggers
+
     environment = current_environment()
     has_just_started = True
     while not stop.is_set():
@@ -72,6 +85,8 @@ def _keep_scheduling(stop: threading.Event) -> None:
                 remind_of_queue(environment)
                 has_just_started = False
             next_timer = fire_due_timers(environment)
+            note_pass()
+            fire_due_triggers(environment)
             _start_each(released_schedules(environment))
         except DatabaseError as error:
             logger.warning("The scheduler cannot use its database: %s", error)

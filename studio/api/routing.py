@@ -14,7 +14,7 @@ from factories.definitions.errors import DefinitionError
 from factories.publishing import InUse, PublishedElsewhere
 from factories.sealing import WrongKey
 from runner.engine.creation import TooManyQueued
-from runner.engine.runs import StillRunning
+from runner.engine.runs import NoLongerKept, StillRunning
 from runner.scheduling.operations import SliceIsRunning, SlicesRefused
 from studio.access.principals import user_of_token
 from studio.access.rules import Denied, Route, Rule, View
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 _REFUSALS: list[tuple[type[Exception], int, str]] = [
     (DefinitionError, 400, "BadRequest"),
     (InUse, 400, "BadRequest"),
+    (NoLongerKept, 404, "NotFound"),
     (PublishedElsewhere, 409, "Conflict"),
     (SliceIsRunning, 409, "Conflict"),
     (SlicesRefused, 400, "BadRequest"),

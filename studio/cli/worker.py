@@ -25,6 +25,8 @@ def main(arguments: Namespace) -> int:
     from celery.signals import worker_ready
 
     from runner.engine.tasks import app
+    from runner.environments import LOCAL
+    from runner.monitoring.threads import beside_workers
 
     threads = arguments.threads or settings.HEADRACE_WORKER_THREADS
     worker_ready.connect(lambda **signal: say(f"Worker ready, with {threads} threads."), weak=False)
@@ -39,5 +41,6 @@ def main(arguments: Namespace) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    worker.start()
+    with beside_workers(LOCAL if settings.HEADRACE_LOCAL else None, threads):
+        worker.start()
     return FAILED if worker.exitcode else SUCCESS

@@ -5,7 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
+from studio.access.grants import role_of
 from studio.access.roles import Role
+from studio.frame.requests import signed_in
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -14,5 +16,9 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     needs = {"operate": Role.OPERATOR, "author": Role.CONTRIBUTOR, "administer": Role.OWNER}
     return {
         "is_local": settings.HEADRACE_LOCAL,
-        "may": {ability: held >= role for ability, role in needs.items()},
+        "may": {
+            **{ability: held >= role for ability, role in needs.items()},
+            # It costs a query, so only a template that asks pays for it.
+            "own_server": lambda: role_of(signed_in(request), None) is Role.OWNER,
+        },
     }

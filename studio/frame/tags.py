@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.templatetags.static import static
@@ -11,7 +12,7 @@ from django.utils.safestring import SafeString
 from factories.definitions.json_text import dump_document
 from factories.definitions.times import format_time
 from runner.copy.messages import plain_message
-from studio.wording import counted, progress_of, spoken_duration
+from studio.wording import counted, progress_of, rough_duration, spoken_duration
 
 register = template.Library()
 
@@ -68,12 +69,19 @@ def utc(moment: datetime | None, timespec: str = "seconds") -> SafeString | str:
 
 
 @register.filter
+def local_path(url: str) -> str:
+    """For a stored link to the studio, whose address may have changed since."""
+    return urlsplit(url).path
+
+
+@register.filter
 def pretty_json(value: Any) -> str:
     return dump_document(value, indent=2)
 
 
 register.filter("counted", counted)
 register.filter("duration", spoken_duration)
+register.filter("roughly", rough_duration)
 register.filter("progress_of", progress_of)
 register.filter("plain_message", plain_message)
 register.filter("iso", format_time)

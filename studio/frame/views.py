@@ -1,21 +1,19 @@
 """The list of factories, and each one's Home."""
 
-from datetime import timedelta
-
 from django import forms
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from factories import clock
 from factories.definitions.resources import Kind
 from factories.lifecycle import BadFactoryName, create_factory
 from factories.models import Factory
 from runner.environments import current_environment
 from runner.history import runs_of, summarise
+from runner.monitoring.figures import LAST_DAY, figures_of, unfinished_runs
 from studio.access.audit import audit
 from studio.access.grants import factories_of
 from studio.frame.requests import draft_of, signed_in
+from studio.monitoring.figure_links import RunLinks
 
 
 class FactoryForm(forms.Form):
@@ -50,13 +48,15 @@ def factories(request: HttpRequest) -> HttpResponse:
 def home(request: HttpRequest, factory: Factory) -> HttpResponse:
     definitions = draft_of(request, factory).definitions()
     runs = runs_of(factory, current_environment())
-    lately = runs.filter(started_at__gte=clock.now() - timedelta(days=1)).order_by()
+    figures = figures_of(factory, current_environment(), LAST_DAY)
     context = {
         "factory": factory,
         "pipelines": definitions.of_kind(Kind.PIPELINE),
         "datasets": definitions.of_kind(Kind.DATASET),
         "services": definitions.of_kind(Kind.LINKED_SERVICE),
-        "tally": dict(lately.values_list("status").annotate(Count("pk"))),
+        "total": figures.total,
+        "unfinished": dict(unfinished_runs(factory, current_environment())),
+        "links": RunLinks(factory, figures.start),
         "summaries": summarise(runs[:8]),
     }
     return render(request, "frame/home.html", context)

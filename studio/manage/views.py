@@ -11,6 +11,7 @@ from factories.database import writing
 from factories.models import Factory
 from factories.publishing import release_of
 from runner.environments import current_environment
+from runner.monitoring.retention import retention_days
 from studio.access.audit import audit
 
 
@@ -50,6 +51,7 @@ def factory_settings(request: HttpRequest, factory: Factory) -> HttpResponse:
         "database": connection.display_name,
         "has_broker": bool(settings.HEADRACE_BROKER_URL),
         "threads": settings.HEADRACE_WORKER_THREADS,
+        "retention_days": retention_days(current_environment()),
         "file_roots": settings.HEADRACE_FILE_ROOTS,
     }
     return render(request, "manage/settings.html", context)

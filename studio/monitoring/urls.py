@@ -2,9 +2,25 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.monitoring import controls, pipelines, reruns, runs, slices
+from studio.monitoring import alerts, controls, dashboard, pipelines, reruns, runs, slices
+
+_edit_rule = (Role.CONTRIBUTOR, alerts.edit)
 
 urlpatterns = [
+    path("", allow(GET=(Role.READER, dashboard.dashboard)), name="dashboard"),
+    path("alerts/", allow(GET=(Role.READER, alerts.overview)), name="alerts"),
+    path("alerts/new/", allow(GET=_edit_rule, POST=_edit_rule), name="new-alert-rule"),
+    path("alerts/<int:rule_id>/", allow(GET=_edit_rule, POST=_edit_rule), name="alert-rule"),
+    path(
+        "alerts/<int:rule_id>/delete/",
+        allow(POST=(Role.CONTRIBUTOR, alerts.delete)),
+        name="delete-alert-rule",
+    ),
+    path(
+        "alerts/<int:rule_id>/test/",
+        allow(POST=(Role.OPERATOR, alerts.test)),
+        name="test-alert-rule",
+    ),
     path("runs/", allow(GET=(Role.READER, runs.run_list)), name="runs"),
     path("runs/<uuid:run_id>/", allow(GET=(Role.READER, runs.run_page)), name="run"),
     path("runs/<uuid:run_id>/cancel/", allow(POST=(Role.OPERATOR, runs.cancel)), name="cancel"),

@@ -19,13 +19,15 @@ ANYONE, SIGNED_IN = -1, 0
 LEAST_ROLE = {
     ANYONE: """
         GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2
+        GET:health GET:health-of
         GET:discovery POST:callback
     """,
     SIGNED_IN: """
         GET:start GET:factories GET,POST:account GET:api-all-factories GET:api-factories
-        GET,PUT,PATCH,POST,DELETE:api-unknown
+        GET,PUT,PATCH,POST,DELETE:api-unknown GET:metrics
     """,
     Role.READER: """
+        GET:dashboard GET:alerts
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
         GET:pipeline-runs
         GET:attempt GET:manage GET:versions GET:factory-settings
@@ -35,17 +37,19 @@ LEAST_ROLE = {
         POST:v2-activity-runs POST:v2-runs POST:v2-trigger-runs
     """,
     Role.OPERATOR: """
+        POST:test-alert-rule
         GET,POST:run-now POST:pause
         POST:cancel POST:rerun-slice GET:storage GET:browse POST:test-saved-connection
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
+        GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
         POST:factories GET:new POST:marks POST:save POST:delete POST:discard POST:keep-mine
         POST:validate POST:test-connection POST:debug POST:review POST:publish POST:factory-settings
         PUT,PATCH,DELETE:api-factory PUT,DELETE:v1-gateway PUT,DELETE:v1-resource
         PUT,DELETE:v2-resource POST:v1-period POST:v1-keys POST:v1-new-key
     """,
-    Role.OWNER: "GET,POST:access GET:audit",
+    Role.OWNER: "GET,POST:access GET:audit GET,POST:retention",
 }
 EXPECTED = {
     (name, method): least
@@ -58,6 +62,7 @@ SAMPLES = {
     "run_id": str(uuid.uuid4()),
     "attempt_id": str(uuid.uuid4()),
     "user_id": "1",
+    "rule_id": "1",
     "kind": "pipeline",
 }
 
@@ -120,7 +125,7 @@ def test_each_caller_gets_through_just_where_it_should(world, who, role, scope):
         is_in_scope = scope == "everywhere" or (scope == "here" and "test-factory" in address)
         held = ANYONE if not scope else role if is_in_scope else SIGNED_IN
         refusal = None if held >= EXPECTED[pattern.name, method] else 403 if scope else 401
-        assert reply.status_code < 500
+        assert reply.status_code < 500 or (reply.status_code, pattern.name) == (503, "health")
         assert (reply.status_code if reply.status_code in (401, 403) else None) == refusal, (
             method,
             address,
