@@ -40,6 +40,11 @@ class Decision:
     """The activity that makes a finished list count as failed."""
 
 
+def conditions_met_by(status: str) -> set[str] | None:
+    """None for an activity that has not ended."""
+    return _CONDITIONS_MET_BY.get(status)
+
+
 class Graph:
     """Activities that Validate has passed: names are unique, and dependencies have no cycle."""
 
@@ -76,6 +81,18 @@ class Graph:
 
     def decide(self, statuses: Mapping[str, str]) -> Decision:
         """`statuses` has the latest attempt of each activity that has begun, by its name."""
+        start, ended = self._follow(statuses)
+        if len(ended) < len(self._order):
+            return Decision(start)
+        return Decision([], is_finished=True, failed_by=self._first_failed_leaf(ended))
+
+    def skipped(self, statuses: Mapping[str, str]) -> set[str]:
+        """The names of the activities whose conditions can no longer be met."""
+        ended = (self._activities[key].name for key in self._follow(statuses)[1])
+        return set(ended).difference(statuses)
+
+    def _follow(self, statuses: Mapping[str, str]) -> tuple[list[Activity], dict[str, str]]:
+        """What can start, and how each activity that is over counts for those after it."""
         start = []
         ended: dict[str, str] = {}
         for key in self._order:
@@ -88,9 +105,7 @@ class Graph:
                     ended[key] = Status.SKIPPED
             elif status is not None and status not in UNFINISHED:
                 ended[key] = self._marks[key] or status
-        if len(ended) < len(self._order):
-            return Decision(start)
-        return Decision([], is_finished=True, failed_by=self._first_failed_leaf(ended))
+        return start, ended
 
     def _first_failed_leaf(self, ended: Mapping[str, str]) -> Activity | None:
         """ADF's rule: judge the leaves, and a skipped one by its parents."""

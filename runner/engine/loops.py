@@ -38,5 +38,10 @@ class Loop:
         self.count = self.begun
 
     @property
+    def first_failed_item(self) -> int:
+        """From 1. A ForEach's failure starts with `Item 3 of 10`."""
+        return int(self.first_failure.split()[1])
+
+    @property
     def is_over(self) -> bool:
         return not self.running and self.begun >= self.count

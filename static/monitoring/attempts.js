@@ -21,5 +21,6 @@ function loadOpenRows() {
   document.querySelectorAll("[data-documents][open]").forEach(load);
 }
 
+loadOpenRows();
 document.addEventListener("toggle", loadOpenRows, { capture: true });
 document.addEventListener("htmx:after:swap", loadOpenRows);

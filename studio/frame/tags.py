@@ -12,6 +12,8 @@ from django.utils.safestring import SafeString
 from factories.definitions.json_text import dump_document
 from factories.definitions.times import format_time
 from runner.copy.messages import plain_message
+from runner.history.causes import gist
+from studio.monitoring.links import activity_url, in_place
 from studio.wording import counted, progress_of, rough_duration, spoken_duration
 
 register = template.Library()
@@ -19,6 +21,7 @@ register = template.Library()
 _KIND_ICONS = {"pipeline": "route", "dataset": "table", "linkedService": "plug", "trigger": "clock"}
 _STATUS_LOOKS = {
     "Succeeded": ("good", "circle-check"),
+    "Started": ("good", "player-play"),
     "Ready": ("good", "circle-check"),
     "Failed": ("bad", "circle-x"),
     "TimedOut": ("bad", "circle-x"),
@@ -26,6 +29,7 @@ _STATUS_LOOKS = {
     "Canceling": ("busy", "loader-2"),
     "Queued": ("waiting", "clock"),
     "Waiting": ("waiting", "clock"),
+    "Missed": ("bad", "clock-exclamation"),
 }
 _STATUS_WORDS = {"InProgress": "In progress", "TimedOut": "Timed out"}
 
@@ -79,6 +83,9 @@ def pretty_json(value: Any) -> str:
     return dump_document(value, indent=2)
 
 
+register.simple_tag(activity_url)
+register.simple_tag(in_place)
+register.filter("gist", gist)
 register.filter("counted", counted)
 register.filter("duration", spoken_duration)
 register.filter("roughly", rough_duration)

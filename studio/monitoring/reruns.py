@@ -15,6 +15,9 @@ from runner.engine.decide import FAILURES
 from runner.engine.runs import parameters_again, start_pipeline
 from runner.environments import current_environment
 from runner.errors import Failure
+from runner.history.attempts import standing
+from runner.history.bulk import purpose_of_rerun
+from runner.history.runs import REPEATABLE
 from runner.models import PipelineRun, Purpose
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
@@ -28,7 +31,7 @@ from studio.monitoring.runs import find_run
 def rerun(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
     """A debug run is repeated on the draft as it is now, and any other on what is published."""
     earlier = find_run(factory, run_id)
-    if earlier.purpose == Purpose.SLICE:
+    if earlier.purpose not in REPEATABLE:
         raise Http404
     is_debug = earlier.purpose == Purpose.DEBUG
     if is_debug:
@@ -42,10 +45,11 @@ def rerun(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
         context |= {
             "fields": parameter_fields(pipeline, earlier.parameters, request),
             "activities": [activity.name for scope in pipeline.scopes() for activity in scope],
-            "has_failures": earlier.attempts.filter(
-                status__in=FAILURES, was_retried=False
-            ).exists(),
+            "has_failures": standing([earlier.pk], FAILURES).exists(),
+            "chosen": request.POST.get("activity") or request.GET.get("activity"),
         }
+        usual = "activity" if context["chosen"] else "failed" if context["has_failures"] else "top"
+        context["start"] = request.POST.get("from", usual)
         version = (
             draft_of(request, factory).snapshot(request.user.get_username())
             if is_debug and request.method == "POST"
@@ -69,7 +73,7 @@ def _start(request: HttpRequest, earlier: PipelineRun, version: Version) -> Pipe
         version,
         earlier.pipeline_name,
         environment=current_environment(),
-        purpose=Purpose(earlier.purpose),
+        purpose=purpose_of_rerun(earlier),
         invoked_by=request.user.get_username(),
         parameters=parameters_again(
             earlier, version, posted_parameters(request, earlier.parameters)

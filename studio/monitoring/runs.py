@@ -1,67 +1,55 @@
-"""Pipeline runs and their activity runs."""
+"""One pipeline run, and its activity runs."""
 
-from contextlib import suppress
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from factories.definitions.json_text import dump_document
-from factories.definitions.resources import Kind
-from factories.definitions.times import parse_time
 from factories.models import Factory
-from factories.versions import published_definitions
-from runner.engine.decide import Status
 from runner.engine.runs import cancel_run
 from runner.environments import current_environment
-from runner.history import MOST_LINES, detail_of, page_of, runs_of, summarise
+from runner.history import detail_of, runs_of
+from runner.history.causes import cause_of
+from runner.history.runs import reruns_of, slice_of
 from runner.models import PipelineRun
 from runner.records import activity_run_record
 from studio.access.audit import audit
+from studio.monitoring.run_views import VIEWS
 
-PAGE_SIZE = 50
 MOST_CHARACTERS = 100_000
-_FILTERS = {
-    "": "All",
-    Status.IN_PROGRESS: "In progress",
-    Status.SUCCEEDED: "Succeeded",
-    Status.FAILED: "Failed",
-    Status.CANCELLED: "Cancelled",
-}
 
 
 def find_run(factory: Factory, run_id: UUID) -> PipelineRun:
-    return get_object_or_404(runs_of(factory, current_environment()), pk=run_id)
-
-
-def run_list(request: HttpRequest, factory: Factory) -> HttpResponse:
-    runs = runs_of(factory, current_environment())
-    if status := request.GET.get("status", ""):
-        runs = runs.filter(status=status)
-    with suppress(ValueError):
-        runs = runs.filter(started_at__lte=parse_time(request.GET.get("until", "")))
-    page = list(runs[: PAGE_SIZE + 1])
-    context = {
-        "factory": factory,
-        "summaries": summarise(page[:PAGE_SIZE]),
-        "next_run": page[PAGE_SIZE] if len(page) > PAGE_SIZE else None,
-        "runnable": published_definitions(factory).of_kind(Kind.PIPELINE),
-        "filters": _FILTERS,
-        "chosen": status,
-    }
-    return render(request, "monitoring/runs.html", context)
+    runs = runs_of(factory, current_environment()).select_related("version")
+    return get_object_or_404(runs.defer("version__revision_ids"), pk=run_id)
 
 
 def run_page(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    run, after = find_run(factory, run_id), request.GET.get("after", "")
-    context: dict[str, object] = {"factory": factory}
-    if after.isdecimal() and len(after) < 10:
-        further = int(after) + MOST_LINES
-        context |= {"detail": page_of(run, int(after)), "is_paged": True}
-        context["next_after"] = further if further < run.attempts_begun else None
-    else:
-        context["detail"] = detail_of(run)
-    return render(request, "monitoring/run.html", context)
+    run, view = find_run(factory, run_id), request.GET.get("view") or "graph"
+    if view not in VIEWS:
+        raise Http404
+    detail = detail_of(run)
+    context = {
+        "factory": factory,
+        "run": run,
+        "detail": detail,
+        "view": view,
+        "is_live": detail.is_running,
+        "cause": cause_of(run),
+        "made": slice_of(run),
+        "parameters": list(run.parameters.items()),
+        "reruns": reruns_of(run),
+        "child_count": run.children.count(),
+    }
+    context |= VIEWS[view](request, factory, detail)
+    return render(request, f"monitoring/run/{view}.html", context)
+
+
+def run_card(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
+    """What the card under the editor, or on a slice's page, refreshes itself from."""
+    detail = detail_of(find_run(factory, run_id))
+    return render(request, "monitoring/run_card.html", {"factory": factory, "detail": detail})
 
 
 def attempt_documents(

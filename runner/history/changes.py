@@ -1,0 +1,67 @@
+"""The definitions that a run used, and how they have changed since."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from uuid import UUID
+
+from factories.definitions.json_text import dump_document
+from factories.definitions.masking import mask
+from factories.definitions.resources import Definitions, Kind, Resource
+from factories.validation.report import reach
+from factories.versions import definitions_of, same_document
+from runner.catalog import CATALOG
+from runner.models import PipelineRun
+
+CONTEXT_LINES = 3
+
+
+@dataclass(frozen=True)
+class Used:
+    then: Resource
+    now: Resource | None
+    """Both have their secrets. Only `text` and `difference` are for people."""
+
+    @cached_property
+    def fate(self) -> str:
+        if self.now is None:
+            return "deleted"
+        return "" if same_document(self.then, self.now) else "changed"
+
+    @property
+    def text(self) -> str:
+        return _shown(self.then)
+
+    @cached_property
+    def difference(self) -> list[list[tuple[str, str]]]:
+        """Stretches of lines, each `kept`, `removed` or `added`. None, if only a secret changed."""
+        if self.now is None or not self.fate:
+            return []
+        old, new = self.text.split("\n"), _shown(self.now).split("\n")
+        stretches = []
+        for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
+            lines = []
+            for operation, old_start, old_stop, new_start, new_stop in group:
+                is_kept = operation == "equal"
+                lines += [("kept" if is_kept else "removed", t) for t in old[old_start:old_stop]]
+                lines += [] if is_kept else [("added", text) for text in new[new_start:new_stop]]
+            stretches.append(lines)
+        return stretches
+
+
+def used_by(run: PipelineRun, present: Definitions) -> list[Used]:
+    """Its pipeline, then all that the pipeline refers to, at any remove."""
+    resources = _in_reach(run.version_id, run.pipeline_name)
+    return [Used(each, present.find(each.kind, each.name)) for each in resources]
+
+
+@lru_cache(maxsize=64)
+def _in_reach(version_id: UUID, pipeline_name: str) -> list[Resource]:
+    definitions = definitions_of(version_id)
+    pipeline, *rest = reach(definitions.require(Kind.PIPELINE, pipeline_name), definitions)
+    rest.sort(key=lambda each: (list(Kind).index(each.kind), each.key))
+    return [pipeline, *rest, *definitions.of_kind(Kind.GLOBAL_PARAMETERS)]
+
+
+def _shown(resource: Resource) -> str:
+    return dump_document(mask(resource, CATALOG).document, indent=2)

@@ -1,0 +1,1 @@
+"""Turning runs and lineage into the shapes that templates draw."""
