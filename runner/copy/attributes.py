@@ -38,6 +38,8 @@ class SinkAttributes:
 
     def of(self, sources: Sequence[SourceFile]) -> Attributes:
         kept = self._preserved(sources) if self._preserves else Attributes()
+        if not self._stated:
+            return kept
         newest = max(filter(None, (each.entry.modified for each in sources)), default=None)
         time = f"{newest.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}0Z" if newest else ""
         stated = {

@@ -15,7 +15,7 @@ from runner.errors import Failure
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.files import Forbidden, InvalidName
-from runner.stores.waiting import unless_cancelled
+from runner.stores.waiting import Callers, unless_cancelled
 
 T = TypeVar("T")
 
@@ -48,6 +48,7 @@ class AzureCalls:
     def __init__(self, endpoint: str, context: StoreContext) -> None:
         self._endpoint = endpoint
         self.context = context
+        self._callers = Callers()
         self._session = _Session()
         # With no hook of its own, requests would sign in with what it finds in ~/.netrc.
         self._session.auth = lambda request: request
@@ -78,7 +79,7 @@ class AzureCalls:
     def call(self, doing: str, request: Callable[[], T]) -> T:
         """Make a request that changes nothing a reader can see, so a cancel need not wait."""
         with self.reporting(doing):
-            return unless_cancelled(self.context.cancel, request)
+            return self._callers.unless_cancelled(self.context.cancel, request)
 
     @contextmanager
     def reporting(self, doing: str) -> Iterator[None]:
@@ -93,6 +94,7 @@ class AzureCalls:
         return Failure(code, f"Linked service '{self.context.name}': {message}")
 
     def close(self) -> None:
+        self._callers.close()
         self._session.close()
 
 

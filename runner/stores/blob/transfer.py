@@ -24,6 +24,8 @@ def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReade
             match_condition=MatchConditions.IfNotModified,
             # The bytes as they are stored, whatever Content-Encoding says.
             decompress=False,
+            # The SDK's own ids cost a call to the system's UUID service each.
+            client_request_id=secrets.token_hex(16),
         ).readall()
 
     return RangeReader(client, path, size, fetch)

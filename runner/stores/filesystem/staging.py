@@ -56,7 +56,8 @@ class StagedOnDisk(StagedFile):
         self._cancel.check()
         self._close()
         with self._reporting():
-            self._target.parent.mkdir(parents=True, exist_ok=True)
+            if self._staged.parent != self._target.parent:
+                self._target.parent.mkdir(parents=True, exist_ok=True)
             self._staged.replace(self._target)
         _sync_folder(self._target.parent)
 

@@ -17,7 +17,7 @@ from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.stores.base import StoreContext
 from runner.stores.files import Entry, FileStore, Forbidden, InvalidName, StagedFile
-from runner.stores.filesystem.confinement import is_permitted
+from runner.stores.filesystem.confinement import Confinement
 from runner.stores.filesystem.staging import StagedOnDisk, is_staged, staged_name
 from runner.stores.near_names import differing_in_case
 
@@ -31,6 +31,7 @@ class FolderStore(FileStore):
     def __init__(self, root: Path, context: StoreContext) -> None:
         self._root = root
         self._context = context
+        self._confinement = Confinement(context.file_access)
 
     def test(self) -> None:
         with self._reporting("list", ""):
@@ -162,7 +163,7 @@ class FolderStore(FileStore):
         return place
 
     def _permit(self, place: Path) -> None:
-        if not is_permitted(place, self._context.file_access):
+        if not self._confinement.permits(place):
             raise self._failure(
                 f"{place} is, or leads, outside the folders that this server may use. The "
                 "administrator lists them in HEADRACE_FILE_ROOTS. Headrace's home folder is "
