@@ -54,6 +54,14 @@ def joined_bytes(values: pa.Array) -> bytes:
     return bytes(memoryview(data)[start:end])
 
 
+def check_utf8(data: bytes | bytearray) -> None:
+    """Raises ValueError. Unlike `decode`, it makes no copy and lets other threads run."""
+    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(
+        full=True
+    )
+
+
 def to_hex(values: pa.Array) -> pa.Array:
     offsets = _offsets(values)
     doubled = pc.multiply_checked(pc.subtract(offsets, offsets[0]), pa.scalar(2, pa.int32()))

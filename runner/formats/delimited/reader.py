@@ -16,7 +16,7 @@ from runner.formats.delimited.swapping import SwappingParser
 from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
 from runner.formats.encodings import WrongEncoding, utf8_blocks
 
-BLOCK_SIZE = 1 << 20
+BLOCK_SIZE = 2 << 20
 LONGEST_ROW = 64 << 20
 _SAMPLE_SIZE = 1 << 16
 _NAME_IT = " Name it, or check 'firstRowAsHeader' and 'skipLineCount'."

@@ -19,9 +19,9 @@ from runner.rows.canonical import arrow_type, to_text
 from runner.rows.columns import Column, Rows
 from runner.rows.columns import LogicalType as T
 
-GROUP_BYTES = 12 << 20
+GROUP_BYTES = 8 << 20
 # With Arrow's 1 MB, most of the time goes on hashing columns whose values hardly repeat.
-_DICTIONARY_BYTES = 128 << 10
+_DICTIONARY_BYTES = 64 << 10
 _BATCH_BYTES = 4 << 20
 _MOST_BATCH_ROWS = 1 << 16
 _MOMENTS = (T.DATE_TIME, T.DATE_TIME_OFFSET)

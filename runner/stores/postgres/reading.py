@@ -15,12 +15,13 @@ from psycopg.pq.abc import PGresult
 from psycopg.rows import TupleRow
 
 from runner.errors import Failure
+from runner.rows.arrays import check_utf8
 from runner.rows.canonical import arrow_schema, from_text
 from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.postgres.columns import result_columns
 from runner.stores.postgres.session import Session
 
-_BATCH_BYTES = 2 * 2**20
+_BATCH_BYTES = 3 * 2**20
 # Arrow strips one byte order mark, which must not be a value's own leading U+FEFF.
 _START = codecs.BOM_UTF8
 
@@ -71,14 +72,16 @@ def _receive(connection: psycopg.Connection[TupleRow], lines: bytearray) -> bool
         # The protocol gives each row as one message, so a batch never ends inside a row.
         while len(lines) < _BATCH_BYTES:
             size, line = next_row(1)
-            if size > 0:
+            # This ends with what libpq has read: a few kilobytes, or one long row.
+            while size > 0:
                 lines += line
-            elif size == 0:
-                selector.select(timeout=1)
-                raw.consume_input()
-            else:
+                size, line = next_row(1)
+            if size < 0:
                 _check_ending(connection)
                 return False
+            if len(lines) < _BATCH_BYTES:
+                selector.select(timeout=1)
+                raw.consume_input()
     return True
 
 
@@ -109,6 +112,8 @@ def _plain_form(name: str, column: Column) -> str:
 
 def _parse(lines: bytearray, columns: tuple[Column, ...]) -> pa.RecordBatch:
     names = [str(position) for position in range(len(columns))]
+    # Checking all the text at once takes a fifth of the time of checking each value.
+    check_utf8(lines)
     table = pyarrow.csv.read_csv(
         pa.py_buffer(lines),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(lines) + 1),
@@ -118,6 +123,7 @@ def _parse(lines: bytearray, columns: tuple[Column, ...]) -> pa.RecordBatch:
             null_values=[""],
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,
+            check_utf8=False,
         ),
     )
     arrays = [from_text(each, table[i].combine_chunks()) for i, each in enumerate(columns)]

@@ -4,11 +4,9 @@ from itertools import count
 import pyarrow as pa
 import pytest
 
-from runner.copy.read_ahead import read_ahead
+from runner.copy.read_ahead import CHUNKS_AHEAD, read_ahead
 from runner.formats.base import BadFile, Chunk
 from tests.runner.copy.harness import csv
-
-THREE_CHUNKS = 24
 
 
 def chunk(number):
@@ -21,9 +19,9 @@ def test_every_chunk_comes_in_order_and_only_then_the_fault(length):
         yield from map(chunk, range(length))
         raise BadFile("Code", "the end is missing")
 
-    whole = read_ahead(map(chunk, range(length)), THREE_CHUNKS)
+    whole = read_ahead(map(chunk, range(length)))
     assert [each.batch[0][0].as_py() for each in whole] == list(range(length))
-    broken = read_ahead(chunks(), THREE_CHUNKS)
+    broken = read_ahead(chunks())
     assert [next(broken).batch[0][0].as_py() for _ in range(length)] == list(range(length))
     with pytest.raises(BadFile, match="the end is missing"):
         next(broken)
@@ -31,11 +29,11 @@ def test_every_chunk_comes_in_order_and_only_then_the_fault(length):
 
 def test_it_reads_only_a_little_ahead_and_leaves_no_thread():
     numbers = count()
-    ahead = read_ahead(map(chunk, numbers), THREE_CHUNKS)
+    ahead = read_ahead(map(chunk, numbers))
     for _ in range(3):
         next(ahead)
     ahead.close()
-    assert next(numbers) <= 8
+    assert next(numbers) <= 3 + CHUNKS_AHEAD
     assert not [each for each in threading.enumerate() if each.name.startswith("read-ahead")]
 
 
