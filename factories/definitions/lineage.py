@@ -32,9 +32,7 @@ class Lineage:
         self._definitions = definitions
         is_sliced = definitions.adf_version == 1
         drawn = (each for kind in _DRAWN for each in definitions.of_kind(kind))
-        self.resources = {
-            each.key: each for each in drawn if not (is_sliced and _is_one_time(each))
-        }
+        self.resources = {each.key: each for each in drawn if not (is_sliced and is_one_time(each))}
         links = {link for each in self.resources.values() for link in self._links_of(each)}
         self.links = sorted(
             each for each in links if {each.source, each.target} <= self.resources.keys()
@@ -132,7 +130,7 @@ class Lineage:
         return found
 
 
-def _is_one_time(resource: Resource) -> bool:
+def is_one_time(resource: Resource) -> bool:
     with suppress(DefinitionError):
         return ScheduledPipeline(resource.properties).is_one_time
     return False

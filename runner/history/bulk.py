@@ -66,6 +66,8 @@ class Rerunning:
                 repeated.add(run.pk)
             except (Refused, SlicesRefused, DefinitionError, Failure) as refusal:
                 result = Result(run, str(refusal))
+            except PipelineRun.DoesNotExist:
+                result = Result(run, "It has just been pruned.")
             yield result
 
     def _one(self, run: PipelineRun) -> Result:
@@ -77,7 +79,7 @@ class Rerunning:
             _rerun_slice(run)
             return Result(run)
         if run.purpose not in REPEATABLE:
-            raise Refused("A one-time pipeline runs only once. Publish a copy under a new name.")
+            raise Refused("A one-time pipeline is not rerun from this list.")
         version = self.debug_version() if run.purpose == Purpose.DEBUG else run.factory.published
         if version is None:
             raise Refused("Nothing is published.")

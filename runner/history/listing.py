@@ -79,7 +79,6 @@ def page_of_runs(
     else:
         lead, edge = next(iter(leads), Q()), None
     rest = Q(*(each for each in leads if each is not lead), *tests) & ~Q(purpose=Purpose.CHECK)
-    rest &= ~Q(purpose=Purpose.DEBUG) if wanted.without_debug else Q()
     # Inside CASE, a condition cannot draw the planner to another index than the lead's.
     runs = runs.alias(fits=Case(When(rest, then=1), default=0)).filter(lead, fits=1)
     runs = runs.filter(started_at__gte=edge) if edge else runs
@@ -132,6 +131,8 @@ def _tests(wanted: RunFilter) -> list[Q]:
     if wanted.trigger:
         # A person, or an activity that calls a pipeline, may have the trigger's name.
         tests.append(Q(purpose=Purpose.TRIGGER, parent_attempt_id=None))
+    if wanted.without_debug:
+        tests.append(~Q(purpose=Purpose.DEBUG))
     if wanted.latest_only:
         tests.append(Q(is_latest=True))
     if text := wanted.text:

@@ -8,6 +8,9 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.db.models import IntegerField
+from django.db.models.functions import Cast, Substr
+
 from factories import clock
 from factories.definitions.views import Activity
 from factories.sealing import unpack
@@ -97,7 +100,8 @@ class Container:
     def with_failures(self) -> list[int]:
         """The numbers of the iterations in which something failed, handled or not."""
         failed = standing([self.run.pk], FAILURES).filter(scope__startswith=self.attempt.pk.hex)
-        return sorted({place_of(scope)[1] for scope in failed.values_list("scope", flat=True)})
+        number = Cast(Substr("scope", len(self.key(1))), IntegerField()) + 1
+        return sorted(set(failed.values_list(number, flat=True)))
 
     @property
     def decisive(self) -> int:

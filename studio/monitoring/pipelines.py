@@ -6,6 +6,7 @@ from dataclasses import replace
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from factories.definitions.lineage import is_one_time
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
 from factories.models import Factory
@@ -38,6 +39,7 @@ def pipeline_page(request: HttpRequest, factory: Factory, name: str) -> HttpResp
         "factory": factory,
         "name": recorded,
         "published": published,
+        "is_in_lineage": published and not is_one_time(published),
         "asked": asked,
         "page": page,
         "tally": dict(Counter(run.status for run in runs)),

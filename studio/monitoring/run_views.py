@@ -147,7 +147,12 @@ VIEWS: dict[str, Callable[[HttpRequest, Factory, RunDetail], Context]] = {
 
 
 def _listed(request: HttpRequest, detail: RunDetail) -> RunDetail:
-    return page_of(detail.run, _number(request, "after")) if "after" in request.GET else detail
+    if "after" not in request.GET:
+        return detail
+    page = page_of(detail.run, _number(request, "after"))
+    if not page.lines:
+        raise Http404
+    return page
 
 
 def _number(request: HttpRequest, name: str) -> int:

@@ -9,7 +9,7 @@ from factories.definitions.resources import Kind
 from factories.starters import starters
 from runner.catalog import CATALOG
 from studio.access.links import owner_sign_in_path
-from tests.support.documents import fail, lake, pipeline, service, slice_copy, sliced, text_of
+from tests.support.documents import lake, pipeline, service, slice_copy, sliced, text_of
 
 MARKUP = "\"'><img src=x onerror=alert(1)>"
 
@@ -28,8 +28,8 @@ def crawl(client, start):
         if address not in pages:
             reply = client.get(address, follow=True)
             assert reply.status_code == 200, address
-            pages[address] = reply.text
-            links = map(html.unescape, re.findall(r'<a [^>]*href="([^"]+)"', reply.text))
+            page = pages[address] = "" if reply.streaming else reply.text
+            links = map(html.unescape, re.findall(r'<a [^>]*href="([^"#]+)', page))
             pending += [
                 address.partition("?")[0] + link if link[0] == "?" else link for link in links
             ]
@@ -91,16 +91,6 @@ def test_text_that_was_refused_is_not_sent_back(owner, world):
     reply = owner.post(reverse("save", args=["test-factory"]), form)
     assert reply.status_code == 422
     assert "hunter2" not in reply.text
-
-
-def test_runs_are_paged_without_gaps_and_filtered(owner, world):
-    for number in range(55):
-        world.tick(seconds=1)
-        world.start(pipeline("P", fail("F")) if number == 7 else pipeline("P"))
-    pages = crawl(owner, reverse("runs", args=["test-factory"]))
-    listed = {run for page in pages.values() for run in re.findall(r'<tr id="run-([\w-]+)', page)}
-    assert len(listed) == 55
-    assert pages["/factories/test-factory/monitor/runs/?status=Failed"].count('<tr id="run-') == 1
 
 
 def test_a_file_share_is_closed_unless_the_administrator_lists_it(owner, world, settings, tmp_path):

@@ -46,9 +46,7 @@ class Gantt:
     bars: list[Bar]
 
 
-def gantt_of(spans: list[Span]) -> Gantt | None:
-    if not spans:
-        return None
+def gantt_of(spans: list[Span]) -> Gantt:
     origin = min(span.queued for span in spans)
     length = max(max(span.ended for span in spans) - origin, timedelta(milliseconds=1))
 

@@ -9,7 +9,7 @@ from runner.history import detail_of
 from runner.history.log import Level, log_of
 from runner.history.timeline import spans_of
 from studio.monitoring.drawing.gantt import gantt_of
-from tests.support.control import branch, call, for_each
+from tests.support.control import activity, branch, call, for_each
 from tests.support.documents import after, copy, csv, fail, lake, pipeline, wait
 
 STORES = lake(), csv("In", "in/a.csv"), csv("Out", "out/a.csv")
@@ -107,6 +107,17 @@ def test_the_log_names_a_lost_worker_and_when_it_was_lost(monitor, world):
     assert sum("Claimed" in line for line in story(run)) == 2
     assert "stopped answering" in monitor.words("run", run.pk, view="log", level="warning")
     assert "'loud' is not one of" in monitor.words("run", run.pk, view="log", level="loud")
+
+
+def test_a_warning_is_found_by_its_level_and_by_its_words(world):
+    reference = {"referenceName": "Gone", "type": "DatasetReference"}
+    tidy = activity("Tidy", "Delete", dataset=reference)
+    world.save(lake())
+    world.put("in/other.csv", "")
+    run = world.run(csv("Gone", "in/Zürich.csv"), pipeline("P", wait("Other"), tidy))
+    [warning] = story(run, least=Level.WARNING)
+    assert "nothing was deleted" in warning
+    assert story(run, text="zürich") == [warning]
 
 
 def test_events_of_one_moment_keep_their_order(world):

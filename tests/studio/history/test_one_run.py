@@ -107,6 +107,7 @@ def test_an_until_opens_at_its_last_iteration_and_an_empty_loop_says_so(monitor)
     assert "It had no items." in monitor.words("run", run.pk, inside=ids["None"])
     for wrong in ({"inside": ids["Grow"]}, {"inside": "x"}, {"view": "x"}, {"after": "-1"}):
         monitor.get("run", run.pk, expect=404, **wrong)
+    monitor.get("run", run.pk, expect=404, view="gantt", after=99)
 
 
 def test_a_loops_items_are_shown_unless_they_are_secure(monitor):

@@ -46,6 +46,8 @@ def test_each_filter_narrows_the_list_and_they_combine(monitor):
     assert monitor.listed(pipeline="Break", kind="Manual", status="Failed") == ids(second)
     period = {"from": second.started_at.isoformat(), "to": "2024-01-02T01:00:04+01:00"}
     assert monitor.listed(**period) == ids(fired, second)
+    debugged = monitor.run("Load", purpose=Purpose.DEBUG)
+    assert ids(debugged) + monitor.listed(debug=0) == monitor.listed()
     assert monitor.listed(status="", q=" ", pipeline="") == monitor.listed()
 
 
