@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import blobs, engine, factory, orders
+from benchmarks import blobs, engine, factory, monitor, orders
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing
 
-CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine"]
+CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine", "monitor"]
 
 
 def main() -> int:
@@ -20,6 +20,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the smaller file")
     parser.add_argument("--blobs", type=int, default=2000)
+    parser.add_argument("--activity-runs", type=int, default=1_000_000, help="that Monitor holds")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     for package in ("factories", "runner", "studio"):
@@ -35,6 +36,7 @@ def main() -> int:
             "csv": copies.csv,
             "blobs": lambda: blobs.run(track, options.blobs, options.rounds),
             "engine": lambda: track.verdicts.extend(engine.run(options.rounds)),
+            "monitor": lambda: track.verdicts.extend(monitor.run(options.activity_runs)),
         }
         try:
             for name in options.only:

@@ -5,6 +5,8 @@ pytest_plugins = [
     "tests.support.world",
     "tests.support.commands",
     "tests.support.web",
+    "tests.support.mail",
+    "tests.support.monitoring",
     "tests.support.file_share",
 ]
 

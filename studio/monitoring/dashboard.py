@@ -20,12 +20,14 @@ from runner.monitoring.figures import (
 from runner.monitoring.health import health_of
 from runner.monitoring.links import expected_path
 from runner.monitoring.metrics import LATE_AFTER
+from runner.monitoring.retention import cutoff_for, retention_days
 from runner.monitoring.troubles import troubles_of
 from runner.scheduling.outlook import Expected, late, upcoming
 from studio.monitoring import period_charts
 from studio.monitoring.figure_links import RunLinks
 
 MOST_EXPECTED = 4
+"""Each late one costs a few queries, for its reason."""
 MOST_PIPELINES = 12
 
 
@@ -35,7 +37,7 @@ def dashboard(request: HttpRequest, factory: Factory) -> HttpResponse:
     links = RunLinks(factory, figures.start)
     pipelines = list(by_pipeline(factory, environment, shown).items())
     troubles, trouble_count = troubles_of(factory, environment, figures.start)
-    overdue = late(factory, environment, LATE_AFTER)
+    overdue, days = late(factory, environment, LATE_AFTER), retention_days(environment)
     context = {
         "factory": factory,
         "ranges": RANGES,
@@ -44,6 +46,7 @@ def dashboard(request: HttpRequest, factory: Factory) -> HttpResponse:
         "links": links,
         "unfinished": dict(unfinished_runs(factory, environment)),
         "is_still_counting": is_still_counting(environment),
+        "has_pruned": days is not None and figures.start < cutoff_for(days),
         "health": health,
         "queue": health.queue_of(factory.pk),
         "undelivered": undelivered_lately(factory, environment),

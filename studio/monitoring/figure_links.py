@@ -51,7 +51,8 @@ class RunLinks:
         return self._listing(Status.QUEUED)
 
     def _listing(self, status: str, **times: str) -> str:
-        query = {"kind": "published", "status": status, "pipeline": self.pipeline, **times}
+        debug = "0" if self.factory.adf_version == 2 else ""
+        query = {"status": status, "pipeline": self.pipeline, **times, "debug": debug}
         return f"{self._path}?{urlencode({k: v for k, v in query.items() if v}, safe=':')}"
 
     @cached_property
