@@ -12,7 +12,7 @@ from factories.definitions.errors import Unsupported, did_you_mean
 from factories.definitions.fields import Settings
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion, Definitions
-from factories.definitions.views import Activity, Dataset, LinkedService, Typed
+from factories.definitions.views import Activity, Dataset, LinkedService, Trigger, Typed
 from factories.validation.findings import Finding
 
 S = TypeVar("S", bound=Settings)
@@ -50,6 +50,7 @@ ROLES: dict[type[Typed], str] = {
     LinkedService: "linked service",
     Dataset: "dataset",
     Activity: "activity",
+    Trigger: "trigger",
 }
 
 

@@ -1,17 +1,19 @@
 """The documents that the editor offers as a start for a new resource."""
 
+import json
 from dataclasses import dataclass
 from itertools import count
 
 from factories.catalog import Catalog
 from factories.definitions.node import Json, JsonObject
 from factories.definitions.resources import Definitions, Kind
-from factories.definitions.views import Activity, Dataset, LinkedService, Typed
+from factories.definitions.views import Activity, Dataset, LinkedService, Trigger, Typed
 
 _ROLES: dict[Kind, type[Typed]] = {
     Kind.PIPELINE: Activity,
     Kind.DATASET: Dataset,
     Kind.LINKED_SERVICE: LinkedService,
+    Kind.TRIGGER: Trigger,
 }
 _DAILY: JsonObject = {"frequency": "Day", "interval": 1}
 
@@ -51,6 +53,11 @@ def starter_document(
         }
         if definitions.adf_version == 1:
             properties |= {"availability": _DAILY, "external": False}
+    elif kind is Kind.TRIGGER:
+        text = json.dumps(properties).replace("<today>", today)
+        if len(pipelines := definitions.of_kind(Kind.PIPELINE)) == 1:
+            text = text.replace('"<pipeline>"', json.dumps(pipelines[0].name))
+        properties = json.loads(text)
     return {"name": name, "properties": properties}
 
 

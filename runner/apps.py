@@ -7,7 +7,7 @@ class RunnerConfig(AppConfig):
     def ready(self) -> None:
         from factories.publishing import released
         from runner.engine.steps import run_ended
-        from runner.scheduling.passes import forget_deleted_datasets, record_ending
+        from runner.scheduling.passes import follow_release, record_ending
 
         run_ended.connect(record_ending)
-        released.connect(forget_deleted_datasets)
+        released.connect(follow_release)

@@ -1,11 +1,12 @@
 """Runs in the shapes that ADF gives them."""
 
+import json
 from datetime import datetime
 
 from factories.definitions.node import JsonObject
 from factories.definitions.times import format_time
 from runner.activities.base import adf_error
-from runner.models import ActivityRun, PipelineRun, Purpose
+from runner.models import ActivityRun, PipelineRun, Purpose, TriggerRun
 
 
 def pipeline_run_record(run: PipelineRun) -> JsonObject:
@@ -30,6 +31,8 @@ def pipeline_run_record(run: PipelineRun) -> JsonObject:
 
 
 def _invoker(run: PipelineRun) -> JsonObject:
+    if run.purpose == Purpose.TRIGGER and (fired := run.trigger_run):
+        return {"id": str(fired.pk), "name": fired.trigger_name, "invokedByType": fired.type_name}
     if run.parent_attempt_id is None:
         return {"id": run.pk.hex, "name": "Manual", "invokedByType": "Manual"}
     return {
@@ -69,6 +72,29 @@ def activity_run_record(attempt: ActivityRun) -> JsonObject:
         },
         "iterationHash": attempt.scope,
         "recoveryStatus": "Reused" if attempt.is_reused else "None",
+    }
+
+
+def trigger_run_record(fired: TriggerRun) -> JsonObject:
+    """Prefetch its `runs`."""
+    details = {"TriggerTime": fired.started_at, "ScheduleTime": fired.scheduled_at}
+    details |= {"windowStartTime": fired.window_start, "windowEndTime": fired.window_end}
+    properties: JsonObject = {key: format_time(each) for key, each in details.items() if each}
+    if fired.body is not None:
+        properties["EventPayload"] = json.dumps(fired.body.get("event", fired.body))
+    runs = sorted(fired.runs.all(), key=lambda run: (run.started_at, run.is_latest))
+    return {
+        "triggerRunId": str(fired.pk),
+        "triggerName": fired.trigger_name,
+        "triggerType": fired.type_name,
+        "triggerRunTimestamp": format_time(fired.started_at),
+        # ADF spells it so for triggers alone.
+        "status": fired.status.replace("InProgress", "Inprogress"),
+        "message": fired.message,
+        "properties": properties,
+        "triggeredPipelines": {run.pipeline_name: str(run.pk) for run in runs},
+        "runDimension": {},
+        "dependencyStatus": {},
     }
 
 

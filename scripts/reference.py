@@ -8,7 +8,7 @@ from typing import Any
 from factories.catalog import ROLES
 from factories.definitions.fields import Field, Settings
 from factories.definitions.policies import RunLimits, RunPolicy, SlicePolicy
-from factories.definitions.slicing import ScheduledPipeline, SlicedDataset
+from factories.definitions.slicing import ScheduledPipeline, SlicedDataset, SliceInput
 from factories.definitions.times import format_time, format_timespan
 from runner.catalog import CATALOG
 
@@ -26,6 +26,7 @@ SCHEDULING = {
     "A version 2 pipeline's `properties`": RunLimits,
     "A version 2 activity's `policy`": RunPolicy,
     "A version 1 activity's `policy`": SlicePolicy,
+    "An item of a version 1 activity's `inputs`": SliceInput,
     "A version 1 dataset's `properties`": SlicedDataset,
     "A version 1 pipeline's `properties`": ScheduledPipeline,
 }

@@ -82,6 +82,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "studio.frame.tags",
+                "studio.monitoring.timeline_tags",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

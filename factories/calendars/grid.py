@@ -1,22 +1,24 @@
-"""The grid of a version 1 dataset's slices."""
+"""The grid of a version 1 dataset's slices, or of a tumbling window trigger's windows."""
 
 import calendar
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from factories.calendars.windows import Window
 
 EARLIEST = datetime.min.replace(tzinfo=UTC)
 LATEST = datetime.max.replace(tzinfo=UTC)
+ALL_TIME = Window(EARLIEST, LATEST)
 
-_UNITS = {
+UNITS = {
     "Minute": timedelta(minutes=1),
     "Hour": timedelta(hours=1),
     "Day": timedelta(days=1),
     "Week": timedelta(weeks=1),
 }
-FREQUENCIES = (*_UNITS, "Month")
+FREQUENCIES = (*UNITS, "Month")
 
 
 def shifted(moment: datetime, span: timedelta) -> datetime:
@@ -25,6 +27,11 @@ def shifted(moment: datetime, span: timedelta) -> datetime:
         return moment + span
     except OverflowError:
         return LATEST if span > timedelta() else EARLIEST
+
+
+def common(first: range, second: range) -> range:
+    start = max(first.start, second.start)
+    return range(start, max(start, min(first.stop, second.stop)))
 
 
 def add_months(moment: datetime, months: int) -> datetime:
@@ -42,6 +49,8 @@ class Grid:
     anchor: datetime = EARLIEST
     offset: timedelta = timedelta()
     due_at_start: bool = False
+    trims_anchor: bool = True
+    """Whether the parts of the anchor that are finer than the frequency are dropped."""
 
     def boundary(self, index: int) -> datetime:
         try:
@@ -55,9 +64,10 @@ class Grid:
         """The slice that holds that moment."""
         if self.frequency != "Month":
             return (moment - self._origin - self.offset) // self._step
-        moment = shifted(moment, -self.offset)
-        months = (moment.year - self.anchor.year) * 12 + moment.month - self.anchor.month
-        return months // self.interval
+        unmoved = shifted(moment, -self.offset)
+        months = (unmoved.year - self.anchor.year) * 12 + unmoved.month - self.anchor.month
+        index = months // self.interval
+        return index - (self.boundary(index) > moment)
 
     def slice(self, index: int) -> Window:
         return Window(self.boundary(index), self.boundary(index + 1))
@@ -66,6 +76,10 @@ class Grid:
         """Whole slices, never clipped. A period of no length gives the slice that holds it."""
         last = max(period.start, shifted(period.end, -timedelta.resolution))
         return range(self.index_at(period.start), self.index_at(last) + 1)
+
+    def whole(self, period: Window) -> Window:
+        """The period, widened to whole slices."""
+        return self.span(self.overlapping(period))
 
     def within(self, period: Window) -> range:
         """The slices that lie wholly inside the period."""
@@ -87,12 +101,14 @@ class Grid:
         stop = self.index_at(shifted(now, -delay)) + self.due_at_start
         return range(indexes.start, max(indexes.start, min(indexes.stop, stop)))
 
-    @property
+    @cached_property
     def _step(self) -> timedelta:
-        return _UNITS[self.frequency] * self.interval
+        return UNITS[self.frequency] * self.interval
 
-    @property
+    @cached_property
     def _origin(self) -> datetime:
+        if not self.trims_anchor:
+            return self.anchor
         origin = self.anchor.replace(second=0, microsecond=0)
         if self.frequency == "Minute":
             return origin

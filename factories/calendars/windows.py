@@ -44,3 +44,14 @@ def intersect(first: Sequence[Window], second: Sequence[Window]) -> list[Window]
         else:
             right += 1
     return found
+
+
+def union(windows: Iterable[Window]) -> list[Window]:
+    """Sorted, with those that touch or overlap made one."""
+    found: list[Window] = []
+    for window in sorted(windows):
+        if found and window.start <= found[-1].end:
+            found[-1] = Window(found[-1].start, max(found[-1].end, window.end))
+        else:
+            found.append(window)
+    return found

@@ -177,6 +177,15 @@ def sections(name: str, help: str, view: type[S]) -> Field[list[S]]:
     return Field(name, help, "list", lambda node: [view(i) for i in node.items()], inner=view)
 
 
+def listed(item: Field[T]) -> Field[tuple[T, ...]]:
+    """A list of such values. If absent it reads as empty."""
+
+    def convert(node: Node) -> tuple[T, ...]:
+        return tuple(map(item.convert, node.items()))
+
+    return Field(item.name, item.help, "list", convert, False, (), choices=item.choices)
+
+
 def no_effect(name: str, why: str) -> Field[None]:
     """A key that cannot change the result here, such as a hint about speed."""
     return Field(name, why, "any", lambda node: None, required=False, support="no effect")

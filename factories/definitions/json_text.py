@@ -43,6 +43,13 @@ def decode(data: bytes) -> str:
 
 
 def parse_document(text: str) -> JsonObject:
+    document = parse_value(text)
+    if not isinstance(document, dict):
+        raise JsonSyntaxError(text, 0, "The document must be an object, in { and }")
+    return document
+
+
+def parse_value(text: str) -> Json:
     def refuse_number(spelling: str) -> NoReturn:
         raise JsonSyntaxError(text, text.find(spelling), f"{spelling[:20]} is not a number in JSON")
 
@@ -61,7 +68,7 @@ def parse_document(text: str) -> JsonObject:
         return members
 
     try:
-        document = json.loads(
+        document: Json = json.loads(
             _plain(text),
             parse_constant=refuse_number,
             parse_float=read_float,
@@ -77,8 +84,6 @@ def parse_document(text: str) -> JsonObject:
         raise JsonSyntaxError(text, 0, f"It nests more than {MAX_DEPTH} levels deep") from None
     except UnicodeEncodeError:
         raise JsonSyntaxError(text, 0, "A \\u escape gives only half of a character") from None
-    if not isinstance(document, dict):
-        raise JsonSyntaxError(text, 0, "The document must be an object, in { and }")
     return document
 
 

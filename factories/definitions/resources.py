@@ -103,7 +103,7 @@ class Definitions:
         return resource
 
     def follow(self, reference: Reference) -> Resource:
-        resource = self.find(reference.kind, reference.name)
+        resource = self._private(reference) or self.find(reference.kind, reference.name)
         if resource is None:
             raise reference.name_node.error(self.explain_absence(reference.kind, reference.name))
         return resource
@@ -111,3 +111,14 @@ class Definitions:
     def explain_absence(self, kind: Kind, name: str) -> str:
         known = [resource.name for resource in self.of_kind(kind)]
         return f"There is no {kind.label} named '{name}'.{did_you_mean(name, known)}"
+
+    def _private(self, reference: Reference) -> Resource | None:
+        """A version 1 pipeline that runs once may carry datasets of its own."""
+        if self.adf_version != 1 or reference.kind is not Kind.DATASET:
+            return None
+        owner = self._by_key.get(reference.node.place.resource.casefold())
+        for node in owner.properties.get("datasets").items() if owner else ():
+            name = node.get("name").text()
+            if name.casefold() == reference.name.casefold() and isinstance(node.value, dict):
+                return Resource(Kind.DATASET, name, node.value)
+        return None

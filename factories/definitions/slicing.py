@@ -1,11 +1,12 @@
 """What version 1 documents say about time: availability, external data and the active period."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 
-from factories.calendars.grid import EARLIEST, FREQUENCIES, Grid
+from factories.calendars.grid import EARLIEST, FREQUENCIES, Grid, shifted
 from factories.calendars.windows import Window
-from factories.definitions.errors import DefinitionError, Unsupported
+from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import (
     Settings,
     choice,
@@ -13,12 +14,13 @@ from factories.definitions.fields import (
     integer,
     no_effect,
     number,
-    refused,
     section,
     text,
     time,
     timespan,
 )
+from factories.definitions.resources import Resource
+from factories.expressions import slice_language
 
 
 class Availability(Settings):
@@ -77,7 +79,16 @@ class ScheduledPipeline(Settings):
     start = time("start", "The start of the active period.").optional()
     end = time("end", "The end of the active period.").optional()
     is_paused = flag("isPaused", "No new slice starts.").default(False)
-    mode = text("pipelineMode", "Only Scheduled runs.").default("Scheduled")
+    mode = choice(
+        "pipelineMode", "OneTime runs once as a whole, with no slices.", "Scheduled", "OneTime"
+    ).default("Scheduled")
+    expiration = timespan(
+        "expirationTime", "How long a OneTime pipeline that has succeeded is kept."
+    ).default(timedelta(days=3))
+
+    @property
+    def is_one_time(self) -> bool:
+        return self.mode == "OneTime"
 
     @property
     def period(self) -> Window | None:
@@ -92,14 +103,53 @@ class ScheduledPipeline(Settings):
             yield absent.error("'start' and 'end' come as a pair. For no end, use 9999-09-09.")
         elif self.period and self.period.start > self.period.end:
             yield self.node.get("end").error("The active period ends before it starts.")
-        elif self.mode.casefold() != "scheduled":
-            yield Unsupported(self.node.get("pipelineMode").place, f"'{self.mode}' pipelines")
+        elif self.node.get("datasets").value and not self.is_one_time:
+            yield self.node.get("datasets").error(
+                "Only a OneTime pipeline has datasets of its own."
+            )
 
 
 class SliceInput(Settings):
     """An item of a version 1 activity's `inputs`."""
 
     name = text("name", "The dataset.")
-    start_time = refused("startTime", "An activity waits for the input slices in its own window.")
-    end_time = refused("endTime", "An activity waits for the input slices in its own window.")
-    length = refused("length", "An activity waits for the input slices in its own window.")
+    start_time = text(
+        "startTime", "Where the needed range starts, such as `Date.AddDays(SliceStart, -1)`."
+    ).optional()
+    end_time = text("endTime", "Where it ends. Without this or `length`, at SliceEnd.").optional()
+    length = timespan("length", "How long it lasts, in place of `endTime`.").optional()
+
+    @cached_property
+    def has_range(self) -> bool:
+        is_object = isinstance(self.node.value, dict)
+        return is_object and bool(self.start_time or self.end_time or self.length is not None)
+
+    def range_for(self, window: Window) -> Window:
+        """The time for which that output slice needs the input. Raises ValueError."""
+        if not self.has_range:
+            return window
+        start = _time_of(self.start_time or "SliceStart", window)
+        if self.length is not None:
+            return Window(start, shifted(start, self.length))
+        return Window(start, _time_of(self.end_time or "SliceEnd", window))
+
+    def check_on(self, window: Window) -> None:
+        self.verified()
+        if self.end_time and self.length is not None:
+            raise self.node.get("length").error("Give 'endTime' or 'length', not both.")
+        for node in (self.node.get("startTime"), self.node.get("endTime")):
+            try:
+                _time_of(node.text() if node.value else "SliceStart", window)
+            except ValueError as error:
+                raise node.error(str(error)) from None
+
+
+def grid_of(dataset: Resource) -> Grid:
+    return SlicedDataset(dataset.properties).availability.grid
+
+
+def _time_of(expression: str, window: Window) -> datetime:
+    value = slice_language.evaluate(expression, window)
+    if not isinstance(value, datetime):
+        raise ValueError("This must give a time, as Date.AddDays(SliceStart, -1) does.")
+    return value

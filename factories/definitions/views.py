@@ -1,4 +1,4 @@
-"""What every linked service, dataset, pipeline and activity has, whatever its type."""
+"""What every linked service, dataset, pipeline, activity and trigger has, whatever its type."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -50,6 +50,29 @@ class Dataset(Typed):
     @property
     def linked_service(self) -> Reference:
         return Reference(Kind.LINKED_SERVICE, self.node.get("linkedServiceName"))
+
+
+@dataclass(frozen=True)
+class Target:
+    """A pipeline that a trigger starts."""
+
+    pipeline: Reference
+    parameters: Node
+
+
+class Trigger(Typed):
+    @classmethod
+    def of(cls, resource: Resource) -> "Trigger":
+        return cls(resource.name, resource.properties)
+
+    @property
+    def targets(self) -> list[Target]:
+        nodes = [*self.node.get("pipelines").items(), self.node.get("pipeline")]
+        return [
+            Target(Reference(Kind.PIPELINE, each.get("pipelineReference")), each.get("parameters"))
+            for each in nodes
+            if each.value
+        ]
 
 
 @dataclass(frozen=True)

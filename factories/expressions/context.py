@@ -57,10 +57,10 @@ class Context:
         raise ExpressionError("linkedService() has a value only in a linked service")
 
     def trigger(self) -> JsonObject:
-        raise ExpressionError("trigger() has a value only in a trigger's parameters")
+        raise ExpressionError("trigger() has a value only in a run, or a trigger's parameters")
 
     def trigger_body(self) -> JsonObject:
-        raise ExpressionError("triggerBody() has a value only in an event trigger's parameters")
+        raise ExpressionError("triggerBody() has a value only when an event has fired a trigger")
 
     def now(self) -> Timestamp:
         return Timestamp.of(clock.now())

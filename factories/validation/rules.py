@@ -8,9 +8,10 @@ from factories.definitions.errors import DefinitionError, Place, Unsupported
 from factories.definitions.masking import secret_values, strike
 from factories.definitions.node import Node
 from factories.definitions.policies import RunLimits, policy_of
+from factories.definitions.production import SAMPLE_SLICE
 from factories.definitions.references import references
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
-from factories.definitions.views import Dataset, LinkedService, Pipeline, Typed
+from factories.definitions.views import Dataset, LinkedService, Pipeline, Trigger, Typed
 from factories.expressions.binding import Scope, bind, is_dynamic
 from factories.validation import (
     expression_rules,
@@ -36,6 +37,8 @@ def check_resource(resource: Resource, definitions: Definitions, catalog: Catalo
         found += collect(_check_dataset(Dataset.of(resource), definitions, catalog))
     elif resource.kind is Kind.PIPELINE:
         found += collect(_check_pipeline(Pipeline.of(resource), definitions, catalog))
+    elif resource.kind is Kind.TRIGGER and definitions.adf_version == 2:
+        found += collect(_check_trigger(Trigger.of(resource), definitions, catalog))
     elif resource.kind in (Kind.TRIGGER, Kind.DATA_FLOW):
         found.append(Finding.of(Unsupported(resource.root.place, f"{resource.kind.label}s")))
     if definitions.adf_version == 2:
@@ -78,7 +81,7 @@ def _check_type(typed: Typed, definitions: Definitions, catalog: Catalog) -> Ite
 def _check_expressions(typed: Typed, definitions: Definitions) -> Iterator[Finding]:
     try:
         if definitions.adf_version == 1:
-            bind(typed, Scope(1, slice_rules.SAMPLE_SLICE))
+            bind(typed, Scope(1, SAMPLE_SLICE))
     except DefinitionError as error:
         yield Finding.of(error)
 
@@ -120,6 +123,15 @@ def _check_dataset(
         yield from slice_rules.check_dataset(dataset)
 
 
+def _check_trigger(
+    trigger: Trigger, definitions: Definitions, catalog: Catalog
+) -> Iterator[Finding]:
+    """Its `typeProperties` take no expressions, so every finding on them stands."""
+    declaration = catalog.require(trigger, Declaration)
+    yield from collect(check_settings(declaration.settings(trigger.type_properties)))
+    yield from declaration.inspect(trigger, definitions, catalog)
+
+
 def _check_pipeline(
     pipeline: Pipeline, definitions: Definitions, catalog: Catalog
 ) -> Iterator[Finding]:
@@ -132,6 +144,9 @@ def _check_pipeline(
         for placed in members:
             yield from collect(_check_activity(placed, outline, definitions, catalog))
     if definitions.adf_version == 1:
+        for node in pipeline.node.get("datasets").items():
+            own = Dataset(node.get("name").text(), node.get("properties"))
+            yield from collect(_check_dataset(own, definitions, catalog))
         yield from slice_rules.check_pipeline(pipeline, definitions)
         return
     yield from collect(flow_rules.check_azure_limits(outline))

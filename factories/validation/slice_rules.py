@@ -1,17 +1,16 @@
 """The rules of version 1's scheduling."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
-from factories.calendars.windows import Window
-from factories.definitions.production import Producer, Production, grid_of
+from factories.definitions.node import Node
+from factories.definitions.one_time import in_dataset_order
+from factories.definitions.production import SAMPLE_SLICE, Producer, Production
 from factories.definitions.resources import Definitions
-from factories.definitions.slicing import Availability, ScheduledPipeline, SlicedDataset
+from factories.definitions.slicing import Availability, ScheduledPipeline, SlicedDataset, grid_of
 from factories.definitions.views import Activity, Dataset, Pipeline
+from factories.validation import order_rules
 from factories.validation.findings import Finding, check_settings, collect
-
-# Expressions are tried on this slice, to find their faults before a run does.
-SAMPLE_SLICE = Window(datetime(2024, 3, 5, tzinfo=UTC), datetime(2024, 3, 6, tzinfo=UTC))
+from factories.validation.outline import Outline
 
 
 def check_dataset(dataset: Dataset) -> Iterator[Finding]:
@@ -28,11 +27,25 @@ def check_dataset(dataset: Dataset) -> Iterator[Finding]:
 
 def check_pipeline(pipeline: Pipeline, definitions: Definitions) -> Iterator[Finding]:
     schedule = ScheduledPipeline(pipeline.node).verified()
+    if schedule.is_one_time:
+        yield from _check_one_time(pipeline, definitions)
+        return
     if schedule.period is None:
         message = "With no 'start' and 'end', the pipeline has no slices and nothing runs."
         yield Finding.warning(pipeline.node.get("start").place, message)
     for activity in pipeline.activities:
         yield from collect(_check_activity(pipeline, activity, definitions))
+
+
+def _check_one_time(pipeline: Pipeline, definitions: Definitions) -> Iterator[Finding]:
+    for activity in pipeline.activities:
+        Producer.of(pipeline, activity, definitions)
+    ordered = [each.node.value for each in in_dataset_order(pipeline)]
+    outline = Outline.of(
+        Pipeline(pipeline.name, Node({"activities": ordered}, pipeline.node.place))
+    )
+    for members in outline.lists:
+        yield from order_rules.check_order(members)
 
 
 def _check_activity(
@@ -47,6 +60,14 @@ def _check_activity(
                 reference.node.place,
                 f"No activity produces '{dataset.name}' and it is not external, so this activity "
                 'would wait for ever. Add "external": true to the dataset.',
+            )
+    sample = producer.grid.slice(producer.grid.index_at(SAMPLE_SLICE.start))
+    for reference, need in zip(activity.inputs, producer.needs, strict=True):
+        if need.dataset in producer.outputs and need.of(sample).clip(sample):
+            yield Finding.warning(
+                reference.node.place,
+                f"Each slice of '{need.dataset.name}' would wait for itself. To wait for the one "
+                "before, give this input a 'startTime' and an 'endTime'.",
             )
     for reference, dataset in zip(activity.outputs, producer.outputs, strict=True):
         if SlicedDataset(dataset.properties).external:

@@ -7,8 +7,8 @@ from datetime import timedelta
 from factories import clock
 from factories.definitions.node import JsonObject
 from factories.definitions.parameters import resource_scope
-from factories.definitions.production import grid_of
 from factories.definitions.resources import Reference
+from factories.definitions.slicing import SliceInput, grid_of
 from factories.definitions.views import Dataset
 from factories.expressions.binding import Scope, bind, varies_by_slice
 from factories.sealing import seal, unpack, unseal
@@ -21,6 +21,7 @@ from runner.engine.recording import evaluated_activity, is_secure
 from runner.engine.state import RunState
 from runner.environments import connector_for
 from runner.errors import Failure
+from runner.models import Purpose
 from runner.stores.base import Store
 
 
@@ -73,11 +74,12 @@ class LeasedContext(WorkContext):
     def datasets(self, reference: Reference) -> list[Dataset]:
         resource = self.connector.definitions.follow(reference)
         dataset = Dataset.of(resource)
-        if self.window is None or not varies_by_slice(dataset):
+        is_sliced = self.window and self._lease.attempt.run.purpose != Purpose.ONE_TIME
+        if not self.window or not is_sliced or not varies_by_slice(dataset):
             outer = Scope(self.adf_version, self.window, self.connector.expressions)
             return [bind(dataset, resource_scope(resource, reference, outer))]
         grid = grid_of(resource)
-        windows = grid.slices(grid.overlapping(self.window))
+        windows = grid.slices(grid.overlapping(SliceInput(reference.node).range_for(self.window)))
         bound = (bind(dataset, Scope(1, each)) for each in windows)
         return list({json.dumps(each.type_properties.value): each for each in bound}.values())
 

@@ -112,7 +112,9 @@ def has_room(run: PipelineRun, *, behind_queue: bool = False) -> bool:
         return True
     run.factory.lock()
     queued = _peers(run).filter(status=Status.QUEUED).count() if behind_queue else 0
-    if queued >= MOST_QUEUED:
+    # A scheduled time comes again. An event or a window does not, so it is never turned away.
+    fired = run.trigger_run if run.purpose == Purpose.TRIGGER else None
+    if queued >= MOST_QUEUED and not (fired and (fired.window or fired.body)):
         raise TooManyQueued(
             "TooManyRequests", f"{MOST_QUEUED} runs of '{run.pipeline_name}' are queued already."
         )
@@ -144,7 +146,9 @@ def _follow(
     secrets.add(Secrets(earlier.sealed_secrets).values)
     if start is not None:
         run.recovery = asdict(Recovery(str(earlier.pk), start, changed))
+    run.window_start, run.window_end = earlier.window_start, earlier.window_end
     if not changed:
+        run.trigger_run_id = earlier.trigger_run_id
         run.group_id = earlier.group_id
         PipelineRun.objects.filter(group_id=run.group_id, is_latest=True).update(is_latest=False)
 

@@ -15,6 +15,7 @@ from django.db import transaction
 class Job(StrEnum):
     ATTEMPT = "attempt"
     SWEEP = "sweep"
+    LOOK = "look"
 
 
 Transport = Callable[[Job, str], None]

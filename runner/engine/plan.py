@@ -6,6 +6,7 @@ from uuid import UUID
 
 from factories.definitions.errors import Place
 from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.one_time import in_dataset_order
 from factories.definitions.parameters import initial_variables
 from factories.definitions.resources import Definitions, Kind
 from factories.definitions.views import Activity, Pipeline
@@ -62,5 +63,7 @@ def plan_of(run: PipelineRun) -> Plan:
 def pipeline_plan(version_id: UUID, pipeline_name: str, only_activity: str = "") -> Plan:
     definitions = definitions_of(version_id)
     pipeline = Pipeline.of(definitions.require(Kind.PIPELINE, pipeline_name))
-    top = [pipeline.activity(only_activity)] if only_activity else pipeline.activities
+    if only_activity:
+        return Plan(definitions, pipeline, [pipeline.activity(only_activity)])
+    top = in_dataset_order(pipeline) if definitions.adf_version == 1 else pipeline.activities
     return Plan(definitions, pipeline, top)

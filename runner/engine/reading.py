@@ -14,7 +14,7 @@ from runner.cancel import CancelToken
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.recording import real_error
 from runner.engine.state import RETURN_VALUE, RunScope, RunState
-from runner.models import ActivityRun, Purpose
+from runner.models import ActivityRun, Purpose, TriggerRun
 
 
 class PipelineContext(Context):
@@ -31,23 +31,38 @@ class PipelineContext(Context):
 
     def system(self) -> JsonObject:
         run = self._state.run
-        invoker = run.parent_attempt_id or run.pk
+        fired = run.trigger_run if run.purpose == Purpose.TRIGGER else None
+        invoker = run.parent_attempt_id or (fired or run).pk
+        if fired:
+            type_name, name = fired.type_name, fired.trigger_name
+        elif run.parent_id:
+            type_name, name = "PipelineActivity", str(invoker)
+        else:
+            type_name, name = "Manual", "Sandbox" if run.purpose == Purpose.DEBUG else "Manual"
         return {
             "DataFactory": run.factory.name,
             "Pipeline": run.pipeline_name,
             "RunId": str(run.pk),
             "GroupId": str(run.group_id),
-            "TriggerType": "PipelineActivity" if run.parent_id else "Manual",
+            "TriggerType": type_name,
             "TriggerId": invoker.hex,
-            "TriggerName": str(invoker)
-            if run.parent_id
-            else "Sandbox"
-            if run.purpose == Purpose.DEBUG
-            else "Manual",
-            "TriggerTime": _time(run.started_at),
+            "TriggerName": name,
+            "TriggerTime": _time((fired or run).started_at),
             "TriggeredByPipelineName": run.callers[-1] if run.parent_id else None,
             "TriggeredByPipelineRunId": str(run.parent_id) if run.parent_id else None,
         }
+
+    def trigger(self) -> JsonObject:
+        run = self._state.run
+        if run.trigger_run:
+            return trigger_values(run.trigger_run)
+        began = _time(run.started_at)
+        return {"name": self.system()["TriggerName"], "startTime": began, "scheduledTime": began}
+
+    def trigger_body(self) -> JsonObject:
+        fired = self._state.run.trigger_run
+        body: JsonObject | None = fired.body if fired else None
+        return super().trigger_body() if body is None else body
 
 
 class ScopeContext(PipelineContext, Controls):
@@ -122,6 +137,19 @@ class ScopeContext(PipelineContext, Controls):
             container = self._state.container(around.pk)
             scope = self._state.scope(container.scope_key(max(0, container.loop.begun - 1)))
         return self._state.attempt(scope.ids[name]) if name in scope.ids else None
+
+
+def trigger_values(fired: TriggerRun) -> JsonObject:
+    """What `trigger()` gives."""
+    outputs: JsonObject = {} if fired.body is None else {"body": fired.body}
+    if window := fired.window:
+        outputs = {"windowStartTime": _time(window.start), "windowEndTime": _time(window.end)}
+    return {
+        "name": fired.trigger_name,
+        "startTime": _time(fired.started_at),
+        "scheduledTime": _time(fired.scheduled_at or fired.started_at),
+        "outputs": outputs,
+    }
 
 
 def _time(moment: datetime) -> str:

@@ -44,6 +44,10 @@ def do_job(job: Job, row_id: str, shutdown: threading.Event) -> None:
     try:
         if job is Job.SWEEP:
             sweep(UUID(row_id))
+        elif job is Job.LOOK:
+            from runner.scheduling.triggers.watching import look
+
+            look(int(row_id))
         else:
             run_attempt(UUID(row_id), shutdown)
     except PipelineRun.DoesNotExist:

@@ -19,6 +19,7 @@ class Purpose(models.TextChoices):
     DEBUG = "Debug"
     SLICE = "Slice"
     TRIGGER = "Trigger"
+    ONE_TIME = "OneTime"
     CHECK = "Check"
     """Looks for a slice's data. It is deleted when it ends, and never listed."""
 

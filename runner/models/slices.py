@@ -75,6 +75,28 @@ class Backfill(SliceSpan):
     requested_at = models.DateTimeField(default=clock.now)
 
 
+class OneTimePipeline(models.Model):
+    """It outlives the history of its run, so that the pipeline never runs twice by itself."""
+
+    factory = models.ForeignKey(Factory, models.CASCADE)
+    environment = models.CharField(max_length=64)
+    pipeline_key = models.CharField(max_length=RESOURCE_KEY_LENGTH)
+    revision_id = models.BigIntegerField()
+    created_at = models.DateTimeField(default=clock.now)
+    status = models.CharField(max_length=16, blank=True)
+    """Of its latest run. Empty until it has begun."""
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["factory", "environment", "pipeline_key"], name="one_time_only"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.pipeline_key
+
+
 class SliceCheck(SliceSpan):
     """Slices whose data is being looked for. It is kept after a failure, for its message."""
 

@@ -1,4 +1,4 @@
-"""Version 2 triggers. A tumbling window's fate is kept as a `SliceRange`, under its trigger's key."""
+"""Version 2 triggers. A window's fate is kept as a `SliceRange`, under its trigger's key."""
 
 from django.db import models
 
@@ -37,7 +37,7 @@ class TriggerState(models.Model):
     look = models.UUIDField(null=True)
     """Only the look that holds this may record what it saw."""
     looked_at = models.DateTimeField(null=True)
-    """None until the first look, which notes what is there and fires nothing."""
+    """None after a change of its filters: blobs older than `started_at` are then only noted."""
 
     class Meta:
         constraints = (

@@ -12,7 +12,8 @@ from factories.calendars.windows import Window
 from factories.definitions.production import Producer
 from runner.models import SliceRun
 from runner.scheduling.schedule import Schedule
-from runner.scheduling.states import DatasetSlices, SliceState
+from runner.scheduling.states import DatasetSlices
+from runner.scheduling.timeline import SliceState
 
 MOST_EXAMINED = 2000
 """For one page, which may so be short and still have a next."""
@@ -30,6 +31,9 @@ class WindowQuery:
     substate: str | None = None
     ran: Window | None = None
     newest_first: bool = True
+
+    def admits(self, state: SliceState) -> bool:
+        return self.state in (None, state.state) and self.substate in (None, state.substate)
 
 
 def activity_windows(
@@ -57,7 +61,7 @@ def activity_windows(
         for place in {place for _, place in batch}:
             indexes = [slices[place].grid.index_at(start) for start, at in batch if at == place]
             states |= {(each.window.start, place): each for each in slices[place].states(indexes)}
-        page += [(producers[at[1]], states[at]) for at in batch if _matches(states[at], query)]
+        page += [(producers[at[1]], states[at]) for at in batch if query.admits(states[at])]
         examined += len(batch)
         if len(page) == size or examined >= MOST_EXAMINED:
             return page, batch[-1] if next(merged, None) else None
@@ -79,13 +83,9 @@ def _candidates(
     indexes = range(max(first, all_slices.start), min(last + 1, all_slices.stop))
     stretches = slices.in_state(query.state, indexes)
     if query.ran and indexes:
-        runs = slices.schedule.ledger(slices.dataset).rows(SliceRun, grid.span(indexes))
+        runs = slices.ledger.rows(SliceRun, grid.span(indexes))
         starts = runs.filter(run__started_at__range=query.ran).values_list("start", flat=True)
         stretches = [range(index, index + 1) for index in sorted(set(map(grid.index_at, starts)))]
     if query.newest_first:
         stretches = [each[::-1] for each in reversed(stretches)]
     return chain(*stretches)
-
-
-def _matches(state: SliceState, query: WindowQuery) -> bool:
-    return query.state in (None, state.state) and query.substate in (None, state.substate)

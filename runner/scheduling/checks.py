@@ -5,16 +5,16 @@ due, so a backlog of years costs one look.
 """
 
 from datetime import datetime, timedelta
-from itertools import chain, islice
 
 from django.db.models import Q
 
 from factories import clock
-from factories.calendars.grid import shifted
+from factories.calendars.grid import ALL_TIME, shifted
 from factories.calendars.windows import Window, intersect
-from factories.definitions.production import grid_of
+from factories.definitions.needs import Need
+from factories.definitions.production import Producer
 from factories.definitions.resources import Kind, Resource
-from factories.definitions.slicing import SlicedDataset
+from factories.definitions.slicing import SlicedDataset, grid_of
 from factories.definitions.times import format_timespan
 from factories.definitions.views import Dataset
 from factories.expressions.binding import varies_by_slice
@@ -24,7 +24,7 @@ from runner.engine.decide import Status
 from runner.engine.steps import Step
 from runner.models import PipelineRun, Purpose, SliceCheck
 from runner.scheduling.ledger import Ledger, Mark
-from runner.scheduling.schedule import Schedule, due_external_slices
+from runner.scheduling.schedule import Schedule, external_delay
 
 CHECKS_AT_ONCE = 4
 """For one dataset."""
@@ -35,27 +35,30 @@ def free_checks(ledger: Ledger) -> int:
 
 
 def first_checks(
-    schedule: Schedule, dataset: Resource, needed: list[Window], *, newest_first: bool
+    schedule: Schedule, producer: Producer, need: Need, backlog: list[Window]
 ) -> list[Window]:
-    """The next slices of an external dataset that nobody has looked for, out of those needed."""
-    ledger, grid = schedule.ledger(dataset), grid_of(dataset)
-    due = due_external_slices(dataset, Window(needed[0].start, needed[-1].end), clock.now())
-    untaken = intersect(ledger.untaken(grid.span(due)), needed) if due else []
-    stretches = [grid.overlapping(gap) for gap in untaken]
-    if newest_first:
-        stretches = [stretch[::-1] for stretch in reversed(stretches)]
-    if varies_by_slice(Dataset.of(dataset)):
-        windows = grid.slices(chain(*stretches))
-    else:
-        windows = (grid.span(stretch[:: stretch.step]) for stretch in stretches)
+    """The next slices of an external input that nobody has looked for, out of those needed."""
+    ledger, grid = schedule.ledger(need.dataset), need.grid
+    due = grid.due(grid.overlapping(ALL_TIME), clock.now(), external_delay(need.dataset))
+    untaken = ledger.untaken(grid.span(due))
+    varies, step = varies_by_slice(Dataset.of(need.dataset)), producer.step
     # Two stretches of the backlog can need the same input slice.
-    return list(dict.fromkeys(islice(windows, free_checks(ledger) if stretches else 0)))
+    found: dict[Window, None] = {}
+    for needed in need.of_all(producer.in_turn(backlog)):
+        for gap in intersect([needed], untaken)[::step]:
+            indexes = grid.overlapping(gap)
+            chosen = grid.slices(indexes[::step][:CHECKS_AT_ONCE]) if varies else [grid.whole(gap)]
+            found |= dict.fromkeys(chosen)
+        if len(found) >= CHECKS_AT_ONCE:
+            break
+    return list(found)[: free_checks(ledger)] if found else []
 
 
-def start_first_check(schedule: Schedule, dataset: Resource, window: Window) -> None:
+def start_first_check(schedule: Schedule, dataset: Resource, needed: Window) -> None:
     ledger = schedule.ledger(dataset)
-    if not ledger.untaken(window):
+    if not (untaken := ledger.untaken(needed)):
         return
+    window = grid_of(dataset).whole(untaken[0])
     ledger.add(Mark.TAKEN, window)
     waiting = ledger.rows(SliceCheck).filter(end=window.start, due_at__isnull=False)
     # Slices that fall due while one file is awaited all wait for that same file.

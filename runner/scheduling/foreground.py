@@ -12,7 +12,8 @@ from runner.models import PipelineRun, SliceRun
 from runner.scheduling.loop import wait_for_work
 from runner.scheduling.passes import start_due_work
 from runner.scheduling.schedule import Schedule
-from runner.scheduling.states import DatasetSlices, SliceState
+from runner.scheduling.states import DatasetSlices
+from runner.scheduling.timeline import SliceState
 
 
 def until_settled(environment: str, schedule: Schedule | None = None) -> Iterator[None]:
@@ -52,7 +53,7 @@ def slice_outcomes(schedule: Schedule, due: list[tuple[Producer, range]]) -> lis
     ran = SliceRun.objects.filter(factory=schedule.factory, environment=schedule.environment)
     turns = {(row.dataset_key, row.start): row.pk for row in ran}
     never = max(turns.values(), default=0) + 1
-    return sorted(states, key=lambda each: turns.get((each.dataset.key, each.window.start), never))
+    return sorted(states, key=lambda each: turns.get((each.resource.key, each.window.start), never))
 
 
 def _unfinished(environment: str) -> QuerySet[PipelineRun]:

@@ -1,19 +1,21 @@
-"""What an operator can ask of slices."""
+"""What an operator can ask of slices and windows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from factories import clock
-from factories.calendars.windows import Window, gaps
+from factories.calendars.grid import EARLIEST
+from factories.calendars.windows import Window, intersect, union
 from factories.database import writing
-from factories.definitions.production import Producer, Production, grid_of
+from factories.definitions.production import Producer, Production
 from factories.definitions.resources import Definitions, Resource
 from factories.models import Factory
 from runner.engine.nudges import wake_scheduler
-from runner.models import SliceCheck, SliceRun
 from runner.scheduling.ledger import Ledger, Mark
 from runner.scheduling.schedule import Schedule, untaken_slices
 from runner.scheduling.states import DatasetSlices
+from runner.scheduling.timeline import Timeline
 
 
 class SlicesRefused(Exception):
@@ -28,6 +30,7 @@ class SliceIsRunning(SlicesRefused):
 class Backlog:
     producer: Producer
     due: int
+    extent: Window | None
 
 
 def set_slices(
@@ -49,51 +52,58 @@ def set_slices(
             chosen = slices.grid.overlapping(window)
             if chosen[0] not in slices.indexes or chosen[-1] not in slices.indexes:
                 raise SlicesRefused(f"The range is outside the active period of '{dataset.name}'.")
-            _set(slices, slices.grid.span(chosen), mark)
-            if with_upstream:
-                for upstream, needed in _upstream(schedule, dataset, slices.grid.span(chosen)):
-                    _set(DatasetSlices(schedule, upstream), needed, mark)
-        wake_scheduler()
+            change(slices, [slices.grid.span(chosen)], mark, with_upstream=with_upstream)
 
 
-def _set(slices: DatasetSlices, window: Window, mark: Mark | None) -> None:
-    # An activity makes all its outputs at once.
-    datasets = [slices.dataset, *(each for p in slices.producers for each in p.outputs)]
-    for ledger in {slices.schedule.ledger(each) for each in datasets}:
-        if ledger.rows(SliceRun, window).filter(is_active=True).exists():
-            raise SliceIsRunning("A slice is running. Cancel its run first, or let it end.")
-        _forget_checks(ledger, window)
-        ledger.remove(list(Mark), window)
-        if mark:
-            ledger.add(Mark.TAKEN, window)
-            ledger.add(mark, window)
+def change(
+    timeline: Timeline, windows: list[Window], mark: Mark | None, *, with_upstream: bool = False
+) -> None:
+    """It needs the factory's lock."""
+    changes = [(timeline, windows)]
+    if with_upstream and isinstance(timeline, DatasetSlices):
+        changes += upstream_of(timeline, windows)
+    for each, its_windows in changes:
+        if intersect(its_windows, each.busy()):
+            raise SliceIsRunning(
+                f"A {each.noun} of '{each.resource.name}' is running or being checked. "
+                "Cancel its run first, or let it end."
+            )
+        each.put(mark, its_windows)
+    wake_scheduler()
 
 
-def _upstream(
-    schedule: Schedule, dataset: Resource, window: Window
-) -> Iterator[tuple[Resource, Window]]:
+def upstream_of(
+    slices: DatasetSlices, windows: list[Window]
+) -> list[tuple[Timeline, list[Window]]]:
     """The slices that these depend on, as far back as the same pipeline produces them."""
-    production = schedule.production
-    seen, pending = {dataset.key}, [(dataset, window)]
-    while pending:
-        dataset, window = pending.pop()
-        for producer in production.of_dataset(dataset):
-            for each in producer.inputs:
-                pipelines = {earlier.pipeline for earlier in production.of_dataset(each)}
-                if producer.pipeline in pipelines and each.key not in seen:
-                    seen.add(each.key)
-                    pending.append((each, grid_of(each).span(grid_of(each).overlapping(window))))
-                    yield pending[-1]
+    found: dict[str, tuple[Timeline, list[Window]]] = {}
+    for each, needed in _needed(slices, windows, {slices.resource.key}):
+        found[each.resource.key] = each, union(needed + found.get(each.resource.key, (0, []))[1])
+    return list(found.values())
 
 
-def _forget_checks(ledger: Ledger, window: Window) -> None:
-    for check in ledger.rows(SliceCheck, window):
-        if check.run_id:
-            raise SliceIsRunning("A slice is being checked. Try again in a moment.")
-        check.delete()
-        for rest in gaps(check.window, [window]):
-            check.pk, (check.start, check.end) = None, rest
-            check.save()
+def _needed(
+    slices: DatasetSlices, windows: list[Window], downstream: set[str]
+) -> Iterator[tuple[DatasetSlices, list[Window]]]:
+    for producer in slices.producers:
+        own = intersect(windows, [producer.grid.span(producer.slices)])
+        for need in producer.needs:
+            source = DatasetSlices(slices.schedule, need.dataset)
+            # A dataset that needs its own past would take all of it along.
+            if producer.pipeline in source.pipelines and need.dataset.key not in downstream:
+                needed = union(need.of_all(map(producer.grid.overlapping, own)))
+                needed = intersect(needed, [source.grid.span(source.indexes)])
+                yield source, needed
+                yield from _needed(source, needed, downstream | {need.dataset.key})
+
+
+def mark_done_until(timeline: Timeline, moment: datetime) -> int:
+    """Those that are due, end by then and have not begun. Gives how many. It needs the lock."""
+    grid, due = timeline.grid, timeline.due(clock.now())
+    early = intersect(timeline.ledger.untaken(grid.span(due)), [Window(EARLIEST, moment)])
+    stretches = list(filter(None, map(grid.within, early)))
+    timeline.put(Mark.READY, list(map(grid.span, stretches)))
+    return sum(map(len, stretches))
 
 
 def backlogs(factory: Factory, environment: str, definitions: Definitions) -> list[Backlog]:
@@ -101,6 +111,9 @@ def backlogs(factory: Factory, environment: str, definitions: Definitions) -> li
     found = []
     for producer in Production.of(definitions).producers:
         ledger = Ledger(factory.pk, environment, producer.outputs[0].key)
-        stretches = untaken_slices(ledger, producer, producer.due_slices(clock.now()))
-        found.append(Backlog(producer, sum(len(producer.grid.within(s)) for s in stretches)))
+        stretches = untaken_slices(ledger, producer.grid, producer.due_slices(clock.now()))
+        extent = Window(stretches[0].start, stretches[-1].end) if stretches else None
+        found.append(
+            Backlog(producer, sum(len(producer.grid.within(s)) for s in stretches), extent)
+        )
     return found

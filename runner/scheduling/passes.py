@@ -10,8 +10,8 @@ from factories.models import Release
 from runner.engine.decide import Status
 from runner.engine.nudges import wake_scheduler
 from runner.engine.runs import cancel_run
-from runner.models import PipelineRun, Purpose, SliceCheck, SliceRange
-from runner.scheduling import checks, slice_runs
+from runner.models import Backfill, PipelineRun, Purpose, SliceCheck, SliceRange
+from runner.scheduling import checks, one_time, slice_runs
 from runner.scheduling.schedule import Schedule
 
 
@@ -36,7 +36,9 @@ def start_due_work(schedule: Schedule) -> bool:
 def _cancel_orphans(schedule: Schedule) -> None:
     """Deleting a pipeline stops its runs."""
     running = schedule.factory.runs.filter(
-        environment=schedule.environment, status=Status.IN_PROGRESS, purpose=Purpose.SLICE
+        environment=schedule.environment,
+        status=Status.IN_PROGRESS,
+        purpose__in=[Purpose.SLICE, Purpose.ONE_TIME],
     )
     for run_id, name, version_id in running.values_list("pk", "pipeline_name", "version"):
         is_gone = not schedule.production.definitions.find(Kind.PIPELINE, name)
@@ -50,7 +52,7 @@ def _cancel_orphans(schedule: Schedule) -> None:
             cancel_run(run_id)
 
 
-def _due_work(schedule: Schedule) -> Iterator[Callable[[], None]]:
+def _due_work(schedule: Schedule) -> Iterator[Callable[[], object]]:
     production = schedule.production
     checked: dict[str, Resource] = {}
     for producer in production.producers:
@@ -61,16 +63,16 @@ def _due_work(schedule: Schedule) -> Iterator[Callable[[], None]]:
         backlog = schedule.backlog(producer, clock.now())
         for window in slice_runs.next_slices(schedule, producer, backlog):
             yield partial(slice_runs.start_slice, schedule, producer, window)
-        newest_first = producer.policy.order == "NewestFirst"
-        for dataset in filter(production.is_external, producer.inputs if backlog else []):
-            checked[dataset.key] = dataset
-            for window in checks.first_checks(
-                schedule, dataset, backlog, newest_first=newest_first
-            ):
-                yield partial(checks.start_first_check, schedule, dataset, window)
+        for need in producer.needs if backlog else []:
+            if production.is_external(need.dataset):
+                checked[need.dataset.key] = need.dataset
+                for window in checks.first_checks(schedule, producer, need, backlog):
+                    yield partial(checks.start_first_check, schedule, need.dataset, window)
     for dataset in checked.values():
         for check in checks.due_checks(schedule, dataset):
             yield partial(checks.start_check, schedule, dataset, check)
+    if not schedule.selection:
+        yield from one_time.due_work(schedule)
 
 
 def record_ending(run: PipelineRun, **signal: object) -> None:
@@ -81,13 +83,30 @@ def record_ending(run: PipelineRun, **signal: object) -> None:
     elif run.purpose == Purpose.CHECK:
         run.factory.lock()
         checks.end_check(run)
+    elif run.purpose == Purpose.ONE_TIME:
+        run.factory.lock()
+        one_time.end_one_time(run)
+    elif run.trigger_run_id:
+        # Not at the top: `headrace run` has no triggers, and should start quickly.
+        from runner.scheduling.triggers.tumbling import end_window_run
+
+        end_window_run(run)
 
 
-def forget_deleted_datasets(release: Release, **signal: object) -> None:
-    """Else a new dataset of the same name would start with Ready slices, and never be filled."""
+def follow_release(release: Release, **signal: object) -> None:
+    """Hears of every version that is released, under its factory's lock. It may refuse it."""
+    from runner.scheduling.triggers.control import follow_definitions
+
+    _forget_deleted(release)
+    one_time.note_one_time_pipelines(release)
+    follow_definitions(Schedule.of(release))
+    wake_scheduler()
+
+
+def _forget_deleted(release: Release) -> None:
+    """Else a new dataset or trigger of the same name would start out done, and never run."""
     kept = release.version.revision_ids.keys()
-    for model in (SliceRange, SliceCheck):
+    for model in (SliceRange, SliceCheck, Backfill):
         rows = model.objects.filter(factory=release.factory_id, environment=release.environment)
         for key in set(rows.values_list("dataset_key", flat=True).distinct()) - kept:
             rows.filter(dataset_key=key).delete()
-    wake_scheduler()

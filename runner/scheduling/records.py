@@ -13,17 +13,18 @@ from runner.engine.decide import Status
 from runner.engine.plan import plan_of
 from runner.models import ActivityRun
 from runner.records import optional_time
-from runner.scheduling.states import SliceState
+from runner.scheduling.timeline import SliceState
 
 Attempts = Mapping[UUID, int]
 
 _OLD_STATUS = {
-    ("Waiting", "Retry"): "Retry",
+    ("Waiting", "Retry"): "LongRetry",
     ("Waiting", "Validation"): "PendingValidation",
     ("Waiting", "ValidationRetry"): "RetryValidation",
     ("Failed", "TimedOut"): "TimedOut",
     ("Failed", "Validation"): "FailedValidation",
 }
+_BEGUN = ("Retry", "ComputeResources")
 _OLD_STATE = {"Waiting": "PendingExecution", "Skipped": "Skip"}
 _RUN_STATUS: dict[str, str] = {
     Status.QUEUED: "Starting",
@@ -44,7 +45,7 @@ def attempts_of(states: Iterable[SliceState]) -> Attempts:
 
 def slice_record(state: SliceState, attempts: Attempts) -> JsonObject:
     # A slice that was put back to Waiting starts its counts again.
-    run = state.latest_run if state.state != "Waiting" or state.substate == "Retry" else None
+    run = state.latest_run if state.state != "Waiting" or state.substate in _BEGUN else None
     rounds, retries = 0, 0
     if run:
         policy = SlicePolicy(plan_of(run).activities[run.only_activity].node.get("policy"))

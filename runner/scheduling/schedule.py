@@ -1,12 +1,14 @@
-"""One version of a version 1 factory, with its slices in one environment."""
+"""One version of a factory, with its slices or windows in one environment."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from factories.calendars.windows import Window, intersect
-from factories.definitions.production import Producer, Production, grid_of
-from factories.definitions.resources import Resource
+from factories.calendars.grid import ALL_TIME, Grid, common
+from factories.calendars.windows import Window, intersect, union
+from factories.definitions.production import Producer, Production
+from factories.definitions.resources import Definitions, Resource
 from factories.definitions.slicing import SlicedDataset
 from factories.models import Factory, Release
 from factories.publishing import release_of
@@ -36,15 +38,19 @@ class Schedule:
 
     @classmethod
     def released(cls, factory: Factory, environment: str) -> "Schedule | None":
-        release = release_of(factory, environment) if factory.adf_version == 1 else None
+        release = release_of(factory, environment)
         return cls(factory, environment, release.version_id) if release else None
 
     @property
-    def production(self) -> Production:
-        return Production.of(definitions_of(self.version_id))
+    def definitions(self) -> Definitions:
+        return definitions_of(self.version_id)
 
-    def ledger(self, dataset: Resource) -> Ledger:
-        return Ledger(self.factory.pk, self.environment, dataset.key)
+    @property
+    def production(self) -> Production:
+        return Production.of(self.definitions)
+
+    def ledger(self, resource: Resource) -> Ledger:
+        return Ledger(self.factory.pk, self.environment, resource.key)
 
     def is_running(self, producer: Producer) -> bool:
         if self.selection:
@@ -56,41 +62,37 @@ class Schedule:
         return errors_in_reach(self.version_id, producer.pipeline)
 
     def slices_of(self, producer: Producer) -> range:
-        indexes = producer.slices
         if self.selection and self.selection.window:
-            chosen = producer.grid.overlapping(self.selection.window)
-            return range(max(indexes.start, chosen.start), min(indexes.stop, chosen.stop))
-        return indexes
+            return common(producer.slices, producer.grid.overlapping(self.selection.window))
+        return producer.slices
 
     def due_slices(self, producer: Producer, now: datetime) -> range:
         return producer.grid.due(self.slices_of(producer), now, producer.policy.delay)
 
     def backlog(self, producer: Producer, now: datetime) -> list[Window]:
         """The stretches of whole slices that are due and have not been started."""
-        return untaken_slices(
-            self.ledger(producer.outputs[0]), producer, self.due_slices(producer, now)
-        )
+        ledger = self.ledger(producer.outputs[0])
+        return untaken_slices(ledger, producer.grid, self.due_slices(producer, now))
 
-    def runnable(self, producer: Producer, backlog: list[Window]) -> list[range]:
-        """The slices of the backlog whose inputs are all Ready."""
-        for dataset in producer.inputs:
-            if backlog:
+    def runnable(self, producer: Producer, backlog: list[Window]) -> Iterable[range]:
+        """The slices of the backlog whose inputs are all Ready, in the order in which they run."""
+        for need in producer.needs:
+            if backlog and not need.has_range:
                 hull = Window(backlog[0].start, backlog[-1].end)
-                backlog = intersect(backlog, self.ledger(dataset).marked(Mark.READY, hull))
-        return [producer.grid.within(stretch) for stretch in backlog]
+                backlog = intersect(backlog, self.ledger(need.dataset).marked([Mark.READY], hull))
+        stretches: Iterable[range] = producer.in_turn(backlog)
+        for need in producer.needs:
+            if backlog and need.has_range:
+                ready = self.ledger(need.dataset).marked([Mark.READY], ALL_TIME)
+                stretches = need.met(stretches, ready)
+        return stretches
 
 
-def untaken_slices(ledger: Ledger, producer: Producer, indexes: range) -> list[Window]:
-    grid = producer.grid
+def untaken_slices(ledger: Ledger, grid: Grid, indexes: range) -> list[Window]:
     untaken = ledger.untaken(grid.span(indexes)) if indexes else []
     # A slice that an earlier grid left half done is made whole.
-    return [grid.span(grid.overlapping(gap)) for gap in untaken]
+    return union(map(grid.whole, untaken))
 
 
 def external_delay(dataset: Resource) -> timedelta:
     return SlicedDataset(dataset.properties).policy.external_data.data_delay
-
-
-def due_external_slices(dataset: Resource, window: Window, now: datetime) -> range:
-    grid = grid_of(dataset)
-    return grid.due(grid.overlapping(window), now, external_delay(dataset))

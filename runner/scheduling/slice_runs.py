@@ -26,9 +26,7 @@ def free_slots(schedule: Schedule, producer: Producer) -> int:
 def next_slices(schedule: Schedule, producer: Producer, backlog: list[Window]) -> list[Window]:
     slots = free_slots(schedule, producer) if backlog else 0
     runnable = schedule.runnable(producer, backlog) if slots else []
-    if producer.policy.order == "NewestFirst":
-        runnable = [stretch[::-1] for stretch in reversed(runnable)]
-    return [producer.grid.slice(index) for index in islice(chain(*runnable), slots)]
+    return list(producer.grid.slices(islice(chain.from_iterable(runnable), slots)))
 
 
 def start_slice(schedule: Schedule, producer: Producer, window: Window) -> None:

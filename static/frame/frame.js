@@ -65,3 +65,13 @@ document.addEventListener("keydown", ({ key }) => {
   if (key !== "Escape") return;
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
 });
+
+// A box that stands for all the boxes of one name in its form.
+document.addEventListener("change", ({ target }) => {
+  const all = target.form?.querySelector("[data-chooses]");
+  if (target === all) {
+    for (const box of all.form.querySelectorAll(`[name="${all.dataset.chooses}"]`)) box.checked = all.checked;
+  } else if (all && target.name === all.dataset.chooses) {
+    all.checked = false;
+  }
+});

@@ -13,6 +13,8 @@ from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import AdfVersion, Kind, Resource
 from factories.models import Factory
 from factories.versions import published_definitions
+from runner.environments import current_environment
+from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
 from studio.access.rules import Denied
@@ -64,6 +66,11 @@ class Call:
         if resource := definitions.find(kind, name):
             return resource
         raise not_found(definitions.explain_absence(kind, name))
+
+    @cached_property
+    def started_triggers(self) -> set[str]:
+        """Their keys."""
+        return started_keys(self.factory, current_environment())
 
     @cached_property
     def document(self) -> JsonObject:

@@ -13,7 +13,7 @@ from factories.publishing import publish_resources, withdraw_resource
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
 from runner.environments import current_environment
-from studio.api.calls import Call
+from studio.api.calls import ApiError, Call
 from studio.api.replies import check_preconditions, paged, tagged
 from studio.api.shapes import document_for, etag_of, kind_of, shape_of
 
@@ -58,6 +58,9 @@ def locked_resource(call: Call, kind: Kind, name: str) -> Resource | None:
     call.factory.lock()
     stored = published_definitions(call.factory).find(kind, name)
     check_preconditions(call, etag_of(call.factory, stored) if stored else None)
+    if stored and kind is Kind.TRIGGER and stored.key in call.started_triggers:
+        message = f"The trigger '{stored.name}' is started. Stop it before you change or delete it."
+        raise ApiError(400, "TriggerEnabledCannotUpdate", message)
     return stored
 
 

@@ -11,11 +11,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.urls.resolvers import RegexPattern, URLPattern
 
 from factories.definitions.errors import DefinitionError
-from factories.publishing import InUse, PublishedElsewhere
+from factories.drafts.base import DraftError
+from factories.publishing import PublishedElsewhere
 from factories.sealing import WrongKey
 from runner.engine.creation import TooManyQueued
 from runner.engine.runs import NoLongerKept, StillRunning
 from runner.scheduling.operations import SliceIsRunning, SlicesRefused
+from runner.scheduling.triggers.firing import TriggerRefused
 from studio.access.principals import user_of_token
 from studio.access.rules import Denied, Route, Rule, View
 from studio.api.calls import Call
@@ -24,9 +26,10 @@ logger = logging.getLogger(__name__)
 
 _REFUSALS: list[tuple[type[Exception], int, str]] = [
     (DefinitionError, 400, "BadRequest"),
-    (InUse, 400, "BadRequest"),
     (NoLongerKept, 404, "NotFound"),
     (PublishedElsewhere, 409, "Conflict"),
+    (DraftError, 400, "BadRequest"),
+    (TriggerRefused, 400, "BadRequest"),
     (SliceIsRunning, 409, "Conflict"),
     (SlicesRefused, 400, "BadRequest"),
     (StillRunning, 409, "Conflict"),

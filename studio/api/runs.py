@@ -40,11 +40,6 @@ _ACTIVITY_OPERANDS: Operands = {
     "ActivityRunStart": ("started_at", Node.time),
     "ActivityRunEnd": ("ended_at", Node.time),
 }
-_TRIGGER_OPERANDS: Operands = {
-    "TriggerName": ("invoked_by__iexact", plain_text),
-    "Status": ("status__iexact", plain_text),
-    "TriggerRunTimestamp": ("started_at", Node.time),
-}
 
 
 def create_run(call: Call, name: str) -> HttpResponse:
@@ -95,6 +90,7 @@ def cancel(call: Call, run_id: str) -> HttpResponse:
 
 def query_runs(call: Call) -> HttpResponse:
     runs = runs_of(call.factory, current_environment()).exclude(purpose=Purpose.DEBUG)
+    runs = runs.prefetch_related("trigger_run")
     return answer_query(call, runs, _RUN_OPERANDS, pipeline_run_record)
 
 
@@ -102,11 +98,6 @@ def query_activity_runs(call: Call, run_id: str) -> HttpResponse:
     return answer_query(
         call, _run(call, run_id).attempts.all(), _ACTIVITY_OPERANDS, activity_run_record
     )
-
-
-def query_trigger_runs(call: Call) -> HttpResponse:
-    """Triggers do not fire, so there are none."""
-    return answer_query(call, call.factory.runs.none(), _TRIGGER_OPERANDS, pipeline_run_record)
 
 
 def _run(call: Call, run_id: str) -> PipelineRun:

@@ -115,7 +115,9 @@ def _defaults(call: Call, resource: Resource) -> dict[str, Json]:
 def _state(call: Call, resource: Resource) -> JsonObject:
     """What is read-only, whatever the document says."""
     if call.adf_version == 2:
-        return {"runtimeState": "Stopped"} if resource.kind is Kind.TRIGGER else {}
+        if resource.kind is not Kind.TRIGGER:
+            return {}
+        return {"runtimeState": "Started" if resource.key in call.started_triggers else "Stopped"}
     factory = call.factory
     created = format_time(factory.created_at)
     deployed = format_time(factory.published.created_at) if factory.published else created

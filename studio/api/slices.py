@@ -64,16 +64,16 @@ def set_status(call: Call, collection: str, name: str) -> HttpResponse:
     upstream = (
         update.present and update.choice(("Individual", "UpstreamInPipeline")) != "Individual"
     )
-    set_slices(slices.schedule, [slices.dataset], window, _SETTABLE[state], with_upstream=upstream)
+    set_slices(slices.schedule, [slices.resource], window, _SETTABLE[state], with_upstream=upstream)
     span = f"from {format_time(window.start)} to {format_time(window.end)}"
-    call.audit(f"set to {state}", f"the slices of {slices.dataset.name} {span}")
+    call.audit(f"set to {state}", f"the slices of {slices.resource.name} {span}")
     return HttpResponse()
 
 
 def list_runs(call: Call, collection: str, name: str) -> HttpResponse:
     slices = slices_of(call, name)
     window = slices.grid.slice(slices.grid.index_at(call.query_time("startTime", "start")))
-    attempts = ActivityRun.objects.filter(run__in=[row.run_id for row in slices.runs(window)])
+    attempts = ActivityRun.objects.filter(run__in=[row.run_id for row in slices.runs([window])])
     ordered = attempts.select_related("run__slice").order_by("run__slice__number", "attempt")
     return JsonResponse({"value": list(map(slice_run_record, ordered)), "nextLink": None})
 

@@ -6,7 +6,18 @@ from factories.definitions.resources import AdfVersion
 from studio.access import oauth
 from studio.access.roles import Role
 from studio.access.rules import Open
-from studio.api import callbacks, factories, gateways, periods, resources, runs, slices, windows
+from studio.api import (
+    callbacks,
+    events,
+    factories,
+    gateways,
+    periods,
+    resources,
+    runs,
+    slices,
+    triggers,
+    windows,
+)
 from studio.api.calls import not_found
 from studio.api.routing import route
 from studio.api.shapes import COLLECTIONS
@@ -19,6 +30,7 @@ EITHER = "{family:factories|datafactories}"
 V1 = GROUP + "/{family:datafactories}/{factory_name}"
 V2 = GROUP + "/{family:factories}/{factory_name}"
 V1_DATASET = V1 + "/{collection:datasets|tables}/{name}"
+V2_TRIGGER = V2 + "/triggers/{name}"
 V1_GATEWAY = V1 + "/{collection:gateways}/{name}"
 
 
@@ -115,7 +127,19 @@ version_2 = [
         POST=(READER, runs.query_activity_runs),
     ),
     route(V2 + "/queryPipelineRuns", "v2-runs", POST=(READER, runs.query_runs)),
-    route(V2 + "/queryTriggerRuns", "v2-trigger-runs", POST=(READER, runs.query_trigger_runs)),
+    route(V2 + "/queryTriggerRuns", "v2-trigger-runs", POST=(READER, triggers.query_runs)),
+    route(V2 + "/querytriggers", "v2-triggers", POST=(READER, triggers.query_triggers)),
+    route(V2_TRIGGER + "/{verb:start|stop}", "v2-switch", POST=(OPERATOR, triggers.start_or_stop)),
+    route(
+        V2_TRIGGER + "/{verb:subscribeToEvents|unsubscribeFromEvents|getEventSubscriptionStatus}",
+        "v2-subscription",
+        POST=(READER, triggers.subscription),
+    ),
+    route(
+        V2_TRIGGER + "/triggerRuns/{run_id}/{verb:rerun|cancel}",
+        "v2-trigger-run",
+        POST=(OPERATOR, triggers.rerun_or_cancel),
+    ),
 ]
 
 _unknown = dict.fromkeys(("GET", "PUT", "PATCH", "POST", "DELETE"), (Open.SIGNED_IN, unknown))
@@ -126,5 +150,7 @@ urlpatterns = [
     *version_2,
     route("subscriptions/{rest:.*}", "api-unknown", **_unknown),
     route("callbacks/{token}", "callback", POST=(Open.ANYONE, callbacks.receive)),
+    route("events/{name}", "events", POST=(Open.ANYONE, events.receive)),
+    route("events/{name}/{topic}", "topic-events", POST=(Open.ANYONE, events.receive)),
     *tokens,
 ]

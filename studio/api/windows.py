@@ -8,12 +8,13 @@ from factories import clock
 from factories.calendars.grid import EARLIEST, LATEST
 from factories.calendars.windows import Window
 from factories.definitions.node import Node
-from factories.definitions.production import Producer
-from factories.definitions.resources import Kind
+from factories.definitions.production import Producer, Production
+from factories.definitions.resources import Definitions, Kind
 from factories.definitions.times import format_time, parse_time
 from factories.definitions.views import Pipeline
 from runner.environments import current_environment
 from runner.scheduling.activity_windows import Position, WindowQuery, activity_windows
+from runner.scheduling.one_time import one_time_states
 from runner.scheduling.records import attempts_of, window_record
 from runner.scheduling.schedule import Schedule
 from studio.api.calls import ApiError, Call, not_found
@@ -37,10 +38,16 @@ def list_windows(
     query, top = _query(call, filters), call.body.get("top")
     size = min(top.integer(), MOST_PER_PAGE) if top.present and top.integer() > 0 else PAGE_SIZE
     schedule = Schedule.released(call.factory, current_environment())
-    producers = _producers(call, schedule, collection, name, activity, filters)
+    production = Production.of(schedule.definitions if schedule else Definitions(1, []))
+    producers, once = (
+        _wanted(call, each, collection, name, activity, filters)
+        for each in (production.producers, production.one_time_activities)
+    )
     page, position = (
         activity_windows(schedule, producers, query, size, _after(call)) if schedule else ([], None)
     )
+    if schedule and not _after(call):
+        page = [each for each in one_time_states(schedule, once) if query.admits(each[1])] + page
     attempts = attempts_of(state for _, state in page)
     where = {"resourceGroupName": call.group, "dataFactoryName": call.factory.name}
     windows = [where | window_record(producer, state, attempts) for producer, state in page]
@@ -49,10 +56,9 @@ def list_windows(
     return JsonResponse({"value": value, "nextLink": next_link})
 
 
-def _producers(
-    call: Call, schedule: Schedule | None, collection: str, name: str, activity: str, filters: Node
+def _wanted(
+    call: Call, producers: list[Producer], collection: str, name: str, activity: str, filters: Node
 ) -> list[Producer]:
-    producers = schedule.production.producers if schedule else []
     if collection.lower() == "datapipelines":
         pipeline = Pipeline.of(call.published(Kind.PIPELINE, name))
         producers = [each for each in producers if each.pipeline == pipeline.name]

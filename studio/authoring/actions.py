@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
+from factories.database import writing
 from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import JsonSyntaxError
 from factories.definitions.parameters import recorded_parameters
@@ -16,11 +17,13 @@ from factories.definitions.views import Pipeline
 from factories.drafts.base import Draft, DraftError, EditConflict
 from factories.models import Factory
 from factories.publishing import publish, release_of
+from factories.versions import published_definitions
 from runner.engine.runs import start_pipeline
 from runner.environments import current_environment
 from runner.history import detail_of
 from runner.models import Purpose
 from runner.scheduling.operations import backlogs
+from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
 from studio.access.rules import View
@@ -28,6 +31,7 @@ from studio.authoring.workspace import Editor, workspace
 from studio.frame.parameters import parameter_fields, posted_parameters
 from studio.frame.requests import draft_of
 from studio.manage.connections import try_connection
+from studio.monitoring.backlogs import mark_done_as_posted
 
 Action = Callable[[HttpRequest, Draft, Editor | None], HttpResponse]
 
@@ -171,6 +175,11 @@ def _review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRe
 @action(saves_first=False)
 def publish_draft(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     changed = ", ".join(str(change.resource.root.place) for change in draft.changes())
-    version = publish(draft, author=request.user.get_username(), environment=current_environment())
-    audit(request, draft.factory, "published", f"{version}: {changed or 'no changes'}")
-    return workspace(request, draft, editor, published=version)
+    factory, environment = draft.factory, current_environment()
+    with writing():
+        version = publish(draft, author=request.user.get_username(), environment=environment)
+        audit(request, factory, "published", f"{version}: {changed or 'no changes'}")
+        mark_done_as_posted(request, factory)
+    triggers = {each.key for each in published_definitions(factory).of_kind(Kind.TRIGGER)}
+    stopped = triggers - started_keys(factory, environment)
+    return workspace(request, draft, editor, published=version, has_stopped_triggers=bool(stopped))

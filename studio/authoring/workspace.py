@@ -11,7 +11,8 @@ from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import Draft
 from factories.starters import Starter, starters
 
-_ALWAYS_LISTED = (Kind.PIPELINE, Kind.DATASET, Kind.LINKED_SERVICE)
+_IN_EITHER = (Kind.PIPELINE, Kind.DATASET, Kind.LINKED_SERVICE)
+_ALWAYS_LISTED = {1: _IN_EITHER, 2: (*_IN_EITHER, Kind.TRIGGER)}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def workspace(
             starters(kind, definitions, draft.catalog),
         )
         for kind in Kind
-        if kind in _ALWAYS_LISTED or definitions.of_kind(kind)
+        if kind in _ALWAYS_LISTED[definitions.adf_version] or definitions.of_kind(kind)
     ]
     context = {
         "factory": draft.factory,

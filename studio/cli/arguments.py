@@ -58,6 +58,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_factory(validate)
     _add_json(validate)
 
+    schedule = command("schedule", "list when a trigger fires, or a version 1 pipeline's slices")
+    _add_factory(schedule)
+    schedule.add_argument("name", metavar="NAME", help="the trigger, or the version 1 pipeline")
+    schedule.add_argument("--from", dest="start", type=_time, metavar="TIME", required=True)
+    schedule.add_argument("--to", dest="end", type=_time, metavar="TIME", required=True)
+    _add_json(schedule)
+
     sql = command("sql", "run SQL on a linked service")
     _add_factory(sql)
     sql.add_argument("linked_service", metavar="LINKED_SERVICE")

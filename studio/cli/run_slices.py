@@ -6,6 +6,7 @@ from itertools import islice
 
 from factories import clock
 from factories.calendars.windows import Window
+from factories.database import writing
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.production import Producer
 from factories.definitions.resources import Resource
@@ -16,8 +17,9 @@ from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.environments import current_environment
 from runner.scheduling.foreground import chosen_producers, slice_outcomes
+from runner.scheduling.one_time import one_time_states, start_one_time
 from runner.scheduling.schedule import Schedule, Selection
-from runner.scheduling.states import SliceState
+from runner.scheduling.timeline import SliceState
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
 from studio.cli.validate import describe
 from studio.cli.watching import engine, load_version, watch
@@ -32,7 +34,10 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
     window = Window(arguments.start, arguments.end) if arguments.start else None
     selection = Selection(pipeline.name, window)
     schedule = Schedule(version.factory, current_environment(), version.pk, selection)
-    producers = chosen_producers(schedule)
+    once = [
+        each for each in schedule.production.one_time_activities if each.pipeline == pipeline.name
+    ]
+    producers = once or chosen_producers(schedule)
 
     report = validate_pipeline(pipeline, folder.definitions, CATALOG)
     if report.errors or len(producers) < len(Pipeline.of(pipeline).activities):
@@ -42,6 +47,16 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
         if arguments.json:
             print_json({"status": "Failed", "slices": [], "message": message})
         return FAILED
+
+    if once:
+        if window:
+            raise CommandError("A OneTime pipeline has no slices to choose with --from and --to.")
+        with engine():
+            with writing():
+                start_one_time(schedule, pipeline, clock.now())
+            was_interrupted = watch(schedule)
+        states = [state for _, state in one_time_states(schedule, once)]
+        return _conclude(pipeline, states, was_interrupted, arguments.json)
 
     _check_extent(schedule, producers, window)
     with engine():
@@ -89,10 +104,10 @@ def _explain(slices: list[SliceState]) -> None:
     by_cause: dict[str, list[SliceState]] = {}
     for each in slices:
         if each.state == "Waiting" or each.substate == "Validation":
-            by_cause.setdefault((each.blocker or each).reason, []).append(each)
+            by_cause.setdefault(each.cause.reason, []).append(each)
     for first, *others in islice(by_cause.values(), MOST_REASONS):
         alike = f" and {len(others):,} more" if others else ""
-        note(f"{first.state:<10} {format_time(first.window.start)}{alike}  {first.dataset.name}")
+        note(f"{first.state:<10} {format_time(first.window.start)}{alike}  {first.resource.name}")
         note(f"           {plain_message(first.reason)}")
     if len(by_cause) > MOST_REASONS:
         note(f"{counted(len(by_cause) - MOST_REASONS, 'more cause')}: --json lists them all.")
@@ -100,7 +115,7 @@ def _explain(slices: list[SliceState]) -> None:
 
 def _as_json(each: SliceState) -> dict[str, str | None]:
     return {
-        "dataset": each.dataset.name,
+        "dataset": each.resource.name,
         "start": format_time(each.window.start),
         "end": format_time(each.window.end),
         "state": each.state,

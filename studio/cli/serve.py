@@ -33,6 +33,7 @@ def main(arguments: Namespace) -> int:
     host = "localhost" if arguments.host in _EVERY_ADDRESS else _in_url(arguments.host)
     scheme = "https" if server.ssl_adapter else "http"
     address = settings.HEADRACE_PUBLIC_URL or f"{scheme}://{host}:{server.bind_addr[1]}"
+    settings.HEADRACE_OWN_URL = address
     with background_work():
         mode = "local mode: every store is a stand-in" if settings.HEADRACE_LOCAL else "real stores"
         say(f"Headrace is at {address}/ ({mode}). Its data is in {settings.HEADRACE_HOME}.")

@@ -1,12 +1,13 @@
 """Template tags and filters, available in every template."""
 
+import re
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
 from django.templatetags.static import static
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from factories.definitions.json_text import dump_document
@@ -76,6 +77,13 @@ def utc(moment: datetime | None, timespec: str = "seconds") -> SafeString | str:
 def local_path(url: str) -> str:
     """For a stored link to the studio, whose address may have changed since."""
     return urlsplit(url).path
+
+
+@register.filter
+def wrappable(name: str) -> SafeString:
+    """So that a long name breaks between its words, where it has no spaces."""
+    words = re.split(r"(?<=_)|(?<=[a-z])(?=[A-Z])", name)
+    return SafeString("<wbr>".join(map(escape, words)))
 
 
 @register.filter

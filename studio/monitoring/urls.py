@@ -2,9 +2,28 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.monitoring import alerts, controls, dashboard, pipelines, reruns, runs, slices
+from studio.monitoring import (
+    alerts,
+    bulk,
+    controls,
+    dashboard,
+    event_keys,
+    lineage,
+    periods,
+    pipelines,
+    reruns,
+    run_list,
+    runs,
+    slices,
+    timelines,
+    trigger_runs,
+    triggers,
+)
 
 _edit_rule = (Role.CONTRIBUTOR, alerts.edit)
+_change_range = (Role.OPERATOR, timelines.change_range)
+_period = (Role.CONTRIBUTOR, periods.active_period)
+_event_keys = (Role.CONTRIBUTOR, event_keys.event_keys)
 
 urlpatterns = [
     path("", allow(GET=(Role.READER, dashboard.dashboard)), name="dashboard"),
@@ -21,7 +40,11 @@ urlpatterns = [
         allow(POST=(Role.OPERATOR, alerts.test)),
         name="test-alert-rule",
     ),
-    path("runs/", allow(GET=(Role.READER, runs.run_list)), name="runs"),
+    path("runs/", allow(GET=(Role.READER, run_list.run_list)), name="runs"),
+    path("runs/export/", allow(GET=(Role.READER, run_list.export)), name="export-runs"),
+    path("runs/chosen/", allow(POST=(Role.OPERATOR, bulk.act_on_runs)), name="bulk-runs"),
+    path("lineage/", allow(GET=(Role.READER, lineage.lineage_page)), name="lineage"),
+    path("runs/<uuid:run_id>/card/", allow(GET=(Role.READER, runs.run_card)), name="run-card"),
     path("runs/<uuid:run_id>/", allow(GET=(Role.READER, runs.run_page)), name="run"),
     path("runs/<uuid:run_id>/cancel/", allow(POST=(Role.OPERATOR, runs.cancel)), name="cancel"),
     path(
@@ -51,10 +74,32 @@ urlpatterns = [
     ),
     path("slices/", allow(GET=(Role.READER, slices.dataset_list)), name="slices"),
     path("slices/<name>/", allow(GET=(Role.READER, slices.dataset_page)), name="dataset-slices"),
-    path("slices/<name>/<start>/", allow(GET=(Role.READER, slices.slice_page)), name="slice"),
+    path("slices/<name>/<start>/", allow(GET=(Role.READER, timelines.slice_page)), name="slice"),
+    path("ranges/<name>/", allow(GET=_change_range, POST=_change_range), name="change-range"),
+    path("pipelines/<name>/period/", allow(GET=_period, POST=_period), name="active-period"),
+    path("triggers/", allow(GET=(Role.READER, triggers.trigger_list)), name="triggers"),
+    path("triggers/<name>/", allow(GET=(Role.READER, triggers.trigger_page)), name="trigger"),
     path(
-        "slices/<name>/<start>/rerun/",
-        allow(POST=(Role.OPERATOR, slices.rerun)),
-        name="rerun-slice",
+        "triggers/<name>/now/",
+        allow(POST=(Role.OPERATOR, triggers.trigger_now)),
+        name="fire-trigger",
+    ),
+    path("triggers/<name>/<start>/", allow(GET=(Role.READER, timelines.slice_page)), name="window"),
+    path("switch-triggers/", allow(POST=(Role.OPERATOR, triggers.switch)), name="switch-triggers"),
+    path("events/", allow(GET=_event_keys, POST=_event_keys), name="event-keys"),
+    path(
+        "trigger-runs/",
+        allow(GET=(Role.READER, trigger_runs.trigger_run_list)),
+        name="trigger-runs",
+    ),
+    path(
+        "trigger-runs/<uuid:run_id>/",
+        allow(GET=(Role.READER, trigger_runs.trigger_run_page)),
+        name="trigger-run",
+    ),
+    path(
+        "trigger-runs/<uuid:run_id>/act/",
+        allow(POST=(Role.OPERATOR, trigger_runs.rerun_or_cancel)),
+        name="act-on-trigger-run",
     ),
 ]

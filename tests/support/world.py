@@ -22,6 +22,7 @@ from runner.scheduling.loop import released_schedules
 from runner.scheduling.passes import start_due_work
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.states import DatasetSlices
+from runner.scheduling.triggers.passes import fire_due_triggers
 from tests.support.documents import text_of
 
 
@@ -78,7 +79,8 @@ class World:
         """Move the clock, then let the scheduler make one pass."""
         self.now += timedelta(**passing)
         fire_due_timers(self.environment)
-        return any([start_due_work(each) for each in released_schedules(self.environment)])  # noqa: C419
+        fired = fire_due_triggers(self.environment)
+        return any([fired, *map(start_due_work, released_schedules(self.environment))])
 
     def work(self):
         while self.nudges:

@@ -7,15 +7,23 @@ from hypothesis import strategies as st
 from factories.calendars.grid import FREQUENCIES, LATEST, Grid
 from factories.calendars.windows import Window
 from factories.definitions.errors import Place
+from factories.definitions.needs import Need
 from factories.definitions.node import Node
-from factories.definitions.slicing import Availability
+from factories.definitions.slicing import Availability, SliceInput
 from factories.definitions.times import format_time, parse_time, parse_timespan
+from tests.support.documents import sliced
 from tests.support.needs import shared
 
 moments = st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
 spans = st.timedeltas(timedelta(days=-40), timedelta(days=40))
 grids = st.builds(
-    Grid, st.sampled_from(FREQUENCIES), st.integers(1, 30), moments, spans, st.booleans()
+    Grid,
+    st.sampled_from(FREQUENCIES),
+    st.integers(1, 30),
+    moments,
+    spans,
+    st.booleans(),
+    st.booleans(),
 )
 
 
@@ -34,6 +42,21 @@ def test_the_shared_slice_cases_hold():
         if "now" in case:
             found["dueCount"] = len(grid.due(indexes, parse_time(case["now"]), delay))
         assert found == case["expected"], case["id"]
+
+
+def test_the_shared_dependency_cases_hold():
+    cases = json.loads(shared("cases/slice-cases.json").read_text())["cases"]
+    assert {case["kind"] for case in cases} == {"slices", "dependency", "expression"}
+    for case in (each for each in cases if each["kind"] == "dependency"):
+        stated = SliceInput(Node(case["input"], Place("case")))
+        need = Need(sliced("In", "in/a", case["availability"]), stated, Grid("Day", 1))
+        needed = need.of(Window(parse_time(case["sliceStart"]), parse_time(case["sliceEnd"])))
+        indexes = need.grid.within(needed)
+        first, last = (
+            {"start": format_time(window.start), "end": format_time(window.end)}
+            for window in need.grid.slices([indexes[0], indexes[-1]])
+        )
+        assert {"count": len(indexes), "first": first, "last": last} == case["expected"], case["id"]
 
 
 @given(grids, moments)

@@ -27,5 +27,5 @@ def test_ranges_agree_with_a_plain_set_and_stay_merged(db):
         for is_taken, group in groupby(range(50), expected.__contains__):
             members = list(group)
             stretches[is_taken].append(hours(members[0], members[-1] + 1))
-        assert ledger.marked(Mark.TAKEN, hours(0, 50)) == stretches[True]
+        assert ledger.marked([Mark.TAKEN], hours(0, 50)) == stretches[True]
         assert ledger.untaken(hours(0, 50)) == stretches[False]

@@ -27,7 +27,7 @@ def started():
 
 def rerun(world, name, hour):
     slices = world.slices(name)
-    set_slices(slices.schedule, [slices.dataset], Window(at(hour), at(hour)))
+    set_slices(slices.schedule, [slices.resource], Window(at(hour), at(hour)))
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_a_missing_input_holds_back_only_its_own_slice(world, file_each_hour):
     assert world.states("Out") == ["Ready", "Waiting/DatasetDependencies", "Ready"]
     waiting = world.slices("Out").states([world.slices("Out").indexes[1]])[0]
     assert "in/01-01.csv" in waiting.reason
-    assert (waiting.blocker.dataset.name, waiting.blocker.substate) == ("In", "ValidationRetry")
+    assert (waiting.blocker.resource.name, waiting.blocker.substate) == ("In", "ValidationRetry")
     world.put("in/01-01.csv", "1\n")
     world.settle(minutes=1)
     assert world.states("Out") == ["Ready"] * 3
@@ -173,7 +173,7 @@ def test_a_rerun_keeps_the_earlier_run_and_touches_no_other_slice(world, one_fil
     assert world.states("Out") == ["Ready", "Waiting/ConcurrencyLimit", "Ready"]
     world.settle()
     assert started() == [0, 1, 2, 1]
-    assert [row.number for row in world.slices("Out").runs(Window(at(1), at(2)))] == [1, 2]
+    assert [row.number for row in world.slices("Out").runs([Window(at(1), at(2))])] == [1, 2]
 
 
 def test_a_running_slice_cannot_be_rerun_but_can_be_cancelled(world, one_file):

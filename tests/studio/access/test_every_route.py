@@ -20,7 +20,7 @@ LEAST_ROLE = {
     ANYONE: """
         GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2
         GET:health GET:health-of
-        GET:discovery POST:callback
+        GET:discovery POST:callback POST:events POST:topic-events
     """,
     SIGNED_IN: """
         GET:start GET:factories GET,POST:account GET:api-all-factories GET:api-factories
@@ -29,21 +29,25 @@ LEAST_ROLE = {
     Role.READER: """
         GET:dashboard GET:alerts
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
-        GET:pipeline-runs
+        GET:pipeline-runs GET:export-runs GET:run-card GET:lineage
         GET:attempt GET:manage GET:versions GET:factory-settings
         GET:api-factory GET:v1-gateway GET:v1-resources GET:v1-resource GET:v2-resources
         GET:v2-resource GET:v1-slices GET:v1-slice-runs GET:v1-run GET:v1-log GET:v2-run
         POST:v1-factory-windows POST:v1-resource-windows POST:v1-activity-windows
-        POST:v2-activity-runs POST:v2-runs POST:v2-trigger-runs
+        POST:v2-activity-runs POST:v2-runs POST:v2-trigger-runs POST:v2-triggers
+        POST:v2-subscription GET:triggers GET:trigger GET:window GET:trigger-runs GET:trigger-run
     """,
     Role.OPERATOR: """
         POST:test-alert-rule
-        GET,POST:run-now POST:pause
-        POST:cancel POST:rerun-slice GET:storage GET:browse POST:test-saved-connection
+        GET,POST:run-now POST:pause POST:bulk-runs
+        GET,POST:change-range POST:fire-trigger POST:switch-triggers POST:act-on-trigger-run
+        POST:v2-switch POST:v2-trigger-run
+        POST:cancel GET:storage GET:browse POST:test-saved-connection
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
+        GET,POST:active-period GET,POST:event-keys
         POST:factories GET:new POST:marks POST:save POST:delete POST:discard POST:keep-mine
         POST:validate POST:test-connection POST:debug POST:review POST:publish POST:factory-settings
         PUT,PATCH,DELETE:api-factory PUT,DELETE:v1-gateway PUT,DELETE:v1-resource
@@ -125,6 +129,8 @@ def test_each_caller_gets_through_just_where_it_should(world, who, role, scope):
         is_in_scope = scope == "everywhere" or (scope == "here" and "test-factory" in address)
         held = ANYONE if not scope else role if is_in_scope else SIGNED_IN
         refusal = None if held >= EXPECTED[pattern.name, method] else 403 if scope else 401
+        # These take an event key and nothing else, which none of the callers has.
+        refusal = 401 if pattern.name in ("events", "topic-events") else refusal
         assert reply.status_code < 500 or (reply.status_code, pattern.name) == (503, "health")
         assert (reply.status_code if reply.status_code in (401, 403) else None) == refusal, (
             method,

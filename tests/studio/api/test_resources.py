@@ -11,6 +11,7 @@ from runner.catalog import CATALOG
 from studio.access.models import AuditEntry
 from tests.support.api import GROUP, Api
 from tests.support.documents import csv, lake, pipeline, service, text_of, wait, write_factory
+from tests.support.triggers import schedule_trigger
 
 DATABASE = service(
     "Db", "SqlServer", connectionString="Server=a;Database=x;User ID=u;Password=hunter2!"
@@ -52,7 +53,7 @@ def test_deleting_a_factory_takes_its_running_work_and_leaves_its_audit_trail(v2
     [
         ("pipelines", "P one", {"activities": [wait("W")], "unknown": {"z": 1, "a": 2}}),
         ("linkedservices", "Db", DATABASE.document["properties"]),
-        ("triggers", "T", {"type": "ScheduleTrigger", "typeProperties": {}}),
+        ("triggers", "T", schedule_trigger("T", "Day", starts=()).properties.value),
         ("dataflows", "F", {"type": "MappingDataFlow", "typeProperties": {}}),
         ("integrationRuntimes", "R", {"type": "SelfHosted"}),
         ("credentials", "C", {"type": "ManagedIdentity"}),

@@ -1,0 +1,1 @@
+"""Version 2 triggers: times, windows and events to runs."""

@@ -1,0 +1,132 @@
+"""Making a trigger's run and starting its pipelines. All of it needs the factory's lock."""
+
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from factories import clock
+from factories.calendars.windows import Window
+from factories.definitions.errors import DefinitionError
+from factories.definitions.masking import secret_values, strike
+from factories.definitions.node import Json, JsonObject
+from factories.definitions.parameters import declared_only
+from factories.definitions.resources import Kind, Resource
+from factories.definitions.times import format_time
+from factories.definitions.views import Target, Trigger
+from factories.expressions.binding import Scope, evaluate
+from factories.expressions.context import StaticContext
+from factories.sealing import unpack
+from runner.catalog import CATALOG
+from runner.engine.creation import create_run
+from runner.engine.decide import Status
+from runner.engine.reading import trigger_values
+from runner.engine.secrecy import Secrets
+from runner.engine.steps import Step
+from runner.errors import Failure
+from runner.models import PipelineRun, Purpose, TriggerRun, TriggerState
+from runner.scheduling.schedule import Schedule
+from runner.scheduling.triggers.types import TriggerType
+
+
+class TriggerRefused(Exception):
+    pass
+
+
+def states_of(schedule: Schedule) -> QuerySet[TriggerState]:
+    return TriggerState.objects.filter(factory=schedule.factory, environment=schedule.environment)
+
+
+def trigger_of(schedule: Schedule, state: TriggerState) -> Resource:
+    return schedule.definitions.require(Kind.TRIGGER, state.trigger_key.partition("/")[2])
+
+
+def runs_of_trigger(schedule: Schedule, trigger: Resource) -> QuerySet[TriggerRun]:
+    runs = schedule.factory.trigger_runs
+    return runs.filter(environment=schedule.environment, trigger_key=trigger.key)
+
+
+def occasion_at(moment: datetime) -> str:
+    return format_time(moment)
+
+
+def record(
+    schedule: Schedule,
+    trigger: Resource,
+    occasion: str,
+    window: Window | None = None,
+    **fields: Any,
+) -> TriggerRun:
+    """The first run for that occasion, or its next rerun."""
+    earlier = runs_of_trigger(schedule, trigger).filter(occasion=occasion)
+    return TriggerRun.objects.create(
+        factory=schedule.factory,
+        environment=schedule.environment,
+        trigger_key=trigger.key,
+        trigger_name=trigger.name,
+        type_name=CATALOG.require(Trigger.of(trigger), TriggerType).names[0],
+        occasion=occasion,
+        number=(earlier.aggregate(last=Max("number"))["last"] or 0) + 1,
+        window_start=window.start if window else None,
+        window_end=window.end if window else None,
+        **fields,
+    )
+
+
+def close(fired: TriggerRun, status: str, message: str = "") -> None:
+    fired.status, fired.message, fired.ended_at, fired.retry_at = status, message, clock.now(), None
+    fired.save()
+
+
+def fire(schedule: Schedule, trigger: Resource, occasion: str, **fields: Any) -> TriggerRun:
+    """For a time or an event, whose trigger run succeeds once its pipelines have started."""
+    fired = record(schedule, trigger, occasion, **fields)
+    refusal = start_pipelines(schedule, trigger, fired)
+    close(fired, Status.FAILED if refusal else Status.SUCCEEDED, refusal)
+    return fired
+
+
+def start_pipelines(
+    schedule: Schedule, trigger: Resource, fired: TriggerRun, earlier: PipelineRun | None = None
+) -> str:
+    """All of them or none, and then it gives the reason. A retry has its `earlier` parameters."""
+    try:
+        with transaction.atomic():
+            targets = Trigger.of(trigger).targets
+            runs = [_create(schedule, target, fired, earlier) for target in targets]
+    except (DefinitionError, Failure) as error:
+        return strike(str(error), secret_values(trigger, CATALOG))
+    for run in runs:
+        if run.status == Status.IN_PROGRESS:
+            Step(run).start()
+    return ""
+
+
+def _create(
+    schedule: Schedule, target: Target, fired: TriggerRun, earlier: PipelineRun | None
+) -> PipelineRun:
+    pipeline = schedule.definitions.follow(target.pipeline)
+    given = unpack(earlier.packed_parameters) if earlier else _parameters(target, fired)
+    return create_run(
+        schedule.factory,
+        schedule.version_id,
+        pipeline.name,
+        declared_only(pipeline.properties.get("parameters"), given),
+        Secrets(earlier.sealed_secrets if earlier else ""),
+        earlier=earlier,
+        environment=schedule.environment,
+        purpose=Purpose.TRIGGER,
+        invoked_by=fired.trigger_name,
+        trigger_run=fired,
+        server_url=settings.HEADRACE_OWN_URL,
+    )
+
+
+def _parameters(target: Target, fired: TriggerRun) -> dict[str, Json]:
+    values: JsonObject = {"trigger": trigger_values(fired)}
+    if fired.body is not None:
+        values["triggerBody"] = fired.body
+    scope = Scope(2, context=StaticContext(values))
+    return {name: evaluate(node, scope) for name, node in target.parameters.members().items()}

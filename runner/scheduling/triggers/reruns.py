@@ -1,0 +1,65 @@
+"""Firing a trigger by hand, running a trigger run again, and cancelling one."""
+
+import uuid
+
+from factories.database import writing
+from factories.definitions.resources import Kind
+from factories.models import Factory
+from runner.engine.decide import UNFINISHED, Status
+from runner.engine.runs import cancel_run
+from runner.models import TriggerRun
+from runner.readiness import errors_of_trigger
+from runner.scheduling.operations import change
+from runner.scheduling.triggers.control import released_triggers, started_keys
+from runner.scheduling.triggers.firing import TriggerRefused, fire
+from runner.scheduling.triggers.tumbling import end_window
+from runner.scheduling.triggers.types import SCHEDULE
+from runner.scheduling.triggers.windows import TriggerWindows
+
+
+def rerun_trigger_run(fired: TriggerRun) -> TriggerRun | None:
+    """By the latest definition. A window goes back to Waiting, and so has no new run yet."""
+    factory = fired.factory
+    with writing():
+        factory.lock()
+        schedule = released_triggers(factory, fired.environment)
+        trigger = schedule.definitions.find(Kind.TRIGGER, fired.trigger_name)
+        if trigger is None or trigger.type_name.casefold() != fired.type_name.casefold():
+            raise TriggerRefused(f"There is no longer a {fired.type_name} '{fired.trigger_name}'.")
+        if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
+            raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
+        if not fired.window:
+            fields = {"scheduled_at": fired.scheduled_at, "body": fired.body}
+            return fire(schedule, trigger, fired.occasion, **fields)
+        windows = TriggerWindows(schedule, trigger)
+        if windows.grid.index_at(fired.window.start) not in windows.indexes:
+            raise TriggerRefused(f"That window is no longer in the period of '{trigger.name}'.")
+        if trigger.key not in started_keys(factory, fired.environment):
+            raise TriggerRefused(f"'{trigger.name}' is stopped. Start it to rerun its windows.")
+        change(windows, [fired.window], None)
+        return None
+
+
+def fire_now(factory: Factory, environment: str, name: str) -> TriggerRun:
+    """A schedule trigger's pipelines, with its parameters, whether it is started or not."""
+    with writing():
+        factory.lock()
+        schedule = released_triggers(factory, environment)
+        trigger = schedule.definitions.require(Kind.TRIGGER, name)
+        if not SCHEDULE.describes_type(trigger):
+            raise TriggerRefused(f"'{trigger.name}' needs a window or an event to fire for.")
+        if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
+            raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
+        return fire(schedule, trigger, uuid.uuid4().hex)
+
+
+def cancel_trigger_run(fired: TriggerRun) -> None:
+    """Only a window's lasts long enough. One that has ended stays as it is."""
+    with writing():
+        fired.factory.lock()
+        fired.refresh_from_db()
+        if fired.retry_at:
+            end_window(fired, Status.CANCELLED)
+    if fired.status == Status.IN_PROGRESS:
+        for run_id in fired.runs.filter(status__in=UNFINISHED).values_list("pk", flat=True):
+            cancel_run(run_id, with_children=True)
