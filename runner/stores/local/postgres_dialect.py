@@ -153,9 +153,26 @@ class PostgresDialect(Dialect):
     def append(self, table: TableName, columns: Sequence[Column], source: str) -> int:
         names = ", ".join(quote(column.name) for column in columns)
         values = ", ".join(_stored_form(column, f"c{at}") for at, column in enumerate(columns))
+        self._move_sequences(table, [column.name for column in columns], source)
         return self.cursor.count(
             f"INSERT INTO {self.sql_name(table)} ({names}) SELECT {values} FROM {source}"
         )
+
+    def _move_sequences(self, table: TableName, names: list[str], source: str) -> None:
+        """Past the values that a copy supplies, as on a real server."""
+        counted = self.cursor.rows(
+            "SELECT column_name, sequence_name, increment_by FROM duckdb_columns() AS c "
+            "JOIN duckdb_sequences() ON contains(column_default, sequence_name) "
+            "WHERE c.database_name = current_database() AND c.schema_name = ? AND table_name = ?",
+            [duck_schema(table.schema), table.table],
+        )
+        for name, sequence, step in counted:
+            if name in names:
+                furthest = f"{'max' if step > 0 else 'min'}(c{names.index(name)})"
+                [(supplied,)] = self.cursor.rows(f"SELECT {furthest} FROM {source}")
+                [(due,)] = self.cursor.rows(f"SELECT nextval('{sequence}')")
+                steps = 0 if supplied is None else max((supplied - due) // step + 1, 0)
+                self.cursor.run(f"SELECT setval('{sequence}', {due + steps * step}, false)")
 
     def creation(self, table: TableName, columns: Sequence[Column]) -> list[str]:
         schemas = [creating.create_schema(duck_schema(table.schema))]

@@ -20,6 +20,7 @@ from runner.stores.holding import HeldRows
 from runner.stores.postgres import binary_rows, creating, receipts
 from runner.stores.postgres.columns import describe_table, qualified
 from runner.stores.postgres.holding import PostgresHeldRows, unique_keys
+from runner.stores.postgres.sequences import Sequences
 from runner.stores.postgres.session import Session, explain, quoted
 from runner.stores.postgres.text_types import check_text, text_checks
 from runner.stores.tables import Load, NewColumns, TableName, UniqueKey
@@ -44,6 +45,7 @@ class PostgresLoad(Load):
         self._create(create)
         self.columns = describe_table(session, table)
         self._text_checks = text_checks(session, qualified(table))
+        self._sequences = Sequences(session, qualified(table))
 
     def _create(self, create: NewColumns) -> None:
         table = self._table
@@ -102,11 +104,11 @@ class PostgresLoad(Load):
         return unique_keys(self._session, qualified(self._table))
 
     def hold(self, rows: Rows) -> HeldRows:
-        table = qualified(self._table)
+        table, rows = qualified(self._table), self._sequences.watching(rows)
         return PostgresHeldRows(self._session, self._writing, table, rows, self._copy)
 
     def write(self, rows: Rows) -> int:
-        return self._copy(qualified(self._table), rows)
+        return self._copy(qualified(self._table), self._sequences.watching(rows))
 
     def _copy(self, into: str, rows: Rows) -> int:
         names = ", ".join(quoted(column.name) for column in rows.columns)
@@ -178,6 +180,7 @@ class PostgresLoad(Load):
         # After an error, COMMIT would roll back and still report success.
         if connection.info.transaction_status is not TransactionStatus.INTRANS:
             raise self._session.failure(f"{self._writing} failed, so nothing was committed.")
+        self._sequences.move_on()
         try:
             connection.execute("COMMIT")
         except psycopg.Error as error:

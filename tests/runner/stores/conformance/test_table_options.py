@@ -161,6 +161,17 @@ def test_an_upsert_fills_an_unmapped_identity_and_keeps_a_mapped_one(tables):
     ]
 
 
+def test_an_identity_goes_on_from_the_furthest_value_that_was_supplied(tables):
+    identity = tables.pick(tsql="IDENTITY(1,1)", postgres="GENERATED ALWAYS AS IDENTITY")
+    store, table = tables.open(), tables.create(f"id int {identity}, code varchar(9)")
+    append(store, table, ["id", "code"], [("7", "a"), ("3", "b")])
+    append(store, table, ["code"], [("c",)])
+    upsert(store, table, ["id", "code"], [("20", "d")], ID)
+    append(store, table, ["id", "code"], [("5", "e")])
+    append(store, table, ["code"], [("f",)])
+    assert [row[0] for row in content(store, table)] == ["3", "5", "7", "8", "20", "21"]
+
+
 def test_an_upsert_does_not_drop_a_change_to_an_identity(tables):
     if tables.local and tables.dialect == "postgres":
         pytest.skip("This stand-in lets an identity be updated.")

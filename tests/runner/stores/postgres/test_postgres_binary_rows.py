@@ -10,7 +10,7 @@ from runner.rows.canonical import arrow_schema, from_text
 from runner.rows.columns import Rows
 from runner.stores.postgres.binary_rows import can_encode
 from runner.stores.tables import TableName
-from tests.runner.stores.support import append, open_store
+from tests.runner.stores.support import append
 
 T = TableName(None, "t")
 EDGES = {
@@ -30,16 +30,6 @@ EDGES = {
     "varchar(2)": ["", "éé"],
     "char(3)": ["a", "abc"],
 }
-
-
-@pytest.fixture
-def database(postgres):
-    return postgres.new_database()
-
-
-@pytest.fixture
-def store(database):
-    return open_store(database.linked_service())
 
 
 def test_each_type_is_stored_as_the_server_would_read_its_text(database, store):

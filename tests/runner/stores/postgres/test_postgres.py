@@ -11,16 +11,6 @@ from tests.runner.stores.support import append, cancelling, content, open_store,
 T = TableName(None, "t")
 
 
-@pytest.fixture
-def database(postgres):
-    return postgres.new_database()
-
-
-@pytest.fixture
-def store(database):
-    return open_store(database.linked_service())
-
-
 def test_any_text_survives_both_directions(database, store):
     database.run("CREATE TABLE t (id int, v text)")
 
