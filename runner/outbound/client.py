@@ -84,7 +84,13 @@ def _too_many_redirects(request: Request) -> HttpFailure:
 def fetching(request: Request, target: Url) -> Request:
     """A GET of an address that the reply gave. Another origin gets no header or credential."""
     if target.origin != request.url.origin:
-        return Request("GET", target, timeout=request.timeout, most_bytes=request.most_bytes)
+        return Request(
+            "GET",
+            target,
+            timeout=request.timeout,
+            most_bytes=request.most_bytes,
+            wants_gzip_file=request.wants_gzip_file,
+        )
     headers = with_header(request.headers, "Content-Type", None)
     return replace(request, method="GET", url=target, headers=headers, body=None)
 

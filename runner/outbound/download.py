@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO, cast
@@ -18,6 +19,7 @@ from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
 from factories.definitions.times import format_timespan
 from runner.cancel import CancelToken
+from runner.formats.compression.streams import blocks_of, stream_of
 from runner.outbound.exchange import Line
 from runner.outbound.messages import HttpFailure, Interrupted, Reply, Request, header_of
 
@@ -101,14 +103,11 @@ class Download(io.RawIOBase):
     def _blocks(self, response: BaseHTTPResponse) -> Iterator[bytes]:
         origin, body = self._request.url.origin, cast(BinaryIO, response)
         coding = response.headers.get("Content-Encoding", "").strip().lower()
-        if coding in ("gzip", "x-gzip"):
-            # urllib3's own decoder does not mind a stream that stops early.
-            body = cast(BinaryIO, gzip.GzipFile(fileobj=body))
-        elif coding in ("br", "deflate", "zstd", "compress") or "," in coding:
+        if coding in ("br", "deflate", "zstd", "compress") or "," in coding:
             raise HttpFailure(f"{origin} encoded its reply as '{coding}', which was not asked for.")
         try:
-            while block := body.read(_BLOCK_BYTES):
-                yield block
+            blocks = blocks_of(body, _BLOCK_BYTES)
+            yield from self._decoded(blocks) if coding in ("gzip", "x-gzip") else blocks
         except (gzip.BadGzipFile, zlib.error):
             raise HttpFailure(f"The reply of {origin} cannot be decompressed.") from None
         except (ProtocolError, EOFError):
@@ -116,6 +115,19 @@ class Download(io.RawIOBase):
         except ReadTimeoutError:
             limit = format_timespan(self._request.timeout)
             raise Interrupted(f"{origin} fell silent for {limit} in its reply.") from None
+
+    def _decoded(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        first = next(blocks, b"")
+        blocks = chain([first] if first else [], blocks)
+        if self._request.wants_gzip_file and not _holds_gzip(first):
+            return blocks
+        # urllib3's own decoder does not mind a stream that stops early.
+        return blocks_of(cast(BinaryIO, gzip.GzipFile(fileobj=stream_of(blocks))), _BLOCK_BYTES)
+
+
+def _holds_gzip(start: bytes) -> bool:
+    """Whether gzip data that starts so was compressed twice."""
+    return zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start, 2) == b"\x1f\x8b"
 
 
 def start_of(body: BinaryIO, size: int = 300) -> bytes:

@@ -53,6 +53,8 @@ class Request:
     """Of the reply, once it is decompressed."""
     checks_certificate: bool = True
     certificate: ClientCertificate | None = None
+    wants_gzip_file: bool = False
+    """Servers often call such a file's own compression its Content-Encoding. Then it is kept."""
 
     def secrets(self) -> set[str]:
         values = [v.strip() for name, v in self.headers.items() if _SECRET_HEADER.search(name)]

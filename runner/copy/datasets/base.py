@@ -212,9 +212,8 @@ def as_file_store(store: Store, data: Data) -> FileStore:
     if not isinstance(store, FileStore):
         raise wrong_store(data.dataset, FileStore)
     ask = data.ask if isinstance(data, Files) else None
-    if isinstance(store, HttpFiles) and ask:
-        packing = data.compression if isinstance(data, Files) else None
-        store.aim(ask, keep=bool(packing and packing.is_archive))
+    if isinstance(store, HttpFiles) and isinstance(data, Files) and ask:
+        store.aim(ask, data.compression, is_binary=data.is_binary)
     elif isinstance(store, HttpFiles) or ask:
         raise data.dataset.linked_service.node.error(
             "An HTTP linked service and an HTTP location or dataset go only with each other."

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, cast
 from urllib.parse import unquote
 
 from runner.errors import Failure
+from runner.formats.compression.kinds import EXTENSIONS, Compression
 from runner.outbound.messages import Reply, moment_of
 from runner.outbound.retries import BadStatus, with_retries
 from runner.stores.files import Entry, FileStore, StagedFile
@@ -20,6 +21,7 @@ from runner.stores.web.asking import Ask, RequestKeys, merged
 from runner.stores.web.site import Site
 
 _FAULT = "HttpFileFailedToRead"
+_GZIP_NAMES = (*EXTENSIONS["gzip"], *EXTENSIONS["TarGzip"])
 
 
 class HttpFiles(FileStore):
@@ -30,14 +32,18 @@ class HttpFiles(FileStore):
         self.stand_in = site.stand_in
         self._aimed = Ask()
         self._source: tuple[RequestKeys, ...] = ()
-        self._keeps = False
+        self._compression: Compression | None = None
+        self._is_binary = self._keeps = False
         self._kept: dict[str, Path] = {}
         self._cleanup = ExitStack()
         self._found: dict[str, Ask] = {}
 
-    def aim(self, ask: Ask, *, keep: bool = False) -> None:
-        """With `keep`, the file is set aside on disk, for a reader that opens it many times."""
-        self._aimed, self._keeps = ask, keep
+    def aim(
+        self, ask: Ask, compression: Compression | None = None, *, is_binary: bool = False
+    ) -> None:
+        """An archive is set aside on disk, because its reader opens it many times."""
+        self._aimed, self._compression, self._is_binary = ask, compression, is_binary
+        self._keeps = bool(compression and compression.is_archive)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -127,6 +133,11 @@ class HttpFiles(FileStore):
 
     def _fetch(self, ask: Ask) -> tuple[Reply, BinaryIO]:
         request = self.site.request(ask)
+        if self._compression:
+            is_gzip = self._compression.kind in ("gzip", "TarGzip")
+        else:
+            is_gzip = self._is_binary and request.url.path.lower().endswith(_GZIP_NAMES)
+        request = replace(request, wants_gzip_file=is_gzip)
         return with_retries(
             lambda: self.site.open(request),
             self.site.context.cancel,

@@ -30,6 +30,7 @@ class Pager:
         self._seen: set[bytes] = set()
         self._last_content = b""
         self._first_names: set[str] = set()
+        self._first_filled: set[str] = set()
         self.number = 1
         self.headers: dict[str, str] = {}
         """Those of the request that say which page it is for."""
@@ -69,6 +70,7 @@ class Pager:
         members = body if isinstance(body, dict) else {}
         if self.number == 1:
             self._first_names = set(members)
+            self._first_filled = {name for name in members if members[name] is not None}
         told = [key for key in members if key.lower() in ("error", "errors") and members[key]]
         is_unlike_first = not self._first_names or any(
             members.get(name) is None for name in self._first_names
@@ -99,14 +101,24 @@ class Pager:
             return
         if span.end is None and not self._rules.most_requests:
             problem = "the RANGE has no end"
-        elif _lists_records(body):
+        elif _lists_records(body) or self._is_one_record(body):
             problem = "its records would be copied twice"
         else:
+            self._warn(
+                "some pages were the same as the one before. They were taken for empty ones, but "
+                "any row that they gave was copied each time."
+            )
             return
         raise HttpFailure(
             f"It is the same as the page before, and {problem}. Check that the server heeds the "
             "rule, and that an EndCondition fits its last page."
         )
+
+    def _is_one_record(self, body: Any) -> bool:
+        """A page past the last one has an empty list, or lacks what the first one had."""
+        if not isinstance(body, dict) or any(value == [] for _, value in _members(body, ())):
+            return False
+        return bool(self._first_filled) and None not in map(body.get, self._first_filled)
 
     def _next_in_range(self, span: Range, content: bytes) -> Request | None:
         value = span.start + self.number * span.step

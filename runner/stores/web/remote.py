@@ -8,9 +8,12 @@ from dataclasses import replace
 from typing import BinaryIO
 from urllib.parse import urlencode
 
+from runner.errors import Failure
 from runner.outbound.client import HttpClient
 from runner.outbound.download import start_of
+from runner.outbound.identity import principal_token
 from runner.outbound.messages import HttpFailure, Reply, Request, header_of
+from runner.outbound.permissions import ServicePrincipal
 from runner.outbound.retries import BadStatus, with_retries
 from runner.outbound.urls import Url
 from runner.stores.base import StoreContext
@@ -78,6 +81,9 @@ class RemoteSite(Site):
         elif target.token_endpoint:
             self._token = self._token or self._new_token(target.token_endpoint)
             authorization = f"Bearer {self._token}"
+        elif target.principal:
+            self._token = self._token or self._principal_token(target.principal)
+            authorization = f"Bearer {self._token}"
         signed = {"Authorization": authorization} if authorization else {}
         return replace(
             request,
@@ -99,6 +105,12 @@ class RemoteSite(Site):
             if answer := digest.build_digest_header(request.method, request.url.whole):
                 return str(answer)
         raise HttpFailure(f"{request.url.origin} offers no kind of Digest sign-in that is known.")
+
+    def _principal_token(self, principal: ServicePrincipal) -> str:
+        try:
+            return principal_token(self._http, principal, self._target.resource).token
+        except Failure as failure:
+            raise self.failure(failure.code, failure.message) from None
 
     def _new_token(self, endpoint: Url) -> str:
         form = urlencode(self._target.token_form).encode()

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from factories.definitions.fields import choice, flag, no_effect, raw, refused, text
 from runner.outbound.messages import ClientCertificate
+from runner.outbound.permissions import ServicePrincipal
 from runner.outbound.urls import Url
 from runner.stores.services import address, url_at
-from runner.stores.sign_in import AzureSignIn, SignIn, secret, secret_text
+from runner.stores.sign_in import SignIn, secret, secret_text
 
 _KIND = "authenticationType"
 _IDENTITIES = ("ManagedServiceIdentity", "UserAssignedManagedIdentity")
@@ -27,6 +28,9 @@ class SiteTarget:
     certificate: ClientCertificate | None = None
     token_endpoint: Url | None = None
     token_form: dict[str, str] = field(default_factory=dict)
+    principal: ServicePrincipal | None = None
+    resource: str = ""
+    """What the principal's token is for."""
 
 
 class SiteSettings(SignIn):
@@ -52,6 +56,14 @@ class SiteSettings(SignIn):
         password = "" if password == "" else self.usable(password, "password")
         return replace(target, scheme=scheme, user=user, password=password)
 
+    def _pfx(self, name: str, written: str | None, password: str | None) -> ClientCertificate:
+        written = self.usable(written, "certificate")
+        try:
+            pfx = base64.b64decode("".join(written.split()), validate=True)
+        except ValueError:
+            raise self.node.get(name).error("It must be a PFX in Base64.") from None
+        return ClientCertificate(pfx, self.usable(password, "password") if password else None)
+
 
 class HttpSettings(SiteSettings):
     kind = choice(
@@ -68,19 +80,14 @@ class HttpSettings(SiteSettings):
         target = super().target()
         if self.kind != "ClientCertificate":
             return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
-        written = self.usable(self.certificate, "certificate")
-        try:
-            pfx = base64.b64decode("".join(written.split()), validate=True)
-        except ValueError:
-            raise self.node.get("embeddedCertData").error("It must be a PFX in Base64.") from None
-        password = self.usable(self.password, "password") if self.password else None
-        return replace(target, certificate=ClientCertificate(pfx, password))
+        certificate = self._pfx("embeddedCertData", self.certificate, self.password)
+        return replace(target, certificate=certificate)
 
 
-class RestSettings(SiteSettings, AzureSignIn):
+class RestSettings(SiteSettings):
     kind = choice(
         _KIND,
-        "How to sign in. Service principals and managed identities are refused.",
+        "How to sign in. Managed identities are refused.",
         *("Anonymous", "Basic", "OAuth2ClientCredential", "AadServicePrincipal", *_IDENTITIES),
     ).default("Anonymous")
     token_endpoint = address("tokenEndpoint", "Where OAuth 2 tokens are asked for.").optional()
@@ -88,13 +95,29 @@ class RestSettings(SiteSettings, AzureSignIn):
     client_secret = secret("clientSecret", "The OAuth 2 client's secret.")
     scope = text("scope", "What the token may do.").optional()
     resource = text("resource", "What the token is for.").optional()
-    entra_resource = no_effect("aadResourceId", "For a service principal or an identity only.")
+    entra_resource = text("aadResourceId", "What a service principal's token is for.").optional()
+    tenant = text("tenant", "The service principal's tenant.").optional()
+    principal_id = text("servicePrincipalId", "The service principal's client id.").optional()
+    credential_type = choice(
+        "servicePrincipalCredentialType",
+        "Whether it has a key or a certificate.",
+        *("ServicePrincipalKey", "ServicePrincipalCert"),
+    ).default("ServicePrincipalKey")
+    principal_key = secret("servicePrincipalKey", "Its client secret.")
+    principal_credential = secret("servicePrincipalCredential", "Its key or its certificate.")
+    certificate = secret("servicePrincipalEmbeddedCert", "Its certificate, as a PFX in Base64.")
+    certificate_password = secret("servicePrincipalEmbeddedCertPassword", "That of the PFX.")
+    cloud = no_effect("azureCloudType", "HEADRACE_AZURE_AUTHORITY_HOST says where to sign in.")
+    credential = refused("credential", "Give a service principal in the linked service itself.")
 
     def target(self) -> SiteTarget:
-        if self.kind in ("AadServicePrincipal", *_IDENTITIES):
-            way = "managed identity" if self.kind in _IDENTITIES else "service principal"
-            raise self.lacks(way, "Use OAuth2ClientCredential, Basic or 'authHeaders'")
+        if self.kind in _IDENTITIES:
+            advice = "Use AadServicePrincipal, OAuth2ClientCredential, Basic or 'authHeaders'"
+            raise self.lacks("managed identity", advice)
         target = super().target()
+        if self.kind == "AadServicePrincipal":
+            resource = self.node.get("aadResourceId").text()
+            return replace(target, principal=self._principal(), resource=resource)
         if self.kind != "OAuth2ClientCredential":
             return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
         form = {
@@ -109,3 +132,13 @@ class RestSettings(SiteSettings, AzureSignIn):
             token_endpoint=url_at(self.node.get("tokenEndpoint")),
             token_form={name: value for name, value in form.items() if value},
         )
+
+    def _principal(self) -> ServicePrincipal:
+        who = (self.node.get("tenant").text(), self.node.get("servicePrincipalId").text())
+        if self.credential_type == "ServicePrincipalKey":
+            key = self.principal_key or self.principal_credential
+            return ServicePrincipal(*who, self.usable(key, "service principal's key"))
+        name = "servicePrincipalEmbeddedCert" if self.certificate else "servicePrincipalCredential"
+        written = self.certificate or self.principal_credential
+        found = self._pfx(name, written, self.certificate_password)
+        return ServicePrincipal(*who, found.password, found.pfx)

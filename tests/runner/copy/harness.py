@@ -9,6 +9,7 @@ from runner.activities.base import WorkContext
 from runner.activities.copy import COPY
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
+from runner.outbound.permissions import Permissions
 from runner.stores.base import FileAccess
 from runner.stores.opening import Connector
 
@@ -91,10 +92,10 @@ def factory(reads, writes, *, version=2, services=(), source=None, sink=None, **
 
 
 class Recorder(WorkContext):
-    def __init__(self, definitions, *, window, culture, unsettled, on_event, local):
+    def __init__(self, definitions, *, window, culture, unsettled, on_event, local, permissions):
         self._definitions = definitions
         self._on_event = on_event
-        self.connector = Connector(CATALOG, definitions, local, FileAccess(None))
+        self.connector = Connector(CATALOG, definitions, local, FileAccess(None), permissions)
         self.attempt_id = "attempt"
         self.adf_version = definitions.adf_version
         self.catalog = CATALOG
@@ -139,6 +140,7 @@ class Bench:
     def __init__(self, root, database=None):
         self.root, self.database = root, database
         self.local = None
+        self.permissions = Permissions()
         files = {"type": "FileServer", "typeProperties": {"host": str(root)}}
         self.services = [{"name": "Files", "properties": files}]
         if database:
@@ -166,6 +168,7 @@ class Bench:
             culture=culture,
             unsettled=unsettled,
             local=self.local,
+            permissions=self.permissions,
             on_event=on_event or (lambda event, context: None),
         )
         return COPY.run(activity, self.context)

@@ -95,6 +95,21 @@ def test_a_compressed_file_counts_the_bytes_that_came(site):
     assert (output["rowsCopied"], output["dataRead"]) == (99, len(packed))
 
 
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_gzip_file_is_the_same_whatever_its_content_encoding_means(site, web, times):
+    packed = gzip.compress(b"n\n1\n")
+    answer = reply(200, packed if times == 1 else gzip.compress(packed), Content_Encoding="gzip")
+    site.server.on("/a.csv.gz", reply(302, Location=web.serve().on("/b", answer)))
+    assert copied(site, site.http("a.csv.gz", compressionCodec="gzip")) == COPIED
+    site.copy(site.http("a.csv.gz", "Binary"), binary("kept/"))
+    assert (site.root / "kept/a.csv.gz").read_bytes() == packed
+
+
+def test_content_encoding_is_undone_for_a_dataset_of_plain_text(site):
+    site.server.on("/a.csv.gz", reply(200, gzip.compress(b"n\n1\n"), Content_Encoding="gzip"))
+    assert copied(site, site.http("a.csv.gz")) == COPIED
+
+
 def raw(text):
     return lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + text)
 

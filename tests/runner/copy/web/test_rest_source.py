@@ -6,8 +6,8 @@ import pytest
 from factories.definitions.errors import DefinitionError
 from runner.errors import Cancelled
 from runner.stores.base import LocalFolders
-from tests.runner.copy.harness import table
-from tests.support.web import reply
+from tests.runner.copy.harness import mapped, table
+from tests.support.web import CLIENT_SECRET, reply
 
 
 def page(n, *, headers=None, **members):
@@ -68,7 +68,7 @@ def test_a_header_is_carried_on_with_the_same_post(site):
 
 @pytest.mark.parametrize("key", ["AbsoluteUrl.{v}", "QueryParameters.{v}", "Headers.{v}"])
 def test_a_range_fills_its_name_in_and_includes_its_end(site, key):
-    site.server.on("/items", page(1))
+    site.server.on("/items", page(1), page(2), page(3))
     site.numbers({key: "RANGE:0:20:10"}, "items?at={v}", additionalHeaders={"At": "#{v}"})
     assert [(got.target, got.headers["At"]) for got in site.server.received] == [
         (f"/items?at={at}", f"#{at}") for at in (0, 10, 20)
@@ -274,7 +274,15 @@ def test_in_local_mode_each_page_is_a_file_named_by_its_query(site, web):
     assert web.looked_up == []
 
 
-@pytest.mark.parametrize("answer", [reply(200, [{"n": 1}]), page(1, data={"items": [{"k": 1}]})])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply(200, [{"n": 1}]),
+        page(1, data={"items": [{"k": 1}]}),
+        page(1),
+        page(1, tags=["a"], note=None),
+    ],
+)
 def test_a_range_that_the_server_ignores_doubles_no_records(site, answer):
     site.server.on("/items", answer)
     assert "copied twice" in site.fail(**site.paged({"QueryParameters.p": "RANGE:1:3:1"}))
@@ -284,3 +292,45 @@ def test_a_range_that_the_server_ignores_doubles_no_records(site, answer):
 def test_the_empty_pages_at_the_end_of_a_range_may_be_alike(site):
     site.server.on("/items", page(1, data=[{"k": 1}]), page(0, data=[], links=[{"rel": "up"}]))
     assert site.numbers({"QueryParameters.p": "RANGE:1:3:1"}) == [1, 0, 0]
+    assert "same as the one before" in site.warnings
+
+
+@pytest.mark.parametrize("past", [page(None), reply(200, {"message": "No more"})])
+def test_pages_that_lack_the_first_ones_values_may_be_alike(site, past):
+    site.server.on("/items", page([{"k": 1}]), past)
+    asked = site.paged({"QueryParameters.p": "RANGE:1:3:1"})
+    translator = {"collectionReference": "$.n", **mapped(({"path": "k"}, "k"))}
+    assert site.copy(**asked | {"translator": translator})["rowsCopied"] == 1
+
+
+def as_principal(site, azure, **credential):
+    site.permissions = azure.permissions
+    who = {"tenant": "tenant", "servicePrincipalId": "app", "aadResourceId": "api://orders"}
+    site.link("RestService", authenticationType="AadServicePrincipal", **who, **credential)
+
+
+@pytest.mark.parametrize("has_certificate", [False, True])
+def test_a_service_principal_signs_in_once_and_again_when_refused(
+    site, web, azure, has_certificate
+):
+    certificate = {
+        "servicePrincipalCredentialType": "ServicePrincipalCert",
+        "servicePrincipalEmbeddedCert": web.pfx("app", "locked"),
+        "servicePrincipalEmbeddedCertPassword": "locked",
+    }
+    as_principal(
+        site, azure, **certificate if has_certificate else {"servicePrincipalKey": CLIENT_SECRET}
+    )
+    site.server.on("/items", page(1, next="?2"), page(2, next="?3"), reply(401), page(3))
+    assert site.numbers({"AbsoluteUrl": "$.next"}) == [1, 2, 3]
+    token = "app@api://orders/.default"
+    assert {got.headers["Authorization"] for got in site.server.received} == {f"Bearer {token}"}
+    assert azure.authority.calls.count("POST /tenant/oauth2/v2.0/token") == 2
+    assert token in site.context.connector.secrets
+
+
+def test_a_service_principal_with_a_wrong_key_asks_for_no_page(site, azure):
+    as_principal(site, azure, servicePrincipalKey="a-stale-key")
+    assert "'Site': Cannot sign in as the service principal 'app'" in site.fail(**site.paged())
+    assert site.server.received == []
+    assert "a-stale-key" in site.context.connector.secrets
