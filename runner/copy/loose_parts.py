@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
@@ -111,28 +111,57 @@ def settled(parts: Parts) -> Parts:
             return
         kinds: dict[str, set[LogicalType]] = {}
         digits: dict[str, tuple[int, int]] = {}
-        with tempfile.TemporaryFile(prefix="headrace-") as file:
-            count = 0
-            for part in chain([first], parts):
-                for chunk in part.chunks:
-                    for column, values in zip(part.columns, chunk.batch.columns, strict=True):
-                        if values.null_count < len(values):
-                            kinds.setdefault(column.name, set()).add(column.type)
-                        if column.type is LogicalType.DECIMAL:
-                            digits[column.name] = _digits(values, *digits.get(column.name, (0, 0)))
-                    try:
-                        pickle.dump((part.label, part.columns, part.structure, chunk), file)
-                    except OSError as error:
-                        raise no_room("The rows", error) from None
-                    count += 1
+
+        def note(part: Part, chunk: Chunk) -> None:
+            for column, values in zip(part.columns, chunk.batch.columns, strict=True):
+                if values.null_count < len(values):
+                    kinds.setdefault(column.name, set()).add(column.type)
+                if column.type is LogicalType.DECIMAL:
+                    digits[column.name] = _digits(values, *digits.get(column.name, (0, 0)))
+
+        with _set_aside(chain([first], parts), note) as again:
             columns = (
                 _settled_column(name, kinds.get(name, set()), *digits.get(name, (0, 0)))
                 for name in first.names
             )
             yield replace(first, columns=tuple(columns), chunks=iter(()))
-            file.seek(0)
-            for _ in range(count):
-                label, own, structure, chunk = pickle.load(file)
-                yield replace(
-                    first, label=label, columns=own, structure=structure, chunks=iter([chunk])
-                )
+            yield from again
+
+
+def united(parts: Parts) -> Parts:
+    """Loose parts, each with the columns of them all. One that a part lacks holds nulls."""
+    origins: dict[str, str] = {}
+
+    def note(part: Part, chunk: Chunk) -> None:
+        origins.update({name: part.label for name in part.names if not fitting(name, [*origins])})
+
+    with closing(parts), _set_aside(parts, note) as again:
+        for part in again:
+            [chunk] = part.chunks
+            absent = {name: at for name, at in origins.items() if not fitting(name, part.names)}
+            batch = chunk.batch
+            for name in absent:
+                batch = batch.append_column(name, pa.nulls(len(batch), pa.string()))
+            columns = (*part.columns, *map(Column, absent))
+            chunks = iter([replace(chunk, batch=batch)])
+            yield replace(part, columns=columns, chunks=chunks, borrowed=absent)
+
+
+@contextmanager
+def _set_aside(
+    parts: Iterator[Part], note: Callable[[Part, Chunk], None]
+) -> Iterator[Iterator[Part]]:
+    """Reads loose parts to their end, and gives them again with one chunk in each."""
+    with tempfile.TemporaryFile(prefix="headrace-") as file:
+        count = 0
+        for part in parts:
+            for chunk in part.chunks:
+                note(part, chunk)
+                try:
+                    pickle.dump((replace(part, chunks=iter(())), chunk), file)
+                except OSError as error:
+                    raise no_room("The rows", error) from None
+                count += 1
+        file.seek(0)
+        stored = (pickle.load(file) for _ in range(count))
+        yield (replace(part, chunks=iter([chunk])) for part, chunk in stored)

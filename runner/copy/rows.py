@@ -7,14 +7,14 @@ from runner.copy.datasets.web import Records
 from runner.copy.file_sink import text_blocks
 from runner.copy.format_sink import format_blocks
 from runner.copy.job import Job
-from runner.copy.loose_parts import settled
+from runner.copy.loose_parts import settled, united
 from runner.copy.naming import sink_paths, table_path
 from runner.copy.records import record_parts, send_records
 from runner.copy.row_checks import verify_counts
 from runner.copy.sources import Parts, file_parts, table_parts
 from runner.copy.splitting import sink_files
 from runner.copy.staging import Staging
-from runner.copy.table_sink import load_table, shares_database
+from runner.copy.table_sink import load_table, may_pair_by_position, shares_database
 from runner.formats.kinds import TypedFormat
 
 
@@ -27,6 +27,17 @@ def _all_parts(job: Job) -> Parts:
     return table_parts(job, spool=shares_database(job))
 
 
+def _parts_for_table(job: Job) -> Parts:
+    """One statement loads all the files, so their keys must be known before it begins."""
+    source = job.plan.source
+    is_listed = job.plan.settings.translator.pairs or source.structure or may_pair_by_position(job)
+    if is_listed or not (isinstance(source, Files) and source.holds_documents):
+        return _all_parts(job)
+    files = job.source_files()
+    parts = file_parts(job, source, files)
+    return united(parts) if len(files) > 1 else parts
+
+
 def copy_rows(job: Job) -> None:
     source, sink = job.plan.source, job.plan.sink
     if isinstance(sink, Records):
@@ -35,7 +46,8 @@ def copy_rows(job: Job) -> None:
         return
     if isinstance(sink, Table):
         may_create = job.plan.settings.sink.table_option == "autoCreate"
-        load_table(job, sink, settled(_all_parts(job)) if may_create else _all_parts(job))
+        parts = _parts_for_table(job)
+        load_table(job, sink, settled(parts) if may_create else parts)
         return
 
     if isinstance(source, Files):

@@ -1,9 +1,9 @@
 """Sources as parts: a file or a result set, each with columns of its own."""
 
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import BinaryIO, cast
 
@@ -35,6 +35,8 @@ class Part:
     """For a file: what its dataset says of each column."""
     is_loose: bool = False
     """Whether the columns' types come from their values, so that declared ones count."""
+    borrowed: Mapping[str, str] = field(default_factory=dict)
+    """Columns of nulls that it has only because another part does, with that part's label."""
 
     @property
     def names(self) -> list[str]:

@@ -39,6 +39,11 @@ def shares_database(job: Job) -> bool:
     return False
 
 
+def may_pair_by_position(job: Job) -> bool:
+    plan = job.plan
+    return bool(plan.version == 1 or plan.sink.structure or plan.settings.sink.procedure)
+
+
 def load_table(job: Job, table: Table, parts: Parts) -> None:
     store, sink = as_table_store(job.sink_store, table), job.plan.settings.sink
     name = None if sink.procedure else table.name(store)
@@ -171,7 +176,7 @@ def _accepted(load: Load, column: Column, values: pa.Array) -> pa.Array:
 def _routes(job: Job, load: Load, part: Part, columns: Sequence[Column]) -> list[Route]:
     names = [column.name for column in columns]
     positions = []
-    if job.plan.version == 1 or job.plan.sink.structure or job.plan.settings.sink.procedure:
+    if may_pair_by_position(job):
         positions = [names, [column.name for column in columns if not column.generated]]
     by_name = dict(zip(names, columns, strict=True))
     pairs = pair_part(job, part, names, positions)

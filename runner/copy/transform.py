@@ -75,7 +75,9 @@ def pair_part(
     except MappingFault as fault:
         expected = [each.source.name for each in mappings if each.source.name] or declared
         advice = _advice(part, expected or sink or ())
-        raise Failure(fault.code, f"{part.label}: {fault.message}{advice}") from None
+        lenders = (at for name, at in part.borrowed.items() if not fitting(name, sink or [name]))
+        label = next(lenders, part.label)
+        raise Failure(fault.code, f"{label}: {fault.message}{advice}") from None
 
 
 def _advice(part: Part, expected: Sequence[str]) -> str:

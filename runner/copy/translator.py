@@ -1,6 +1,8 @@
 """The keys that name, type and pair columns: a dataset's `structure` and Copy's `translator`."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 
 from factories.definitions.errors import DefinitionError, Unsupported, did_you_mean
 from factories.definitions.fields import (
@@ -69,15 +71,17 @@ def date_format(name: str, help: str) -> Field[str | None]:
     return Field(name, help, "text", convert).optional()
 
 
-def json_path(node: Node) -> JsonPath:
+def json_path(node: Node, *, of_array: bool = False) -> JsonPath:
+    text = re.sub(r"\[\s*\*\s*\]\s*$", "", node.text()) if of_array else node.text()
     try:
-        return JsonPath.parse(node.text())
+        return JsonPath.parse(text)
     except ValueError as error:
         raise node.error(str(error)) from None
 
 
-def path_field(name: str, help: str) -> Field[JsonPath | None]:
-    return unless_blank(Field(name, help, "text", json_path).optional())
+def path_field(name: str, help: str, *, of_array: bool = False) -> Field[JsonPath | None]:
+    """The path of an array may end in `[*]`."""
+    return unless_blank(Field(name, help, "text", partial(json_path, of_array=of_array)).optional())
 
 
 _CULTURE = Field(
@@ -213,7 +217,9 @@ class Translator(Settings):
             "schemaMapping", 'The older mapping by path: {"$.a": "x"}.', "any", _schema_mapping
         ).default([])
     )
-    collection = path_field("collectionReference", "The array whose items each give a row.")
+    collection = path_field(
+        "collectionReference", "The array whose items each give a row.", of_array=True
+    )
     complex_as_text = flag(
         "mapComplexValuesToString", "Copies objects and arrays as JSON text."
     ).default(False)

@@ -15,7 +15,7 @@ from runner.copy.dynamic_fields import is_blank, unless_blank
 from runner.formats import kinds
 from runner.stores.files import FileStore
 
-_CELL = r"\$?([A-Z]{1,3})\$?([1-9]\d{0,6})"
+_CELL = r"\$?([A-Z]{1,3})(?:\$?([1-9]\d{0,6}))?"
 _NULL = text("nullValue", "The text that stands for null. An empty value does in Excel.").default(
     ""
 )
@@ -38,14 +38,15 @@ def _cell_range(node: Node) -> kinds.CellRange:
         return sum((ord(each) - ord("@")) * 26**at for at, each in enumerate(reversed(letters)))
 
     found = re.fullmatch(f"{_CELL}(?::{_CELL})?", node.text().replace(" ", "").upper())
-    if found:
-        ends = (int(found[4]), column(found[3])) if found[3] else ()
-        area = kinds.CellRange(int(found[2]), column(found[1]), *ends)
+    # Letters alone, or before a whole cell, are more likely a name or a slip.
+    if found and (found[2] or (found[3] and not found[4])):
+        ends = (int(found[4]) if found[4] else None, column(found[3])) if found[3] else ()
+        area = kinds.CellRange(int(found[2] or 1), column(found[1]), *ends)
         if area.has(area.top, area.left):
             return area
     raise node.error(
-        f"'{node.text()}' is not a range. Write its first cell, such as B2, or its upper left and "
-        "lower right ones, such as B2:D9."
+        f"'{node.text()}' is not a range. Write its first cell, such as B2, its upper left and "
+        "lower right ones, such as B2:D9, or its columns, such as B:D."
     )
 
 
@@ -81,7 +82,7 @@ class ExcelFiles(_Formatted, Compressible):
     sheet_name = unless_blank(text("sheetName", "The sheet to read.").optional())
     sheet_index = unless_blank(integer("sheetIndex", "Or its position, from 0.").optional())
     range = unless_blank(
-        Field("range", "B2 for all from there on, or B2:D9.", "text", _cell_range).optional()
+        Field("range", "B2 for all from there on, B2:D9, or B:D.", "text", _cell_range).optional()
     )
     header = unless_blank(
         flag("firstRowAsHeader", "Whether the first row names the columns.").default(False)

@@ -126,7 +126,9 @@ class LegacyFormat(_TextSettings):
         Field("jsonPathDefinition", "Each column's path.", "any", _json_paths).default({})
     )
     separator = text("nestingSeparator", "Joins the keys of a nested value.").default(".")
-    node_reference = path_field("jsonNodeReference", "The array whose items each give a row.")
+    node_reference = path_field(
+        "jsonNodeReference", "The array whose items each give a row.", of_array=True
+    )
 
     def problems(self) -> Iterator[DefinitionError]:
         kind = self.node.get("type")

@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 import pytest
 import xlwt
 
+from factories.definitions.errors import DefinitionError
 from tests.runner.copy.formats.datasets import file, lines, objects, typed, workbook
 from tests.runner.copy.harness import csv, mapped
 
@@ -173,3 +174,19 @@ def test_a_row_with_an_error_can_be_skipped(folder, put):
     assert [output[key] for key in ("rowsRead", "rowsCopied", "rowsSkipped")] == [3, 2, 1]
     assert "A3 holds the error #N/A" in str(output["skipReasons"])
     assert lines(folder) == ["a", "1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [("A:B", ["a,b", "1,2", "4,5"]), ("$c:$c", ["c", "3", "6"]), ("B2:C", ["2,3", "5,6"])],
+)
+def test_a_range_may_be_whole_columns(folder, cells, expected):
+    folder.put("a.xlsx", workbook(["a", "b", "c"], [1, 2, 3], [4, 5, 6]))
+    folder.copy(file("Excel", "a.xlsx", range=cells, firstRowAsHeader=True), TEXT)
+    assert lines(folder) == expected
+
+
+@pytest.mark.parametrize("cells", ["Tax", "B:A", "A:B2"])
+def test_what_is_not_a_range_is_refused(folder, cells):
+    with pytest.raises(DefinitionError, match="is not a range"):
+        folder.copy(file("Excel", "a.xlsx", range=cells), TEXT)

@@ -207,3 +207,40 @@ def test_a_partition_cannot_repeat_a_key_of_a_whole_document(folder):
     folder.put("in/y=1/a.json", '{"y":2}')
     source = {"storeSettings": {"enablePartitionDiscovery": True}}
     assert "it has 'y' already" in folder.fail(file("Json", "in/"), OUT, source=source)
+
+
+@pytest.mark.parametrize("sink", [{}, {"tableOption": "autoCreate"}], ids=["present", "created"])
+def test_files_with_different_keys_fill_one_table(bench, sink):
+    if not sink:
+        bench.database.run("CREATE TABLE t (id int, a text, b int, other int DEFAULT 5)")
+    bench.put("in/1.json", '{"id": 1, "a": "x"}')
+    bench.put("in/2.json", '{"b": 7, "ID": 2}')
+    bench.put("in/3.json", "[]")
+    assert bench.copy(file("Json", "in/"), table("t"), sink=sink)["rowsCopied"] == 2
+    assert bench.database.run("SELECT id, a, b FROM t ORDER BY id") == [
+        (1, "x", None),
+        (2, None, 7),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("second", "said"),
+    [
+        ('{"id": 2, "c": 1}', "2.json': the sink has no column 'c'"),
+        ('{"a": "y"}', "2.json', record 1, column 'id'"),
+    ],
+)
+def test_a_file_whose_keys_do_not_fit_the_table_is_named(bench, second, said):
+    bench.database.run("CREATE TABLE t (id int NOT NULL, a text)")
+    bench.put("in/1.json", '{"id": 1, "a": "x"}')
+    bench.put("in/2.json", second)
+    assert said in bench.fail(file("Json", "in/"), table("t"))
+    assert bench.database.run("SELECT * FROM t") == []
+
+
+@pytest.mark.parametrize("path", ["$.l[*]", "$['l'][ * ]"])
+def test_a_collection_may_be_written_with_a_wildcard_for_its_items(folder, path):
+    folder.put("a.json", '{"l": [{"n": 1}, {"n": 2}]}')
+    translator = mapped((at("n"), "n")) | {"collectionReference": path}
+    folder.copy(file("Json", "a.json"), csv("out/a.csv"), translator=translator)
+    assert lines(folder) == ["n", "1", "2"]
