@@ -29,9 +29,9 @@ class Zoom:
         if text != "all" and not re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
             raise ValueError(f"'{text}' is not a year, a month or a day, such as 2024-03.")
         zoom = cls(tuple(map(int, re.findall(r"\d+", text))))
-        if zoom.window.start.year == LATEST.year:
+        if zoom.parts[:1] == (LATEST.year,):
             raise ValueError("That is at the edge of the calendar.")
-        return zoom
+        return cls.at(zoom.window.start, len(zoom.parts))
 
     @classmethod
     def at(cls, moment: datetime, depth: int) -> "Zoom":

@@ -20,9 +20,10 @@ from azure.core.exceptions import (
 from azure.identity import ClientSecretCredential
 from azure.mgmt.datafactory import DataFactoryManagementClient
 
-from tests.support.api import GROUP, token_form
+from tests.support.api import ALL_TIME, GROUP, token_form
 from tests.support.documents import adopted, copy, csv, pipeline, table
 from tests.support.needs import PROJECT
+from tests.support.triggers import tumbling_trigger
 from tests.support.world import eventually
 
 
@@ -101,11 +102,34 @@ def test_the_sdk_signs_in_over_tls_and_runs_a_copy(headrace, postgres, azurite, 
         assert [
             each.run_id for each in client.pipeline_runs.query_by_factory(*at, lately).value
         ] == [run_id]
+        fire_a_trigger(client, at)
+        assert database.run("SELECT count(*) FROM t") == [(6,)]
         assert [each.name for each in client.datasets.list_by_factory(*at)] == ["In", "Out"]
         assert [each.name for each in client.factories.list()] == ["sdk"]
         client.factories.delete(*at)
         with pytest.raises(ResourceNotFoundError):
             client.factories.get(*at)
+
+
+def fire_a_trigger(client, at):
+    """One window, and its rerun."""
+
+    def ended(count):
+        runs = client.trigger_runs.query_by_factory(*at, ALL_TIME).value
+        return [each.status for each in runs] == ["Succeeded"] * count and runs
+
+    trigger = tumbling_trigger("T", endTime="2024-01-01T01:00:00Z")
+    client.triggers.create_or_update(*at, "T", trigger.document)
+    client.triggers.begin_start(*at, "T").result()
+    assert client.triggers.get(*at, "T").properties.runtime_state == "Started"
+    [fired] = eventually(lambda: ended(1))
+    run = client.pipeline_runs.get(*at, fired.triggered_pipelines["P"])
+    assert run.invoked_by.invoked_by_type == "TumblingWindowTrigger"
+    client.trigger_runs.rerun(*at, "T", fired.trigger_run_id)
+    eventually(lambda: ended(2))
+    client.triggers.begin_stop(*at, "T").result()
+    assert client.triggers.begin_subscribe_to_events(*at, "T").result().status == "Enabled"
+    client.triggers.delete(*at, "T")
 
 
 def run_script(headrace, script, tutorial, *arguments):
