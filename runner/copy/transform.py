@@ -27,6 +27,7 @@ from runner.rows.columns import Column, LogicalType
 Step = Callable[[pa.Array], pa.Array]
 
 _LONGEST_VALUE_SHOWN = 80
+_OFTEN_NULL = ("", "-", "null", "none", "\\n", "na", "nan", "n/a", "#n/a")
 
 
 @dataclass(frozen=True)
@@ -238,7 +239,7 @@ def _refusal(part: Part, place: str, failed: Route, text: str | None, error: Val
     advice = ""
     if text and part.text and text in part.text.first_row and fold(text) == fold(target.name):
         advice = " If this row is a header, set 'firstRowAsHeader' to true and keep it first."
-    elif text is not None and part.text and fold(text) in ("", "null", "\\n", "na", "n/a"):
+    elif text is not None and part.text and fold(text) in _OFTEN_NULL:
         advice = " If that means null, set the source dataset's 'nullValue' to it."
     sink = f"'{target.name}' ({_type_name(target)})" if target.native_type else f"'{target.name}'"
     return Failure(

@@ -109,6 +109,11 @@ def _by_culture(texts: pa.Array, culture: Culture | None) -> Parts:
     if not culture:
         _refuse_two_readings(texts)
     parts = _first_fit(texts, [form + _TIME for form in forms])
+    if not parts and anywhere(pc.match_substring_regex(texts, r"^\d{5}(?:[.,]\d+)?$")):
+        raise ValueError(
+            "it is not a date, but seems to be a spreadsheet's count of days. Give the cells a "
+            "date format, and save the file again"
+        )
     if not parts:
         raise ValueError(f"it is not a date in a form that is known. {_SET_FORMAT}")
     return parts

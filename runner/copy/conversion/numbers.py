@@ -31,6 +31,12 @@ _SET_CULTURE = (
     'Set \'culture\' (such as "en-US" or "de-DE") in the mapping or structure, or once for the '
     "factory in headrace.toml"
 )
+_NEAR_MISSES = {
+    r"\([\d.,]+\)": ": write a minus sign in place of the brackets",
+    r"[-+]?(?:\p{Sc} ?[-+]?[\d.,]+|[\d.,]+ ?[\p{Sc}%])": ": leave out the currency or percent sign",
+    r".*[^\P{Nd}0-9].*": ": only the digits 0 to 9 are read",
+    r"#[A-Z/0]+[!?]?": ", but a spreadsheet's error",
+}
 
 
 def _matches(texts: pa.Array, pattern: str) -> pa.Array:
@@ -76,7 +82,8 @@ def _invariant(texts: pa.Array, culture: Culture | None) -> pa.Array:
         raise ValueError(f"its comma could mark thousands or decimals. {_SET_CULTURE}")
     if anywhere(pc.invert(valid)):
         if not anywhere(_matches(texts, "[-+]?[.,]?\\d[\\d.,'’ \u00a0\u202f]*" + _EXPONENT)):
-            raise ValueError("it is not a number")
+            why = (cause for form, cause in _NEAR_MISSES.items() if anywhere(_matches(texts, form)))
+            raise ValueError("it is not a number" + next(why, ""))
         if culture:
             raise ValueError(f"it is not a number in the 'culture' {culture.name}")
         raise ValueError(f"it is not a number in en-US. {_SET_CULTURE}")
