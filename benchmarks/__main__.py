@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import blobs, engine, factory, monitor, orders
+from benchmarks import backlog, blobs, engine, factory, monitor, orders
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing
 
-CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine", "monitor"]
+CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine", "backlog", "monitor"]
 
 
 def main() -> int:
@@ -36,6 +36,7 @@ def main() -> int:
             "csv": copies.csv,
             "blobs": lambda: blobs.run(track, options.blobs, options.rounds),
             "engine": lambda: track.verdicts.extend(engine.run(options.rounds)),
+            "backlog": lambda: track.verdicts.extend(backlog.run()),
             "monitor": lambda: track.verdicts.extend(monitor.run(options.activity_runs)),
         }
         try:

@@ -1,21 +1,14 @@
 """What the engine itself costs, on a real `headrace serve` that stores its history durably."""
 
-import json
 import os
 import statistics
-import subprocess
-import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
-from urllib.parse import urljoin
-
-import requests
 
 from benchmarks.race import Verdict
+from benchmarks.serving import Json, Server, serving
 
 CHAIN = 200
 WAITING_RUNS = 500
@@ -23,9 +16,7 @@ MOST_CONTROL_MS = 3
 MOST_WORKER_MS = 20
 MOST_GROWTH = 12
 
-Json = dict[str, Any]
-
-_FACTORY = "subscriptions/s/resourceGroups/g/providers/Microsoft.DataFactory/factories/bench"
+_FACTORY = "factories/bench"
 _ALL_TIME = {"lastUpdatedAfter": "2000-01-01", "lastUpdatedBefore": "2100-01-01"}
 _SET: Json = {"type": "SetVariable", "typeProperties": {"variableName": "v", "value": "@guid()"}}
 _LOOK: Json = {
@@ -37,43 +28,6 @@ _LOOK: Json = {
 }
 
 
-class Server:
-    def __init__(self, address: str, credentials: Json) -> None:
-        self._session = requests.Session()
-        self._factory = urljoin(address, f"/{_FACTORY}")
-        form = {
-            "grant_type": "client_credentials",
-            "client_id": credentials["clientId"],
-            "client_secret": credentials["clientSecret"],
-        }
-        token = self._session.post(urljoin(address, "/t/oauth2/token"), form).json()["access_token"]
-        self._session.headers["Authorization"] = f"Bearer {token}"
-
-    def call(self, method: str, path: str, body: Json | None = None) -> Any:
-        reply = self._session.request(method, self._factory + path, json=body)
-        if not reply.ok:
-            raise SystemExit(reply.text)
-        return reply.json()
-
-    def define(self, name: str, activities: list[Json]) -> None:
-        variables = {"v": {"type": "String"}, "all": {"type": "Array"}}
-        self.call(
-            "PUT",
-            f"/pipelines/{name}",
-            {"properties": {"activities": activities, "variables": variables}},
-        )
-
-    def seconds_to_run(self, name: str) -> float:
-        """From asking for the run to seeing that it has ended."""
-        started = time.perf_counter()
-        run_id = self.call("POST", f"/pipelines/{name}/createRun")["runId"]
-        while not (run := self.call("GET", f"/pipelineruns/{run_id}"))["runEnd"]:
-            time.sleep(0.05)
-        if run["status"] != "Succeeded":
-            raise SystemExit(run["message"])
-        return time.perf_counter() - started
-
-
 def run(rounds: int) -> list[Verdict]:
     with (
         tempfile.TemporaryDirectory(prefix="headrace-bench-") as scratch,
@@ -82,13 +36,13 @@ def run(rounds: int) -> list[Verdict]:
         _define(server, Path(scratch, "data"))
 
         def best(name: str) -> float:
-            return min(server.seconds_to_run(name) for _ in range(rounds))
+            return min(server.seconds_to_run(_FACTORY, name) for _ in range(rounds))
 
         print(f"\nThe engine, on SQLite with one worker thread, best of {rounds}")
         control, worker = (best(name) * 1000 / CHAIN for name in ("Control", "Worker"))
         small, large = best("Loop1000"), best("Loop10000")
         for _ in range(WAITING_RUNS):
-            server.call("POST", "/pipelines/Waiting/createRun")
+            server.call("POST", f"{_FACTORY}/pipelines/Waiting/createRun")
         crowded = best("Worker") * 1000 / CHAIN
         waiting = _count_in_progress(server)
         fsync = _fsync_ms(Path(scratch))
@@ -104,44 +58,35 @@ def run(rounds: int) -> list[Verdict]:
     ]
 
 
-@contextmanager
-def _serving(scratch: Path) -> Iterator[Server]:
-    headrace = str(Path(sysconfig.get_path("scripts"), "headrace"))
+def _serving(scratch: Path) -> AbstractContextManager[Server]:
     (scratch / "data").mkdir()
-    variables = {name: value for name, value in os.environ.items() if "HEADRACE" not in name}
-    variables |= {
-        "HEADRACE_HOME": str(scratch / "home"),
-        "HEADRACE_FILE_ROOTS": str(scratch / "data"),
-        # So that a single Wait that held a worker would stop everything else.
-        "HEADRACE_WORKER_THREADS": "1",
-    }
-    create = [headrace, "principal", "create", "bench", "--role", "Contributor"]
-    credentials = json.loads(subprocess.check_output(create, env=variables))
-    serve = [headrace, "serve", "--port", "0"]
-    with subprocess.Popen(
-        serve, env=variables, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as process:
-        try:
-            link = next(line for line in process.stdout or [] if line.startswith("Sign in: "))
-            yield Server(link.split()[-1], credentials)
-        finally:
-            process.terminate()
+    # One thread, so that a single Wait that held a worker would stop everything else.
+    settings = {"HEADRACE_FILE_ROOTS": str(scratch / "data"), "HEADRACE_WORKER_THREADS": "1"}
+    return serving(scratch / "home", **settings)
+
+
+def _put_pipeline(server: Server, name: str, activities: list[Json]) -> None:
+    variables = {"v": {"type": "String"}, "all": {"type": "Array"}}
+    properties = {"activities": activities, "variables": variables}
+    server.call("PUT", f"{_FACTORY}/pipelines/{name}", {"properties": properties})
 
 
 def _define(server: Server, data: Path) -> None:
-    server.call("PUT", "")
+    server.call("PUT", _FACTORY)
     share = {"type": "FileServer", "typeProperties": {"host": str(data)}}
-    server.call("PUT", "/linkedservices/Share", {"properties": share})
+    server.call("PUT", f"{_FACTORY}/linkedservices/Share", {"properties": share})
     file = {
         "type": "Binary",
         "linkedServiceName": {"referenceName": "Share", "type": "LinkedServiceReference"},
         "typeProperties": {"location": {"type": "FileServerLocation", "fileName": "a"}},
     }
-    server.call("PUT", "/datasets/File", {"properties": file})
-    server.define("Control", _chain(_SET))
-    server.define("Worker", _chain(_LOOK))
-    server.define(
-        "Waiting", [{"name": "W", "type": "Wait", "typeProperties": {"waitTimeInSeconds": 3600}}]
+    server.call("PUT", f"{_FACTORY}/datasets/File", {"properties": file})
+    _put_pipeline(server, "Control", _chain(_SET))
+    _put_pipeline(server, "Worker", _chain(_LOOK))
+    _put_pipeline(
+        server,
+        "Waiting",
+        [{"name": "W", "type": "Wait", "typeProperties": {"waitTimeInSeconds": 3600}}],
     )
     append = {
         "name": "Add",
@@ -150,7 +95,9 @@ def _define(server: Server, data: Path) -> None:
     }
     for count in (1000, 10_000):
         loop = {"items": f"@range(0, {count})", "activities": [append]}
-        server.define(f"Loop{count}", [{"name": "Loop", "type": "ForEach", "typeProperties": loop}])
+        _put_pipeline(
+            server, f"Loop{count}", [{"name": "Loop", "type": "ForEach", "typeProperties": loop}]
+        )
 
 
 def _chain(link: Json) -> list[Json]:
@@ -168,7 +115,9 @@ def _count_in_progress(server: Server) -> int:
     count, page = 0, {"continuationToken": ""}
     while "continuationToken" in page:
         page = server.call(
-            "POST", "/queryPipelineRuns", {**query, "continuationToken": page["continuationToken"]}
+            "POST",
+            f"{_FACTORY}/queryPipelineRuns",
+            {**query, "continuationToken": page["continuationToken"]},
         )
         count += len(page["value"])
     return count

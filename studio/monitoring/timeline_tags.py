@@ -1,5 +1,6 @@
 """Template tags for slices, windows and their calendars."""
 
+import math
 from datetime import datetime
 
 from django import template
@@ -63,11 +64,12 @@ def heat_cells(factory: Factory, timeline: Timeline, row: Row) -> SafeString:
             f"{f'{count:,} ' * (tally.total > 1)}{state_words(name, timeline.noun)}"
             for name, count in tally.parts
         )
-        is_mixed = getattr(tally, tally.look) * 2 < tally.due
+        # What has succeeded fills the cell from the left, and never hides the rest.
+        done = min(3, math.ceil(4 * tally.ready / tally.due)) if 0 < tally.ready < tally.due else 0
         return format_html(
             '<a class="is-{}{}" href="{}" data-start="{}" data-end="{}" title="{}: {}"></a>',
             tally.look,
-            " mixed" * is_mixed,
+            f" done-{done}" if done else "",
             f"{page}?zoom={cell.inside}" if cell.inside else f"{page}{start}/",
             start,
             end,
