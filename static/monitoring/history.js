@@ -21,6 +21,10 @@ choosing?.addEventListener("change", ({ target }) => {
   if (target.name !== "all") choosing.elements.all.checked = false;
   showChoice();
 });
+// Enter on a checkbox would press the form's first button, which reruns.
+choosing?.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+});
 if (choosing) addEventListener("pageshow", showChoice);
 
 // New runs would push the chosen ones off the page. A reply may be on its way already.

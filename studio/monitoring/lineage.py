@@ -12,6 +12,7 @@ from factories.definitions.errors import did_you_mean
 from factories.definitions.lineage import Lineage
 from factories.definitions.resources import Kind, Resource
 from factories.models import Factory
+from factories.publishing import release_of
 from factories.versions import published_definitions
 from runner.engine.decide import Status
 from runner.environments import current_environment
@@ -49,6 +50,8 @@ def lineage_page(request: HttpRequest, factory: Factory) -> HttpResponse:
         else Lineage(draft_of(request, factory).definitions())
     )
     states = standings(factory, current_environment(), published) if published else {}
+    # What was published in another mode has no slices or triggers in this one.
+    is_scheduled = release_of(factory, current_environment()) is not None
     resources, side = lineage.resources, request.GET.get("side", "")
     key, text = request.GET.get("focus", "").casefold(), request.GET.get("q", "").strip()[:300]
     matches = lineage.named(text) if text else []
@@ -63,7 +66,7 @@ def lineage_page(request: HttpRequest, factory: Factory) -> HttpResponse:
     nodes = {
         each: Node(
             resources[each],
-            _url(factory, resources[each]),
+            _url(factory, resources[each], is_scheduled),
             "?" + urlencode({"focus": each}),
             states.get(each) or _at_rest(factory, resources[each]),
             len(lineage.neighbours(each) - drawn.keys()),
@@ -94,11 +97,11 @@ def lineage_page(request: HttpRequest, factory: Factory) -> HttpResponse:
     return render(request, "monitoring/lineage.html", context)
 
 
-def _url(factory: Factory, resource: Resource) -> str:
+def _url(factory: Factory, resource: Resource, is_scheduled: bool) -> str:
     pages = {Kind.PIPELINE: "pipeline-runs", Kind.TRIGGER: "trigger"}
     if factory.adf_version == 1:
         pages = {Kind.PIPELINE: "pipeline-runs", Kind.DATASET: "dataset-slices"}
-    if factory.published_id and resource.kind in pages:
+    if is_scheduled and resource.kind in pages:
         return reverse(pages[resource.kind], args=[factory.name, resource.name])
     return reverse("edit", args=[factory.name, resource.kind, resource.name])
 

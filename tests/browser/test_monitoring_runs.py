@@ -75,6 +75,8 @@ def test_a_failed_run_is_found_diagnosed_and_rerun(headrace, page, studio):
     expect(page.locator(".node.pipeline[data-state=Succeeded]")).to_have_count(2)
     page.get_by_label("Focus on Trips").click()
     expect(page.locator(".node")).to_have_count(3)
+    page.locator(".node", has_text="Clean").hover()
+    expect(page.locator(".arrow.lit")).to_have_text("Load writes Clean")
 
 
 def test_live_pages_keep_the_readers_choice_focus_and_half_typed_text(headrace, page, studio):
@@ -102,6 +104,7 @@ def test_live_pages_keep_the_readers_choice_focus_and_half_typed_text(headrace, 
     expect(page.get_by_label("Search")).to_have_value("half")
     page.get_by_label("Choose the run of Slow").check()
     expect(page.get_by_role("toolbar")).to_contain_text("1 chosen")
+    page.keyboard.press("Enter")
     page.get_by_label("All that match").check()
     studio.press("Cancel runs")
     studio.press("Cancel 1 run")

@@ -29,7 +29,8 @@ def crawl(client, start):
             reply = client.get(address, follow=True)
             assert reply.status_code == 200, address
             page = pages[address] = "" if reply.streaming else reply.text
-            links = map(html.unescape, re.findall(r'<a [^>]*href="([^"#]+)', page))
+            found = map(html.unescape, re.findall(r'<a [^>]*href="([^"]+)"', page))
+            links = filter(None, (link.partition("#")[0] for link in found))
             pending += [
                 address.partition("?")[0] + link if link[0] == "?" else link for link in links
             ]

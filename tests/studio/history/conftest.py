@@ -40,11 +40,9 @@ class Monitor:
 
     def nodes(self, name, *arguments, **query):
         """The state of each box in a diagram, by its name."""
-        pattern = (
-            r'class="node[^"]*" data-state="([^"]*)".*?<strong>(?:<svg.*?</svg>)?(.*?)</strong>'
-        )
+        pattern = r'class="node[^"]*" data-state="([^"]*)".*?<strong>(.*?)</strong>'
         found = re.findall(pattern, self.get(name, *arguments, **query), re.DOTALL)
-        return {html.unescape(label): state for state, label in found}
+        return {html.unescape(label.replace("<wbr>", "")): state for state, label in found}
 
     def queries(self, name, *arguments, **query):
         self.get(name, *arguments, **query)

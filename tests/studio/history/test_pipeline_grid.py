@@ -73,4 +73,8 @@ def test_a_pipeline_that_was_only_debugged_has_a_page_and_names_stay_text(monito
     assert "<img" not in page.partition("<main>")[2]
     assert list(map(html.unescape, grid(page))) == [name]
     assert "Trigger now" not in page
+    for view in ("graph", "gantt", "log", "definition"):
+        page = monitor.get("run", world.factory.runs.get().pk, view=view, activity=name)
+        assert "onerror" in page
+        assert "<img src=x" not in page
     monitor.get("pipeline-runs", "Nope", expect=404)

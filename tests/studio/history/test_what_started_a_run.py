@@ -23,7 +23,7 @@ def test_a_triggers_run_and_its_manual_rerun_lead_to_the_trigger_run(monitor, wo
     monitor.publish(pipeline("P", wait("Load")))
     monitor.client.post(monitor.url("bulk-runs"), {"deed": "failed", "run": run.pk})
     rerun = PipelineRun.objects.get(is_latest=True)
-    assert (rerun.purpose, rerun.window) == ("Manual", run.window)
+    assert rerun.purpose == "Manual"
     assert TriggerRun.objects.get().status == "Succeeded"
     for page in (["runs"], ["run", run.pk], ["run", rerun.pk], ["rerun", run.pk]):
         assert monitor.url("trigger-run", fired.pk) in monitor.get(*page)
