@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import accumulate, takewhile
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from factories.calendars.windows import Window
 from runner.engine.decide import Status
@@ -91,6 +91,6 @@ def ended_trigger_runs(environment: str, most: int) -> list[tuple[TriggerRun, bo
 
 def failed_checks(environment: str) -> QuerySet[SliceCheck]:
     """Slices whose validation failed, or whose data never came. A rerun removes the row."""
-    return SliceCheck.objects.filter(
-        environment=environment, due_at=None, run=None, checks_made__gt=0
-    )
+    # Inside CASE, it cannot draw SQLite to the index on runs, which holds every failed check.
+    checks = SliceCheck.objects.alias(is_idle=Case(When(run=None, then=1), default=0))
+    return checks.filter(environment=environment, due_at=None, is_idle=1, checks_made__gt=0)

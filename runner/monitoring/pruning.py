@@ -14,7 +14,6 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from factories.database import writing
 from factories.models import Factory, Version
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.recall import MOST_RUNS_BACK
@@ -39,7 +38,7 @@ PRUNED = "(pruned)"
 
 def pruning(environment: str) -> Iterator[None]:
     """One round over all that has expired. It yields after each batch, and may be dropped there."""
-    yield from _delete_pruned()
+    yield from _delete_pruned(environment)
     if (days := retention_days(environment)) is None:
         return
     for factory in Factory.objects.served():
@@ -56,26 +55,30 @@ def _prune_factory(factory: Factory, environment: str, cutoff: datetime) -> Iter
         with turn(environment):
             _set_aside(_removable(environment, ids, cutoff))
         yield
-        yield from _delete_pruned()
+        yield from _delete_pruned(environment)
 
     before = trigger_cutoff(cutoff)
     has_runs = Exists(PipelineRun.objects.filter(trigger_run=OuterRef("pk")))
     yield from _delete(
+        environment,
         TriggerRun.objects.filter(**here, started_at__lt=before),
         "started_at",
         Q(~has_runs, ended_at__lt=before, is_counted=True),
     )
     yield from _delete(
-        Delivery.objects.filter(**here, created_at__lt=cutoff), "created_at", Q(ended_at__lt=cutoff)
+        environment,
+        Delivery.objects.filter(**here, created_at__lt=cutoff),
+        "created_at",
+        Q(ended_at__lt=cutoff),
     )
     is_used = Exists(PipelineRun.objects.filter(version=OuterRef("pk"))) | Exists(
         SliceCheck.objects.filter(version=OuterRef("pk"))
     )
     snapshots = Version.objects.filter(factory=factory, number=None, created_at__lt=cutoff)
-    yield from _delete(snapshots, "created_at", Q(~is_used))
+    yield from _delete(environment, snapshots, "created_at", Q(~is_used))
     for backfill in list(Backfill.objects.filter(**here, requested_at__lt=cutoff)):
         if not Ledger.of(backfill).untaken(backfill.window):
-            with writing():
+            with turn(environment):
                 backfill.delete()
         yield
 
@@ -89,9 +92,9 @@ def _batches(rows: QuerySet[Any], time: str) -> Iterator[list[Any]]:
         rest = rows.filter(**{f"{time}__gte": moment}).exclude(**{time: moment, "pk__lte": last})
 
 
-def _delete(rows: QuerySet[Any], time: str, condition: Q) -> Iterator[None]:
+def _delete(environment: str, rows: QuerySet[Any], time: str, condition: Q) -> Iterator[None]:
     for ids in _batches(rows, time):
-        with writing():
+        with turn(environment):
             rows.model.objects.filter(condition, pk__in=ids).delete()
         yield
 
@@ -110,7 +113,9 @@ def _removable(environment: str, root_ids: list[UUID], cutoff: datetime) -> set[
         | Exists(PipelineRun.objects.filter(is_recent, group_id=OuterRef("group_id")))
         | Exists(TriggerRun.objects.filter(pk=OuterRef("trigger_run"), ended_at=None))
     )
-    staged = StagedPath.objects.values_list("attempt__run", "attempt__run__root_id").distinct()
+    # As a join, SQLite would start from the attempts, and read them all.
+    staging = ActivityRun.objects.filter(pk__in=StagedPath.objects.values("attempt"))
+    staged = staging.values_list("run", "run__root_id")
     spared = [*needed.values_list("pk", "root_id"), *staged, *_reused(environment)]
     return ours - {root_id or pk for pk, root_id in spared}
 
@@ -133,13 +138,13 @@ def _set_aside(run_ids: set[UUID]) -> None:
     PipelineRun.objects.filter(pk__in=run_ids).update(environment=PRUNED, trigger_run=None)
 
 
-def _delete_pruned() -> Iterator[None]:
+def _delete_pruned(environment: str) -> Iterator[None]:
     ended = [status for status in Status if status not in UNFINISHED]
     pruned = PipelineRun.objects.filter(status__in=ended, environment=PRUNED)
     while ids := list(pruned.values_list("pk", flat=True)[:BATCH]):
         children = PipelineRun.objects.filter(parent__in=ids).exclude(environment=PRUNED)
         attempts = ActivityRun.objects.filter(run__in=ids)
-        with writing():
+        with turn(environment):
             if some := set(children.values_list("pk", flat=True)[:BATCH]):
                 PipelineRun.objects.filter(pk__in=some).update(
                     environment=PRUNED, trigger_run=None, parent=None
