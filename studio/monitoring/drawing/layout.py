@@ -6,7 +6,7 @@ move each node as near to its neighbours as the order allows.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -132,7 +132,7 @@ class _Part:
 
         rank = {place: at for layer in self.layers for place, at in ranked(layer).items()}
         for layer, side in self._sweeps():
-            layer.sort(key=lambda p: fmean([rank[each] for each in side[p] or [p]]))
+            layer.sort(key=lambda p: _centre(fmean, rank, side[p] or [p]))
             rank |= ranked(layer)
 
     def _place(self) -> dict[Place, float]:
@@ -140,7 +140,7 @@ class _Part:
         for layer in self.layers:
             middle |= self._nearest(layer, [0.0] * len(layer))
         for layer, side in self._sweeps():
-            wishes = [median(middle[each] for each in side[p] or [p]) for p in layer]
+            wishes = [_centre(median, middle, side[p] or [p]) for p in layer]
             middle |= self._nearest(layer, wishes)
         top = min(y - max(0, self._size(place)) / 2 for place, y in middle.items())
         return {place: y - top for place, y in middle.items()}
@@ -158,6 +158,13 @@ class _Part:
             blocks.append((total, count))
         shifts = (total / count for total, count in blocks for _ in range(count))
         return {p: at + shift for p, at, shift in zip(layer, offsets, shifts, strict=True)}
+
+
+def _centre(
+    average: Callable[[list[float]], float], values: dict[Place, float], places: list[Place]
+) -> float:
+    # Most places are waypoints, which have one neighbour.
+    return values[places[0]] if len(places) == 1 else average([values[each] for each in places])
 
 
 def _parts(nodes: Iterable[str], edges: list[Edge]) -> Iterator[tuple[list[str], list[Edge]]]:

@@ -125,10 +125,14 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
         "",
         "author/pipeline/P/",
         "monitor/runs/",
-        f"monitor/runs/{run_id}/",
+        "monitor/runs/export/",
+        "monitor/lineage/",
+        *(f"monitor/runs/{run_id}/?view={view}" for view in ("graph", "log", "definition")),
         "manage/",
         "manage/audit/",
     ]
+    then = f"monitor/runs/{run_id}/?view=definition&resource=linkedService/s"
+    pages += [then + each["name"].removeprefix("A") for each in activities]
     for each in api("GET", "/linkedservices")["value"][::7]:
         pages += [f"author/{Kind.LINKED_SERVICE}/{each['name']}/", f"storage/{each['name']}/"]
         seen.append(visitor.post(f"/factories/planted/manage/linked-services/{each['name']}/test/"))
