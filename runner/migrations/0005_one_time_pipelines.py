@@ -6,31 +6,54 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('factories', '0001_initial'),
-        ('runner', '0004_counted_runs'),
+        ("factories", "0001_initial"),
+        ("runner", "0004_counted_runs"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='pipelinerun',
-            name='purpose',
-            field=models.CharField(choices=[('Manual', 'Manual'), ('Debug', 'Debug'), ('Slice', 'Slice'), ('Trigger', 'Trigger'), ('OneTime', 'One Time'), ('Check', 'Check')], max_length=16),
+            model_name="pipelinerun",
+            name="purpose",
+            field=models.CharField(
+                choices=[
+                    ("Manual", "Manual"),
+                    ("Debug", "Debug"),
+                    ("Slice", "Slice"),
+                    ("Trigger", "Trigger"),
+                    ("OneTime", "One Time"),
+                    ("Check", "Check"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.CreateModel(
-            name='OneTimePipeline',
+            name="OneTimePipeline",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('environment', models.CharField(max_length=64)),
-                ('pipeline_key', models.CharField(max_length=300)),
-                ('revision_id', models.BigIntegerField()),
-                ('created_at', models.DateTimeField(default=factories.clock.now)),
-                ('status', models.CharField(blank=True, max_length=16)),
-                ('factory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='factories.factory')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("environment", models.CharField(max_length=64)),
+                ("pipeline_key", models.CharField(max_length=300)),
+                ("revision_id", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=factories.clock.now)),
+                ("status", models.CharField(blank=True, max_length=16)),
+                (
+                    "factory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="factories.factory"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('factory', 'environment', 'pipeline_key'), name='one_time_only')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("factory", "environment", "pipeline_key"), name="one_time_only"
+                    )
+                ],
             },
         ),
     ]

@@ -39,6 +39,7 @@ class SliceRange(SliceSpan):
                 fields=["factory", "environment", "dataset_key", "mark", "start"], name="one_range"
             ),
         )
+        indexes = (models.Index(fields=["factory", "environment", "mark"], name="ranges_by_mark"),)
 
 
 class SliceRun(SliceSpan):

@@ -6,8 +6,6 @@ due, so a backlog of years costs one look.
 
 from datetime import datetime, timedelta
 
-from django.db.models import Q
-
 from factories import clock
 from factories.calendars.grid import ALL_TIME, shifted
 from factories.calendars.windows import Window, intersect
@@ -25,6 +23,7 @@ from runner.engine.steps import Step
 from runner.models import PipelineRun, Purpose, SliceCheck
 from runner.scheduling.ledger import Ledger, Mark
 from runner.scheduling.schedule import Schedule, external_delay
+from runner.scheduling.survey import Survey, check_is_due
 
 CHECKS_AT_ONCE = 4
 """For one dataset."""
@@ -35,12 +34,12 @@ def free_checks(ledger: Ledger) -> int:
 
 
 def first_checks(
-    schedule: Schedule, producer: Producer, need: Need, backlog: list[Window]
+    survey: Survey, producer: Producer, need: Need, backlog: list[Window]
 ) -> list[Window]:
     """The next slices of an external input that nobody has looked for, out of those needed."""
-    ledger, grid = schedule.ledger(need.dataset), need.grid
-    due = grid.due(grid.overlapping(ALL_TIME), clock.now(), external_delay(need.dataset))
-    untaken = ledger.untaken(grid.span(due))
+    ledger, grid = survey.schedule.ledger(need.dataset), need.grid
+    due = grid.due(grid.overlapping(ALL_TIME), survey.now, external_delay(need.dataset))
+    untaken = survey.untaken(need.dataset, grid.span(due))
     varies, step = varies_by_slice(Dataset.of(need.dataset)), producer.step
     # Two stretches of the backlog can need the same input slice.
     found: dict[Window, None] = {}
@@ -68,11 +67,10 @@ def start_first_check(schedule: Schedule, dataset: Resource, needed: Window) -> 
 
 
 def due_checks(schedule: Schedule, dataset: Resource) -> list[SliceCheck]:
-    """A newly published dataset is looked at again at once: its path may have been corrected."""
     ledger = schedule.ledger(dataset)
-    waiting = ledger.rows(SliceCheck).filter(due_at__isnull=False).order_by("due_at")
-    due = waiting.filter(Q(due_at__lte=clock.now()) | ~Q(version=schedule.version_id))
-    found = list(due[:CHECKS_AT_ONCE])
+    found = list(
+        ledger.rows(SliceCheck).filter(check_is_due(schedule)).order_by("due_at")[:CHECKS_AT_ONCE]
+    )
     return found[: free_checks(ledger)] if found else []
 
 

@@ -111,7 +111,8 @@ def backlogs(factory: Factory, environment: str, definitions: Definitions) -> li
     found = []
     for producer in Production.of(definitions).producers:
         ledger = Ledger(factory.pk, environment, producer.outputs[0].key)
-        stretches = untaken_slices(ledger, producer.grid, producer.due_slices(clock.now()))
+        due = producer.grid.span(producer.due_slices(clock.now()))
+        stretches = untaken_slices(producer.grid, ledger.untaken(due))
         extent = Window(stretches[0].start, stretches[-1].end) if stretches else None
         found.append(
             Backlog(producer, sum(len(producer.grid.within(s)) for s in stretches), extent)

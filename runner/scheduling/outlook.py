@@ -1,6 +1,5 @@
 """What is due next, and what is late. The number of queries does not depend on the factory."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,15 +8,14 @@ from functools import cached_property, partial
 
 from factories import clock
 from factories.calendars.grid import Grid
-from factories.calendars.windows import Window, gaps
+from factories.calendars.windows import Window
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import Trigger
 from factories.models import Factory
-from runner.models import SliceRange
-from runner.scheduling.ledger import Mark
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.states import DatasetSlices
+from runner.scheduling.survey import Survey
 from runner.scheduling.timeline import Timeline
 from runner.scheduling.triggers.firing import states_of
 from runner.scheduling.triggers.types import SCHEDULE, TUMBLING_WINDOW
@@ -62,7 +60,9 @@ class _Series:
 
 def upcoming(factory: Factory, environment: str) -> list[Expected]:
     """The next time of each started trigger and each running version 1 activity, soonest first."""
-    series, found = _expectations(factory, environment)
+    if not (schedule := Schedule.released(factory, environment)):
+        return []
+    series, found = _expectations(schedule)
     for each in series:
         ahead = each.indexes[len(each.grid.due(each.indexes, clock.now(), each.delay)) :]
         found += map(each.expected, ahead[:1])
@@ -78,25 +78,20 @@ def not_begun(
     factory: Factory, environment: str, after: datetime | None, then: datetime
 ) -> list[Expected]:
     """The same, of those that fell due after one time and by another."""
-    series, times = _expectations(factory, environment)
+    if not (schedule := Schedule.released(factory, environment)):
+        return []
+    survey, (series, times) = Survey(schedule), _expectations(schedule)
     found = [each for each in times if each.due <= then and not (after and each.due <= after)]
-    taken: defaultdict[str, list[Window]] = defaultdict(list)
-    ranges = SliceRange.objects.filter(factory=factory, environment=environment, mark=Mark.TAKEN)
-    for key, *edges in ranges.order_by("start").values_list("dataset_key", "start", "end"):
-        taken[key].append(Window(*edges))
     for each in series:
         before = len(each.grid.due(each.indexes, after, each.delay)) if after else 0
         due = each.grid.span(each.grid.due(each.indexes[before:], then, each.delay))
-        stretches = list(map(each.grid.overlapping, gaps(due, taken[each.timeline.resource.key])))
+        stretches = list(map(each.grid.overlapping, survey.untaken(each.timeline.resource, due)))
         if stretches:
             found.append(each.expected(stretches[0][0], sum(map(len, stretches))))
     return sorted(found, key=lambda each: each.due)
 
 
-def _expectations(factory: Factory, environment: str) -> tuple[list[_Series], list[Expected]]:
-    schedule = Schedule.released(factory, environment)
-    if schedule is None:
-        return [], []
+def _expectations(schedule: Schedule) -> tuple[list[_Series], list[Expected]]:
     series = [
         _Series(DatasetSlices(schedule, p.outputs[0]), [p.pipeline], p.slices, p.policy.delay)
         for p in schedule.production.producers

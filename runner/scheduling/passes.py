@@ -3,23 +3,23 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from factories import clock
 from factories.database import writing
 from factories.definitions.resources import Kind, Resource
 from factories.models import Release
-from runner.engine.decide import Status
 from runner.engine.nudges import wake_scheduler
 from runner.engine.runs import cancel_run
 from runner.models import Backfill, PipelineRun, Purpose, SliceCheck, SliceRange
 from runner.scheduling import checks, one_time, slice_runs
 from runner.scheduling.schedule import Schedule
+from runner.scheduling.survey import Survey
 
 
 def start_due_work(schedule: Schedule) -> bool:
     """Returns whether anything was started. Any number of schedulers may call it at once."""
-    _cancel_orphans(schedule)
+    survey = Survey(schedule)
+    _cancel_orphans(survey)
     # Most passes find nothing, and those take no lock.
-    if next(_due_work(schedule), None) is None:
+    if next(_due_work(survey), None) is None:
         return False
     with writing():
         schedule.factory.lock()
@@ -28,49 +28,42 @@ def start_due_work(schedule: Schedule) -> bool:
             schedule.factory, schedule.environment
         ):
             return False
-        for start in _due_work(schedule):
+        for start in _due_work(Survey(schedule)):
             start()
     return True
 
 
-def _cancel_orphans(schedule: Schedule) -> None:
+def _cancel_orphans(survey: Survey) -> None:
     """Deleting a pipeline stops its runs."""
-    running = schedule.factory.runs.filter(
-        environment=schedule.environment,
-        status=Status.IN_PROGRESS,
-        purpose__in=[Purpose.SLICE, Purpose.ONE_TIME],
-    )
-    for run_id, name, version_id in running.values_list("pk", "pipeline_name", "version"):
-        is_gone = not schedule.production.definitions.find(Kind.PIPELINE, name)
+    schedule = survey.schedule
+    for run_id, name, _, version_id in survey.runs:
+        if schedule.definitions.find(Kind.PIPELINE, name):
+            continue
         # Another scheduler may have started it from a version that is newer than this one.
-        if (
-            is_gone
-            and not Release.objects.filter(
-                version=version_id, environment=schedule.environment
-            ).exists()
-        ):
+        releases = Release.objects.filter(version=version_id, environment=schedule.environment)
+        if not releases.exists():
             cancel_run(run_id)
 
 
-def _due_work(schedule: Schedule) -> Iterator[Callable[[], object]]:
+def _due_work(survey: Survey) -> Iterator[Callable[[], object]]:
+    schedule = survey.schedule
     production = schedule.production
     checked: dict[str, Resource] = {}
     for producer in production.producers:
         # Running slices finish while paused, and that includes their validation.
         checked.update((dataset.key, dataset) for dataset in producer.outputs)
-        if not schedule.is_running(producer):
-            continue
-        backlog = schedule.backlog(producer, clock.now())
-        for window in slice_runs.next_slices(schedule, producer, backlog):
+        backlog = survey.backlog(producer) if schedule.is_running(producer) else []
+        for window in slice_runs.next_slices(survey, producer, backlog):
             yield partial(slice_runs.start_slice, schedule, producer, window)
         for need in producer.needs if backlog else []:
             if production.is_external(need.dataset):
                 checked[need.dataset.key] = need.dataset
-                for window in checks.first_checks(schedule, producer, need, backlog):
+                for window in checks.first_checks(survey, producer, need, backlog):
                     yield partial(checks.start_first_check, schedule, need.dataset, window)
     for dataset in checked.values():
-        for check in checks.due_checks(schedule, dataset):
-            yield partial(checks.start_check, schedule, dataset, check)
+        if dataset.key in survey.with_checks_due:
+            for check in checks.due_checks(schedule, dataset):
+                yield partial(checks.start_check, schedule, dataset, check)
     if not schedule.selection:
         yield from one_time.due_work(schedule)
 

@@ -69,11 +69,6 @@ class Schedule:
     def due_slices(self, producer: Producer, now: datetime) -> range:
         return producer.grid.due(self.slices_of(producer), now, producer.policy.delay)
 
-    def backlog(self, producer: Producer, now: datetime) -> list[Window]:
-        """The stretches of whole slices that are due and have not been started."""
-        ledger = self.ledger(producer.outputs[0])
-        return untaken_slices(ledger, producer.grid, self.due_slices(producer, now))
-
     def runnable(self, producer: Producer, backlog: list[Window]) -> Iterable[range]:
         """The slices of the backlog whose inputs are all Ready, in the order in which they run."""
         for need in producer.needs:
@@ -88,9 +83,8 @@ class Schedule:
         return stretches
 
 
-def untaken_slices(ledger: Ledger, grid: Grid, indexes: range) -> list[Window]:
-    untaken = ledger.untaken(grid.span(indexes)) if indexes else []
-    # A slice that an earlier grid left half done is made whole.
+def untaken_slices(grid: Grid, untaken: list[Window]) -> list[Window]:
+    """A slice that an earlier grid left half done is made whole."""
     return union(map(grid.whole, untaken))
 
 

@@ -16,20 +16,20 @@ from runner.engine.steps import Step
 from runner.models import PipelineRun, Purpose, SliceCheck, SliceRun
 from runner.scheduling.ledger import Ledger, Mark
 from runner.scheduling.schedule import Schedule
+from runner.scheduling.survey import Survey
 
 
-def free_slots(schedule: Schedule, producer: Producer) -> int:
-    active = schedule.ledger(producer.outputs[0]).rows(SliceRun).filter(is_active=True)
-    return max(0, max(1, producer.policy.concurrency) - active.count())
-
-
-def next_slices(schedule: Schedule, producer: Producer, backlog: list[Window]) -> list[Window]:
-    slots = free_slots(schedule, producer) if backlog else 0
-    runnable = schedule.runnable(producer, backlog) if slots else []
+def next_slices(survey: Survey, producer: Producer, backlog: list[Window]) -> list[Window]:
+    slots = survey.free_slots(producer) if backlog else 0
+    runnable = survey.schedule.runnable(producer, backlog) if slots else []
     return list(producer.grid.slices(islice(chain.from_iterable(runnable), slots)))
 
 
 def start_slice(schedule: Schedule, producer: Producer, window: Window) -> None:
+    # Two periods that meet inside a slice both hold it.
+    rivals = schedule.production.of_dataset(producer.outputs[0])
+    if len(rivals) > 1 and not schedule.ledger(producer.outputs[0]).untaken(window):
+        return
     for output in producer.outputs:
         schedule.ledger(output).add(Mark.TAKEN, window)
     run = PipelineRun.objects.create(

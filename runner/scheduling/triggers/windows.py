@@ -59,7 +59,7 @@ class TriggerWindows(Timeline):
         return self.grid.due_time(self.grid.slice(index), self.settings.delay)
 
     def backlog(self) -> list[Window]:
-        return untaken_slices(self.ledger, self.grid, self.due(clock.now()))
+        return untaken_slices(self.grid, self.ledger.untaken(self.grid.span(self.due(clock.now()))))
 
     def busy(self) -> list[Window]:
         return union(filter(None, (each.window for each in self.active)))

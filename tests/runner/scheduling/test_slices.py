@@ -9,6 +9,7 @@ from runner.engine.runs import cancel_run
 from runner.environments import LIVE
 from runner.models import PipelineRun, SliceCheck, SliceRange, SliceRun
 from runner.scheduling.operations import SlicesRefused, backlogs, set_slices
+from runner.scheduling.passes import start_due_work
 from tests.support.documents import lake, pipeline, slice_copy, sliced
 
 
@@ -249,3 +250,25 @@ def test_schedulers_that_race_make_one_run_for_each_slice(world, one_file):
     for thread in threads:
         thread.join()
     assert started() == list(range(10))
+
+
+def test_periods_that_meet_inside_a_slice_make_it_once(world, one_file):
+    middle = "2024-01-01T01:30:00Z"
+    first = hours(1, slice_copy("C", concurrency=5), end=middle)
+    second = pipeline("Q", slice_copy("C", concurrency=5), start=middle, end=at(3).isoformat())
+    world.publish(first, second)
+    world.settle()
+    assert sorted(started()) == [0, 1, 2]
+
+
+def test_an_idle_pass_asks_no_more_of_the_database_for_more_pipelines(
+    world, one_file, django_assert_max_num_queries
+):
+    outputs = [sliced(f"Out{n}", f"out{n}/a") for n in range(12)]
+    world.publish(
+        *outputs, hours(1, *(slice_copy(each.name, writes=each.name) for each in outputs))
+    )
+    world.settle()
+    schedule = world.slices("In").schedule
+    with django_assert_max_num_queries(3):
+        assert not start_due_work(schedule)
