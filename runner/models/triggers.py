@@ -6,7 +6,9 @@ from factories import clock
 from factories.calendars.windows import Window
 from factories.database import JsonTextField, MessageField
 from factories.definitions.names import MAX_RESOURCE_NAME
+from factories.definitions.node import JsonObject
 from factories.models import RESOURCE_KEY_LENGTH, Factory
+from factories.sealing import unseal
 from runner.models.runs import Timed
 
 MISSED = "Missed"
@@ -14,13 +16,13 @@ MISSED = "Missed"
 
 
 class TriggerState(models.Model):
-    """It changes only under its factory's lock."""
+    """It changes under its factory's lock, but for a look's lease and outcome."""
 
     factory = models.ForeignKey(Factory, models.CASCADE)
     environment = models.CharField(max_length=64)
     trigger_key = models.CharField(max_length=RESOURCE_KEY_LENGTH)
     started_at = models.DateTimeField(null=True)
-    """None while it is stopped."""
+    """None while it is stopped. A change of a watch's filters moves it to the last look."""
     basis = JsonTextField(null=True)
     """The `type` and `typeProperties` that the rest was worked out from."""
     due_at = models.DateTimeField(null=True, db_index=True)
@@ -67,7 +69,9 @@ class TriggerRun(Timed):
     window_start = models.DateTimeField(null=True)
     window_end = models.DateTimeField(null=True)
     body = JsonTextField(null=True)
-    """What `triggerBody()` gives."""
+    """What `triggerBody()` gives, with its secrets masked."""
+    sealed_body = models.TextField(blank=True, default="")
+    """The whole body and its secrets, encrypted, if it has any."""
     message = MessageField(blank=True)
     retries = models.PositiveIntegerField(default=0)
     retry_at = models.DateTimeField(null=True)
@@ -99,6 +103,17 @@ class TriggerRun(Timed):
 
     def __str__(self) -> str:
         return f"{self.trigger_name} {self.pk}"
+
+    @property
+    def whole_body(self) -> JsonObject | None:
+        body: JsonObject | None = (
+            unseal(self.sealed_body)["body"] if self.sealed_body else self.body
+        )
+        return body
+
+    @property
+    def secrets(self) -> list[str]:
+        return list(unseal(self.sealed_body)["secrets"]) if self.sealed_body else []
 
     @property
     def window(self) -> Window | None:
