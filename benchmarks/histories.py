@@ -214,8 +214,10 @@ class _Copier:
 def _repeat(factory: Factory, firsts: list[tuple[PipelineRun, Any, str]], count: int) -> None:
     """Each first run, its slice or trigger run, and its ledger's key, for `count` windows."""
     chance, copier, began = random.Random(0), _Copier(), clock.now() - MONTH
+    # The last always fails, so that pages have the same parts at any size.
     failed = {
-        key: [n and chance.random() < FAILING_SHARE for n in range(count)] for *_, key in firsts
+        key: [False, *(chance.random() < FAILING_SHARE for _ in range(count - 2)), True]
+        for *_, key in firsts
     }
     attempts = {run.pk: list(run.attempts.all()) for run, *_ in firsts}
     origin = firsts[0][1].window.start

@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 import requests
 
 from benchmarks.race import Verdict
+from studio.cli.home import migrate, opening_home
 
 MOST_MS = 200
 TIMES_SMALLER = 200
@@ -26,107 +27,110 @@ SPREADS = {
 
 
 @dataclass(frozen=True)
-class Page:
-    route: str
-    address: str
+class Cost:
+    ms: float
     queries: int
+
+    def __str__(self) -> str:
+        return f"{self.ms:8.0f}{self.queries:8}"
 
 
 def run(activity_runs: int) -> list[Verdict]:
-    verdicts, unvisited = [], None
+    verdicts, lacking = [], []
+    fewer = activity_runs // TIMES_SMALLER
     for spread, words in SPREADS.items():
-        small, small_ms, _ = _measure(spread, activity_runs // TIMES_SMALLER)
-        full, full_ms, missed = _measure(spread, activity_runs)
-        unvisited = missed if unvisited is None else unvisited & missed
+        (small, _), (full, left_out) = (_apart(spread, size) for size in (fewer, activity_runs))
+        lacking.append(left_out)
         print(f"\nMonitor: {words} (load average {os.getloadavg()[0]:.1f})")
-        print(f"  {'activity runs':48}{activity_runs // TIMES_SMALLER:>16,}{activity_runs:>16,}")
+        print(f"  {'activity runs':48}{fewer:>16,}{activity_runs:>16,}")
         print(f"  {'':48}" + f"{'ms':>8}{'queries':>8}" * 2)
-        for label, page in full.items():
-            before = f"{small_ms[label]:8.0f}{small[label].queries:8}"
-            mark = "   MISSED" if full_ms[label] > MOST_MS else ""
-            print(f"  {label:48}{before}{full_ms[label]:8.0f}{page.queries:8}{mark}", flush=True)
-        most, before_most = (max(page.queries for page in each.values()) for each in (full, small))
+        for label, cost in full.items():
+            mark = "   MISSED" if cost.ms > MOST_MS else ""
+            print(f"  {label:48}{small[label]}{cost}{mark}", flush=True)
+        slowest = max(cost.ms for cost in full.values())
+        growth = max(cost.queries - small[label].queries for label, cost in full.items())
         verdicts += [
-            Verdict(f"Monitor, {spread}: ms of the slowest page", max(full_ms.values()), MOST_MS),
-            Verdict(f"Monitor, {spread}: the most queries of a page", most, before_most),
+            Verdict(f"Monitor, {spread}: ms of the slowest page", slowest, MOST_MS),
+            Verdict(f"Monitor, {spread}: queries that a page gains with size", growth, 0),
         ]
-    if unvisited:
+    if unvisited := set.intersection(*lacking):
         raise SystemExit(f"benchmarks/monitor_pages.py lacks {', '.join(sorted(unvisited))}.")
     return verdicts
 
 
-def _measure(spread: str, size: int) -> tuple[dict[str, Page], dict[str, float], set[str]]:
-    with tempfile.TemporaryDirectory(prefix="headrace-bench-") as home:
-        # Django can be set up on only one home folder in a process.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pages, missed = pool.submit(_prepare, home, spread, size).result()
-        return pages, _times(home, pages), missed
+def _apart(spread: str, size: int) -> tuple[dict[str, Cost], set[str]]:
+    """In a new process, since Django can be set up on only one home folder."""
+    with (
+        tempfile.TemporaryDirectory(prefix="headrace-bench-") as home,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(_measure, home, spread, size).result()
 
 
-def _variables(home: str) -> dict[str, str]:
-    others = {name: value for name, value in os.environ.items() if "HEADRACE" not in name}
-    own = {"HEADRACE_HOME": home, "HEADRACE_LOCAL": "true"}
-    return others | own | {"DJANGO_SETTINGS_MODULE": "studio.settings"}
-
-
-def _prepare(home: str, spread: str, size: int) -> tuple[dict[str, Page], set[str]]:
-    """Fill the database, and count each page's queries. Also gives the routes that it left out."""
-    variables = _variables(home)
-    os.environ.clear()
-    os.environ.update(variables)
-    from studio.cli.home import migrate, opening_home
-
-    with opening_home():
-        migrate()
+def _measure(home: str, spread: str, size: int) -> tuple[dict[str, Cost], set[str]]:
+    """Each page's cost, and the routes that this spread has no page for."""
+    _set_up(home)
     from django.db import connection
 
     from benchmarks import histories
+    from benchmarks.monitor_pages import pages_of, routes_with_pages
 
-    # Only for filling it. The server opens the file with its own settings.
-    connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA cache_size=-1000000"
+    with connection.cursor() as cursor:
+        # Only for filling it. The server opens the file with its own settings.
+        cursor.execute("PRAGMA cache_size=-1000000")
+    pages = pages_of(getattr(histories, spread)(size))
     connection.close()
-    getattr(histories, spread)(size)
-    connection.close()
-    return _count_queries()
+    addresses = {label: address for label, (_, address) in pages.items()}
+    times, queries = _times(addresses), _query_counts(addresses)
+    costs = {label: Cost(times[label], queries[label]) for label in pages}
+    return costs, routes_with_pages() - {route for route, _ in pages.values()}
 
 
-def _count_queries() -> tuple[dict[str, Page], set[str]]:
+def _set_up(home: str) -> None:
+    for name in [name for name in os.environ if "HEADRACE" in name]:
+        del os.environ[name]
+    os.environ.update(HEADRACE_HOME=home, HEADRACE_LOCAL="true")
+    with opening_home():
+        migrate()
+
+
+def _query_counts(addresses: dict[str, str]) -> dict[str, int]:
     from django.db import connection
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from benchmarks.monitor_pages import pages_of, routes_with_pages
-    from factories.models import Factory
     from studio.access.links import owner_sign_in_path
 
-    client, pages = Client(headers={"Host": "localhost"}), {}
+    client, counts = Client(headers={"Host": "localhost"}), {}
     client.get(owner_sign_in_path())
-    for label, (route, address) in pages_of(Factory.objects.get()).items():
+    for label, address in addresses.items():
         client.get(address)
         with CaptureQueriesContext(connection) as queries:
             client.get(address)
-        pages[label] = Page(route, address, len(queries))
-    return pages, routes_with_pages() - {page.route for page in pages.values()}
+        counts[label] = len(queries)
+    return counts
 
 
-def _times(home: str, pages: dict[str, Page]) -> dict[str, float]:
+def _times(addresses: dict[str, str]) -> dict[str, float]:
     serve = [str(Path(sysconfig.get_path("scripts"), "headrace")), "serve", "--port", "0"]
     with (
-        subprocess.Popen(serve, env=_variables(home), stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen(
+            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as server,
         requests.Session() as session,
     ):
         try:
             link = next(line for line in server.stdout or [] if line.startswith("Sign in: "))
             session.trust_env = False
             session.get(link := link.split()[-1])
-            return {
-                label: statistics.median(
-                    _ms(session, urljoin(link, page.address)) for _ in range(REQUESTS)
-                )
-                for label, page in pages.items()
-            }
+            # The pages take turns, so that a busy moment does not fall on one alone.
+            rounds = [
+                {label: _ms(session, urljoin(link, each)) for label, each in addresses.items()}
+                for _ in range(REQUESTS)
+            ]
         finally:
             server.terminate()
+    return {label: statistics.median(each[label] for each in rounds) for label in addresses}
 
 
 def _ms(session: requests.Session, url: str) -> float:

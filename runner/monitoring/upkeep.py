@@ -1,11 +1,8 @@
 """One pass of all that a scheduler does besides starting runs. Each part of it is bounded."""
 
-import logging
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
-
-from django.db import DatabaseError
 
 from factories import clock
 from runner.monitoring.alerts import overdue
@@ -16,11 +13,9 @@ from runner.monitoring.pruning import pruning
 from runner.monitoring.retention import retention_days
 from runner.monitoring.tallies import drop_fine_tallies
 from runner.monitoring.turns import turn
+from runner.scheduling.faults import Faults
 
 BETWEEN_ROUNDS = timedelta(hours=1)
-AFTER_A_FAULT = timedelta(minutes=1)
-
-logger = logging.getLogger(__name__)
 
 
 class Keeper:
@@ -28,7 +23,7 @@ class Keeper:
         self._environment = environment
         self._round: Iterator[None] | None = None
         self._round_began: tuple[datetime, int | None] | None = None
-        self._resting: dict[str, datetime] = {}
+        self._faults: Faults[str] = Faults()
 
     def make_pass(self) -> bool:
         """Returns whether more is waiting."""
@@ -41,16 +36,10 @@ class Keeper:
 
     def _do(self, name: str, part: Callable[[], bool | None]) -> bool:
         """A fault in one part must not stop the others."""
-        if name in self._resting and clock.now() < self._resting[name]:
-            return False
-        try:
-            return bool(part())
-        except DatabaseError:
-            raise
-        except Exception:
-            logger.exception("%s failed, and is tried again in a minute.", name)
-            self._resting[name] = clock.now() + AFTER_A_FAULT
-            return False
+        if name not in self._faults.resting:
+            with self._faults.contained(name, name):
+                return bool(part())
+        return False
 
     def _tidy(self) -> bool:
         if self._round is None:
