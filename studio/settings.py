@@ -81,6 +81,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "studio.authoring.tags",
                 "studio.frame.tags",
                 "studio.monitoring.timeline_tags",
             ],

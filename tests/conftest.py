@@ -4,6 +4,7 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.world",
     "tests.support.commands",
+    "tests.support.desk",
     "tests.support.web",
     "tests.support.mail",
     "tests.support.monitoring",

@@ -23,6 +23,8 @@ class Pair:
     written: str
     """The value as it stands in the string, quotes included."""
     span: tuple[int, int]
+    name: str
+    """The key as it is written."""
 
     @property
     def value(self) -> str:
@@ -47,7 +49,7 @@ def split_pairs(text: str) -> list[Pair]:
                 "Write it as Key=value;Key=value, and put a value that holds ; in quotes."
             )
         key = "".join(match["key"].split()).lower()
-        pairs.append(Pair(key, match["value"], match.span("value")))
+        pairs.append(Pair(key, match["value"], match.span("value"), match["key"].strip()))
         position = match.end()
     return pairs
 
@@ -55,3 +57,14 @@ def split_pairs(text: str) -> list[Pair]:
 def parse_connection_string(text: str) -> dict[str, str]:
     """The values by key (see `Pair.key`). The last of a repeated key wins, as in ADO.NET."""
     return {pair.key: pair.value for pair in split_pairs(text)}
+
+
+def with_pair(text: str, key: str, value: str) -> str:
+    """The string with another value for one of its keys. Raises ValueError."""
+    spans = [pair.span for pair in split_pairs(text) if pair.key == key]
+    if not spans:
+        raise ValueError(f"The connection string no longer has '{key}'.")
+    if ";" in value or value != value.strip() or value.startswith(("'", '"', "{")):
+        value = '"' + value.replace('"', '""') + '"'
+    start, end = spans[-1]
+    return text[:start] + value + text[end:]

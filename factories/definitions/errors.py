@@ -17,6 +17,10 @@ class Place:
         return Place(self.resource, (*self.path, step))
 
     @property
+    def root(self) -> "Place":
+        return Place(self.resource)
+
+    @property
     def kind(self) -> str:
         return self.resource.partition("/")[0]
 

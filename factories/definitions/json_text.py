@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
-_TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]:,]|[^\s{{}}\[\]:,]+")
+TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]:,]|[^\s{{}}\[\]:,]+")
 
 # The decoder's own words assume that the reader knows its grammar.
 _PLAIN_WORDS = {
@@ -69,7 +69,7 @@ def parse_value(text: str) -> Json:
 
     try:
         document: Json = json.loads(
-            _plain(text),
+            strict_text(text),
             parse_constant=refuse_number,
             parse_float=read_float,
             parse_int=read_int,
@@ -96,7 +96,7 @@ def locate(text: str, path: JsonPath) -> tuple[int, int]:
 
     For a path that is absent, this is the nearest parent that is there.
     """
-    tokens = list(_TOKEN.finditer(_plain(text)))
+    tokens = list(TOKEN.finditer(strict_text(text)))
     best, best_depth = tokens[0].span(), 0
     steps: list[str | int] = []
     for index, token in enumerate(tokens):
@@ -118,7 +118,7 @@ def locate(text: str, path: JsonPath) -> tuple[int, int]:
 
 def _repeated_key(text: str, key: str) -> int:
     spelling, seen = json.dumps(key, ensure_ascii=False), [False]
-    for token, following in pairwise(_TOKEN.finditer(_plain(text))):
+    for token, following in pairwise(TOKEN.finditer(strict_text(text))):
         if token[0] == "{":
             seen.append(False)
         elif token[0] == "}":
@@ -130,7 +130,7 @@ def _repeated_key(text: str, key: str) -> int:
     return 0
 
 
-def _plain(text: str) -> str:
+def strict_text(text: str) -> str:
     """Blank what strict JSON lacks. Every offset stays as it was."""
 
     def blank(match: re.Match[str]) -> str:

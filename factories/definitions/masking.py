@@ -28,11 +28,14 @@ def mask(resource: Resource, catalog: Catalog, *, except_in: Resource | None = N
     return _replaced(resource, [(secret, MASK) for secret in hidden])
 
 
-def keep_secrets(edited: Resource, stored: Resource, catalog: Catalog) -> Resource:
+def keep_secrets(
+    edited: Resource, stored: Resource, catalog: Catalog, *, checks_address: bool = True
+) -> Resource:
     """Put the stored secrets in place of the masks.
 
     Whoever may edit a document could otherwise read its secrets, by sending them to their own
-    server. So a mask is refused once the address has changed.
+    server. So a mask is refused once the address has changed. Only someone who has typed the
+    secrets in `stored` may do without that check.
     """
     before, after = secrets_in(stored, catalog), secrets_in(edited, catalog)
     known = {secret.slot: secret for secret in before if secret.value != MASK}
@@ -45,7 +48,7 @@ def keep_secrets(edited: Resource, stored: Resource, catalog: Catalog) -> Resour
                     "Type the secret again."
                 )
     restored = _replaced(edited, [(secret, known[secret.slot].value) for secret in masks])
-    for secret in masks:
+    for secret in masks if checks_address else ():
         owner = Node(_at(restored.document, secret.owner.place.path), secret.owner.place)
         if _address(owner) != _address(known[secret.slot].owner):
             raise secret.node.error(

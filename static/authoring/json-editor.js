@@ -1,9 +1,12 @@
 // <json-editor>: a form field whose text survives every swap of the page around it.
 //
-// The server sets `data-saved` whenever the draft holds this resource's text. Until then the text
-// is also kept in this tab's session storage, so that a reload does not lose it.
+// Its history is the only one, so undo and redo cover the canvas and the forms too. The server sets
+// `data-saved` whenever the draft holds this resource's text. Until then the text is kept in this
+// tab's session storage, and without its secrets in local storage, which outlives the tab.
 
 import * as cm from "../vendor/codemirror.js";
+
+const fromDesk = cm.Annotation.define();
 
 class JsonEditor extends HTMLElement {
   static formAssociated = true;
@@ -13,14 +16,18 @@ class JsonEditor extends HTMLElement {
   #saved;
   #sent;
   #storageKey;
+  #isLeaving = false;
+  isRestored = false;
 
   connectedCallback() {
     if (this.#view) return;
     this.#saved = this.dataset.saved;
-    this.#storageKey = `unsaved ${location.pathname}`;
-    const unsaved = JSON.parse(sessionStorage.getItem(this.#storageKey));
+    this.#storageKey = this.#keyForNow();
+    const stored = sessionStorage.getItem(this.#storageKey) ?? localStorage.getItem(this.#storageKey);
+    const unsaved = this.hasAttribute("readonly") ? null : JSON.parse(stored);
     // With its own tag, so that a change made elsewhere in the meantime is noticed.
-    if (unsaved) this.#form.elements.tag.value = unsaved.tag;
+    if (unsaved && unsaved.text !== this.#saved) this.#form.elements.tag.value = unsaved.tag;
+    this.isRestored = Boolean(unsaved);
     this.#view = new cm.EditorView({
       parent: this,
       doc: unsaved?.text ?? this.#saved ?? this.dataset.starter,
@@ -30,16 +37,47 @@ class JsonEditor extends HTMLElement {
     this.#listen();
   }
 
+  get text() {
+    return this.#view.state.doc.toString();
+  }
+
+  /** An edit from the canvas or a form, as one step to undo. */
+  apply(changes) {
+    this.#view.dispatch({ changes, annotations: [fromDesk.of(true), cm.isolateHistory.of("full")] });
+  }
+
+  /** The present text, in a form that is safe to keep on disk. */
+  keep(text) {
+    if (this.#isEdited) localStorage.setItem(this.#storageKey, this.#asStored(text));
+  }
+
+  undo() {
+    cm.undo(this.#view);
+  }
+
+  redo() {
+    cm.redo(this.#view);
+  }
+
+  #keyForNow() {
+    return `unsaved ${this.dataset.person} ${location.pathname}`;
+  }
+
+  #asStored(text) {
+    return JSON.stringify({ text, tag: this.#form.elements.tag.value });
+  }
+
+  #forget() {
+    sessionStorage.removeItem(this.#storageKey);
+    localStorage.removeItem(this.#storageKey);
+  }
+
   get #form() {
     return this.#internals.form;
   }
 
-  get #text() {
-    return this.#view.state.doc.toString();
-  }
-
   get #isEdited() {
-    return this.#text !== (this.#saved ?? this.dataset.starter);
+    return this.text !== (this.#saved ?? this.dataset.starter);
   }
 
   #extensions() {
@@ -47,7 +85,7 @@ class JsonEditor extends HTMLElement {
       cm.EditorView.cspNonce.of(this.dataset.nonce),
       cm.EditorView.contentAttributes.of({ "aria-label": "JSON" }),
       cm.EditorView.lineWrapping,
-      cm.EditorView.updateListener.of((update) => update.docChanged && this.#changed()),
+      cm.EditorView.updateListener.of((update) => update.docChanged && this.#edited(update)),
       cm.lintGutter(),
       cm.lineNumbers(),
       cm.foldGutter(),
@@ -75,59 +113,64 @@ class JsonEditor extends HTMLElement {
 
   #listen() {
     const isWorkspace = (event) => event.detail.ctx?.target?.id === "workspace";
-    let isLeaving = false;
     document.addEventListener("htmx:before:request", (event) => {
-      if (isWorkspace(event)) this.#sent = this.#text;
+      if (isWorkspace(event)) this.#sent = this.text;
     });
     document.addEventListener("htmx:after:request", (event) => {
       // Delete and Discard have asked already.
-      if (!event.detail.ctx.hx.redirect) return;
-      isLeaving = true;
-      sessionStorage.removeItem(this.#storageKey);
+      if (event.detail.ctx.hx.redirect && "forgets" in event.detail.ctx.sourceElement.dataset) {
+        this.#isLeaving = true;
+        this.#forget();
+      }
     });
     document.addEventListener("htmx:after:swap", (event) => {
       if (isWorkspace(event) && "saved" in this.dataset) this.#wasSaved();
     });
-    document.addEventListener("keydown", (event) => {
-      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      document.getElementById("save")?.click();
-    });
     document.addEventListener("click", ({ target }) => {
       if (!target.closest("#revert") || !confirm("Drop what you typed since the last save?")) return;
-      isLeaving = true;
-      sessionStorage.removeItem(this.#storageKey);
+      this.#forget();
+      this.#isLeaving = true;
       location.reload();
     });
     window.addEventListener("beforeunload", (event) => {
-      if (this.#isEdited && !isLeaving) event.preventDefault();
+      const isKept = localStorage.getItem(this.#storageKey) === this.#asStored(this.text);
+      if (this.#isEdited && !isKept && !this.#isLeaving) event.preventDefault();
     });
   }
 
   #wasSaved() {
     this.#saved = this.dataset.saved;
-    sessionStorage.removeItem(this.#storageKey);
-    this.#storageKey = `unsaved ${location.pathname}`;
+    this.#forget();
+    this.#storageKey = this.#keyForNow();
     // The saved text has masks for its secrets. What was typed since it was sent comes first.
-    if (this.#text === this.#sent && this.#text !== this.#saved) {
+    if (this.text === this.#sent && this.text !== this.#saved) {
       const head = Math.min(this.#view.state.selection.main.head, this.#saved.length);
       this.#view.dispatch({
-        changes: { from: 0, to: this.#text.length, insert: this.#saved },
+        changes: { from: 0, to: this.text.length, insert: this.#saved },
         selection: { anchor: head },
       });
     }
     this.#changed();
   }
 
+  #edited({ transactions }) {
+    this.#changed();
+    if (transactions.every((each) => each.annotation(fromDesk))) return;
+    const isTyped = transactions.some((each) => each.isUserEvent("input") || each.isUserEvent("delete"));
+    this.dispatchEvent(new CustomEvent("edited", { detail: { isTyped } }));
+  }
+
   #changed() {
-    this.#internals.setFormValue(this.#text);
-    this.#internals.states[this.#text === this.#saved ? "delete" : "add"]("unsaved");
-    if (this.#isEdited) {
-      const unsaved = { text: this.#text, tag: this.#form.elements.tag.value };
-      sessionStorage.setItem(this.#storageKey, JSON.stringify(unsaved));
-    } else {
-      sessionStorage.removeItem(this.#storageKey);
-    }
+    this.#internals.setFormValue(this.text);
+    const { state } = this.#view;
+    const facts = {
+      unsaved: this.text !== this.#saved,
+      "can-undo": cm.undoDepth(state) > 0,
+      "can-redo": cm.redoDepth(state) > 0,
+    };
+    for (const [name, holds] of Object.entries(facts)) this.#internals.states[holds ? "add" : "delete"](name);
+    if (this.#isEdited) sessionStorage.setItem(this.#storageKey, this.#asStored(this.text));
+    else this.#forget();
   }
 
   async #marks() {

@@ -27,7 +27,8 @@ from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
 from studio.access.rules import View
-from studio.authoring.workspace import Editor, workspace
+from studio.authoring.editor import Editor
+from studio.authoring.workspace import workspace
 from studio.frame.parameters import parameter_fields, posted_parameters
 from studio.frame.requests import draft_of
 from studio.manage.connections import try_connection

@@ -1,5 +1,7 @@
 """Opening things in the editor."""
 
+from dataclasses import replace
+
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 
 from factories import clock
@@ -8,7 +10,9 @@ from factories.definitions.resources import Kind
 from factories.drafts.marks import marks_for
 from factories.models import Factory
 from factories.starters import starter_document, starters
-from studio.authoring.workspace import Editor, kind_named, workspace
+from studio.authoring.desk import in_javascript_units
+from studio.authoring.editor import Editor, kind_named
+from studio.authoring.workspace import workspace
 from studio.frame.requests import draft_of
 
 
@@ -24,7 +28,8 @@ def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpRe
         return workspace(
             request, draft, None, refusal=draft.definitions().explain_absence(Kind(kind), name)
         )
-    return workspace(request, draft, Editor.on(draft, resource))
+    editor = replace(Editor.on(draft, resource), selection=request.GET.get("selection", ""))
+    return workspace(request, draft, editor)
 
 
 def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> HttpResponse:
@@ -42,13 +47,10 @@ def marks(request: HttpRequest, factory: Factory) -> HttpResponse:
     if editor is None:
         raise Http404
 
-    def in_javascript_units(offset: int) -> int:
-        return len(editor.text[:offset].encode("utf-16-le")) // 2
-
     found = [
         {
-            "from": in_javascript_units(mark.start),
-            "to": in_javascript_units(mark.end),
+            "from": in_javascript_units(editor.text[: mark.start]),
+            "to": in_javascript_units(editor.text[: mark.end]),
             "severity": mark.severity,
             "message": mark.message,
         }

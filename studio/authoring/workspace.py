@@ -1,41 +1,23 @@
 """The Author page. Every action answers with all of it, and htmx morphs the difference in."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from factories.definitions.json_text import JsonSyntaxError
 from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import Draft
 from factories.starters import Starter, starters
+from studio.authoring.desk import open_document, views_of
+from studio.authoring.editor import Editor
+from studio.authoring.forms.panel import TABS
 
 _IN_EITHER = (Kind.PIPELINE, Kind.DATASET, Kind.LINKED_SERVICE)
 _ALWAYS_LISTED = {1: _IN_EITHER, 2: (*_IN_EITHER, Kind.TRIGGER)}
-
-
-@dataclass(frozen=True)
-class Editor:
-    kind: Kind
-    text: str
-    opened_as: str = ""
-    """Empty until it is first saved."""
-    tag: str = ""
-    is_saved: bool = False
-    """Whether `text` is what the draft holds. If not, the browser keeps what was typed."""
-
-    @classmethod
-    def on(cls, draft: Draft, resource: Resource) -> "Editor":
-        return cls(resource.kind, draft.text(resource), resource.name, draft.tag(resource), True)
-
-    @classmethod
-    def posted(cls, request: HttpRequest) -> "Editor | None":
-        form = request.POST
-        if "kind" not in form:
-            return None
-        text = form.get("text", "").replace("\r\n", "\n")
-        return cls(kind_named(form["kind"]), text, form.get("opened_as", ""), form.get("tag", ""))
 
 
 @dataclass(frozen=True)
@@ -44,13 +26,6 @@ class Branch:
     resources: list[tuple[Resource, bool]]
     """Each with whether it differs from the published one."""
     starters: list[Starter]
-
-
-def kind_named(name: object) -> Kind:
-    try:
-        return Kind(str(name))
-    except ValueError:
-        raise Http404 from None
 
 
 def workspace(
@@ -75,6 +50,11 @@ def workspace(
         "editor": editor,
         **shown,
     }
+    context["has_form"] = editor and editor.kind in TABS
+    # After that, the browser asks for these itself.
+    with suppress(JsonSyntaxError):
+        if editor and request.method == "GET":
+            context |= views_of(open_document(draft, editor))
     response = render(request, "authoring/workspace.html", context, status=status)
     if request.method == "POST" and editor and editor.is_saved:
         response["HX-Replace-Url"] = reverse(

@@ -1,5 +1,6 @@
 """Real Chromium, against a real `headrace serve`."""
 
+import json
 import os
 import re
 import shutil
@@ -63,7 +64,37 @@ class Studio:
         with self.page.expect_navigation():
             self.page.locator(".menu[open] a").first.click()
 
+    def show_json(self):
+        expect(self.page.locator("json-editor .cm-editor")).to_be_attached()
+        if not self.editor.is_visible():
+            self.page.get_by_role("button", name="JSON", exact=True).click()
+
+    def settle(self):
+        """Wait until the canvas and the form show every edit."""
+        expect(self.page.locator("#design[aria-busy=true]")).to_have_count(0)
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+        expect(self.page.get_by_role("tabpanel", name=name)).to_be_visible()
+
+    def control(self, label):
+        return self.page.locator("#panel").get_by_label(label, exact=True)
+
+    def fill(self, label, text):
+        self.control(label).fill(text)
+        self.control(label).blur()
+        self.settle()
+
+    def choose(self, label, option):
+        self.control(label).select_option(option)
+        self.settle()
+
+    def document(self):
+        self.settle()
+        return json.loads(self.page.locator("json-editor").evaluate("editor => editor.text"))
+
     def paste(self, text):
+        self.show_json()
         self.editor.click()
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(text)

@@ -28,7 +28,7 @@ LEAST_ROLE = {
     """,
     Role.READER: """
         GET:dashboard GET:alerts
-        GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
+        POST:apply-edit GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
         GET:pipeline-runs GET:export-runs GET:run-card GET:lineage
         GET:attempt GET:manage GET:versions GET:factory-settings
         GET:api-factory GET:v1-gateway GET:v1-resources GET:v1-resource GET:v2-resources

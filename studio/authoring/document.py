@@ -1,0 +1,130 @@
+"""A resource as it stands in someone's editor, saved or not, and what they have chosen in it."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from django.http import Http404
+
+from factories.definitions.editing import node_at
+from factories.definitions.errors import DefinitionError, JsonPath, Place
+from factories.definitions.json_text import parse_document
+from factories.definitions.masking import mask
+from factories.definitions.node import JsonObject, Node
+from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
+from factories.definitions.views import Activity, Pipeline
+from factories.drafts.base import Draft
+from factories.validation.findings import Finding
+from factories.validation.rules import check_resource
+
+
+@dataclass
+class Selection:
+    """The browser keeps it, and sends it with every request. It goes by name, so undo keeps it."""
+
+    chosen: list[str] = field(default_factory=list)
+    """Activities. With just one, the form is that activity's."""
+    inside: list[str | int] = field(default_factory=list)
+    """The container that the canvas shows, then the way from its `typeProperties` to the list."""
+    tab: str = ""
+    focus: list[str | int] = field(default_factory=list)
+    """A path to jump to. It decides the rest, and is then dropped."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Selection":
+        try:
+            node = Node(json.loads(text or "{}"), Place("The selection"))
+            return cls(
+                chosen=[each.text() for each in node.get("chosen").items()],
+                inside=list(path_of(node.get("inside"))),
+                tab=node.get("tab").text() if node.get("tab").present else "",
+                focus=list(path_of(node.get("focus"))),
+            )
+        except (ValueError, RecursionError, DefinitionError):
+            raise Http404 from None
+
+    def __str__(self) -> str:
+        return json.dumps(asdict(self))
+
+
+def path_of(node: Node) -> JsonPath:
+    return tuple(each.value if type(each.value) is int else each.text() for each in node.items())
+
+
+class OpenDocument:
+    """Operations change `content` in place. The cached properties are for afterwards."""
+
+    def __init__(
+        self, draft: Draft, kind: Kind, text: str, opened_as: str, selection: Selection
+    ) -> None:
+        """Raises JsonSyntaxError."""
+        self.draft, self.catalog = draft, draft.catalog
+        self.kind, self.opened_as, self.selection = kind, opened_as, selection
+        self.content: JsonObject = parse_document(text)
+
+    @property
+    def adf_version(self) -> AdfVersion:
+        return self.draft.definitions().adf_version
+
+    @property
+    def resource(self) -> Resource:
+        """Its secrets are masks, unless they have just been typed."""
+        name = Node(self.content, Place("")).get("name").value
+        return Resource(self.kind, name if isinstance(name, str) and name else "new", self.content)
+
+    @property
+    def definitions(self) -> Definitions:
+        """The draft, with this in place of what was opened."""
+        saved = self.draft.definitions()
+        replaced = saved.find(self.kind, self.opened_as)
+        return Definitions(
+            saved.adf_version, [*(r for r in saved if r is not replaced), self.resource]
+        )
+
+    def at(self, path: JsonPath) -> Node:
+        return node_at(self.resource.root, path)
+
+    @cached_property
+    def shown(self) -> Resource:
+        """With every secret masked. Pages are drawn from this."""
+        return mask(self.resource, self.catalog)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those in this resource."""
+        own = self.resource.root.place.resource
+        found = check_resource(self.resource, self.definitions, self.catalog)
+        return [each for each in found if each.place.resource == own]
+
+    def activities(self, resource: Resource | None = None) -> list[Activity]:
+        """At any depth. None, if the pipeline is too broken to list them."""
+        with suppress(DefinitionError):
+            if self.kind is Kind.PIPELINE:
+                scopes = Pipeline.of(resource or self.resource).scopes()
+                return [activity for scope in scopes for activity in scope]
+        return []
+
+    def chosen_activity(self, resource: Resource | None = None) -> Activity | None:
+        chosen = (
+            each for each in self.activities(resource) if [each.name] == self.selection.chosen
+        )
+        return next(chosen, None)
+
+    def activity_at(self, path: JsonPath) -> Activity | None:
+        """The innermost one that holds that place."""
+        holding = (a for a in self.activities() if is_within(path, a.node.place.path))
+        return max(holding, key=lambda each: len(each.node.place.path), default=None)
+
+    def choose(self, activity: Activity) -> None:
+        """It also opens the list that the activity is in."""
+        path = activity.node.place.path
+        container = self.activity_at(path[:-1])
+        self.selection.chosen = [activity.name]
+        self.selection.inside = (
+            [container.name, *path[len(container.node.place.path) + 1 : -1]] if container else []
+        )
+
+
+def is_within(path: JsonPath, outer: JsonPath) -> bool:
+    return path[: len(outer)] == outer

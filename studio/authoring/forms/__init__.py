@@ -1,0 +1,1 @@
+"""Forms for resources and activities, derived from the declarations of their types."""

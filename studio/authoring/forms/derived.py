@@ -1,0 +1,224 @@
+"""From a `Settings` declaration to its controls."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from factories.definitions.errors import DefinitionError
+from factories.definitions.fields import Field, Settings
+from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.resources import Kind
+from factories.definitions.times import format_timespan
+from studio.authoring.forms import lists
+from studio.authoring.forms.controls import Controls
+from studio.authoring.forms.looks import Look, label_for, look_of
+from studio.authoring.forms.parts import Part, group, more, op
+
+FEW = 6
+"""A declaration with no more keys than this has none folded away."""
+
+_PLACEHOLDERS = {"time": "2024-03-05T14:00:00Z", "time span": "d.hh:mm:ss"}
+
+
+@dataclass
+class _Found:
+    main: list[Part] = field(default_factory=list)
+    rest: list[Part] = field(default_factory=list)
+    kept: list[Part] = field(default_factory=list)
+    is_rest_set: bool = False
+
+
+def derive(
+    controls: Controls,
+    settings: type[Settings],
+    node: Node,
+    template: Json = None,
+    *,
+    only: Collection[str] = (),
+    without: Collection[str] = (),
+) -> list[Part]:
+    """The keys that `template` has come first. With `only`, undeclared keys are left out too."""
+    if part := controls.special(node, label_for(str(node.place.path[-1])), shape=dict):
+        return [part]
+    found = _Found()
+    _collect(controls, settings, node, template, found, only, without)
+    path = node.place.path
+    return [
+        *found.main,
+        *more("More settings", found.rest, path, is_open=found.is_rest_set or not found.main),
+        *more("Other keys, which are kept", found.kept, path, is_open=False),
+    ]
+
+
+def _collect(
+    controls: Controls,
+    settings: type[Settings],
+    node: Node,
+    template: Json,
+    found: _Found,
+    only: Collection[str] = (),
+    without: Collection[str] = (),
+) -> None:
+    declared = [
+        f for f in settings.fields() if f.name not in without and (not only or f.name in only)
+    ]
+    # What a choice is set to decides which of its neighbours apply.
+    controls = controls.having(_choices_made(declared, node))
+    example = Node(template if isinstance(template, dict) else {}, node.place)
+    honoured = [each for each in declared if each.support == "honoured"]
+    order = {key.casefold(): place for place, key in enumerate(example.members())}
+    for each in sorted(honoured, key=lambda f: order.get(f.name.casefold(), len(order))):
+        value, look = each.find(node), look_of(each.name, node.place.path)
+        is_set = value.value not in (None, {}, [])
+        if look.control == "none" or not (is_set or _applies(look, controls)):
+            continue
+        if look.control == "flat" and each.inner and not controls.special(value, "", shape=dict):
+            _collect(controls, each.inner, value, example.get(each.name).value, found)
+            continue
+        is_needed = each.required and each.kind not in ("any", "object", "list")
+        is_main = (
+            look.is_main or is_needed or example.get(each.name).present or len(honoured) <= FEW
+        )
+        if "database" in controls.traits and node.get("connectionString").present:
+            is_main = each.name == "connectionString"
+        (found.main if is_main else found.rest).append(_control(controls, each, value, look))
+        found.is_rest_set |= is_set and not is_main
+    known = {
+        n.casefold()
+        for f in settings.fields()
+        if f.support == "honoured"
+        for n in (f.name, *f.older_names)
+    }
+    notes = {each.name.casefold(): each.help for each in declared}
+    for key, member in node.members().items() if not only else ():
+        if key.casefold() not in {*known, "type", *map(str.casefold, without)}:
+            plain = controls.having(takes_expressions=False)
+            found.kept.append(plain.json(member, key, notes.get(key.casefold(), "")))
+
+
+def _choices_made(declared: list[Field[Any]], node: Node) -> set[str]:
+    made = set()
+    for each in declared:
+        with suppress(DefinitionError):
+            if each.kind == "choice":
+                made.add(str(each.read(node)))
+    return made
+
+
+def _applies(look: Look, controls: Controls) -> bool:
+    needs = [set(each.split("+")) for each in look.only.split()]
+    return not needs or any(each <= controls.traits for each in needs)
+
+
+def _control(controls: Controls, declared: Field[Any], node: Node, look: Look) -> Part:
+    label, help = look.label or label_for(declared.name), declared.help.replace("`", "")
+    default = _spelled(declared.fallback)
+    match look.control or declared.kind:
+        case _ if declared.is_secret:
+            return controls.secret(node, label, help)
+        case "dataset" | "linkedService" | "trigger" | "credential" | "pipeline" as kind:
+            values = (
+                controls.document.at(node.place.path[:-1]).get("parameters")
+                if kind == "pipeline"
+                else None
+            )
+            return controls.reference(
+                node, Kind(kind), label, help, values=values, is_optional=kind == "credential"
+            )
+        case "variable":
+            names = controls.document.shown.properties.get("variables").members()
+            fixed = controls.having(takes_expressions=False)
+            offered = [*names, "pipelineReturnValue"]
+            return fixed.choice(node, label, help, offered, blank=None, unknown="{} (not declared)")
+        case "zone":
+            return controls.choice(node, label, help, _zones(), blank="UTC")
+        case "connection string":
+            return controls.connection_string(node, label, help)
+        case "boolean":
+            fallback = declared.fallback
+            return controls.flag(
+                node, label, help, fallback if isinstance(fallback, bool) else None
+            )
+        case "choice":
+            blank = None if declared.required else f"Default ({default})" if default else "Default"
+            return controls.choice(node, label, help, declared.choices, blank)
+        case "pairs" | "secret pairs":
+            return lists.pairs(controls, node, label, help, is_secret=look.control != "pairs")
+        case "typed pairs":
+            return lists.typed_pairs(controls, node, label, help)
+        case "list" if declared.inner:
+            return _items(controls, declared.inner, node, label, help)
+        case "list" if declared.choices:
+            return controls.checks(node, label, help, declared.choices)
+        case "list" | "numbers":
+            return controls.words(node, label, help, look.control or "words")
+        case "object" if declared.inner:
+            return group(label, derive(controls, declared.inner, node), node.place.path, help)
+        case "object" | "json":
+            return controls.special(node, label, help, dict) or controls.json(node, label, help)
+        case control:
+            readings = {"integer": "number", "number": "number", "characters": "characters"}
+            return controls.text(
+                node,
+                label,
+                help,
+                readings.get(control, "text"),
+                is_code=control == "code",
+                placeholder=default or _PLACEHOLDERS.get(declared.kind, ""),
+                hints=look.hints,
+            )
+
+
+def _items(controls: Controls, settings: type[Settings], node: Node, label: str, help: str) -> Part:
+    if part := controls.special(node, label, help, list):
+        return part
+    items = [
+        Part(
+            "item",
+            each.place.path,
+            f"{label} {number}",
+            parts=derive(controls, settings, each),
+            data={"remove": op("remove", each.place.path)},
+        )
+        for number, each in enumerate(node.items(), 1)
+    ]
+    new: JsonObject = {
+        each.name: [] if each.name == "activities" else each.choices[0] if each.choices else ""
+        for each in settings.fields()
+        if each.required and (each.kind in ("text", "choice") or each.name == "activities")
+    }
+    return (
+        lists.rows(node, label, help, items, op("append", node.place.path, value=new))
+        if not items
+        else Part(
+            "rows",
+            node.place.path,
+            label,
+            help,
+            items,
+            {"add": op("append", node.place.path, value=new)},
+        )
+    )
+
+
+def _spelled(default: object) -> str:
+    if isinstance(default, timedelta):
+        return format_timespan(default)
+    is_plain = isinstance(default, str | int) and not isinstance(default, datetime)
+    return (
+        repr(default)[1:-1].replace("\\\\", "\\")
+        if isinstance(default, str)
+        else str(default)
+        if is_plain
+        else ""
+    )
+
+
+@cache
+def _zones() -> list[str]:
+    from tzlocal.windows_tz import win_tz
+
+    return sorted(win_tz)

@@ -1,0 +1,141 @@
+"""Setting, adding and removing single values."""
+
+import copy
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from factories.definitions.connection_strings import MASK, with_pair
+from factories.definitions.editing import free_name, put, remove, rename_key
+from factories.definitions.errors import DefinitionError
+from factories.definitions.json_text import JsonSyntaxError, parse_value
+from factories.definitions.masking import keep_secrets
+from factories.definitions.node import Json, Node
+from factories.definitions.resources import Resource
+from factories.expressions.binding import is_dynamic
+from studio.authoring.document import OpenDocument, path_of
+from studio.authoring.operations.base import operation, target
+
+ESCAPES = {"\\t": "\t", "\\r": "\r", "\\n": "\n"}
+NO_CHARACTER = "none"
+
+
+def _number(text: str) -> Json:
+    """What is not a number stays as it was typed, and the form says what is wrong with it."""
+    with suppress(JsonSyntaxError):
+        if type(value := parse_value(text)) in (int, float):
+            return value
+    return text
+
+
+def _loose(text: str) -> Json:
+    with suppress(JsonSyntaxError):
+        return parse_value(text)
+    return text
+
+
+def _characters(text: str) -> str:
+    return "" if text == NO_CHARACTER else re.sub(r"\\[trn]", lambda m: ESCAPES[m[0]], text)
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+_READERS: dict[str, Callable[[str], Json]] = {
+    "text": str,
+    "number": _number,
+    "json": parse_value,
+    "loose": _loose,
+    "characters": _characters,
+    "words": _words,
+    "numbers": lambda text: list(map(_number, _words(text))),
+    "secret": lambda text: {"type": "SecureString", "value": text},
+}
+
+
+@operation("set")
+def set_value(document: OpenDocument, request: Node) -> None:
+    """`value` is JSON or, with `as`, what was typed. Typing nothing removes it, unless `keeps`."""
+    node, value = target(document, request), request.get("value").value
+    if (reading := request.get("as")).present:
+        text = request.get("value").text().replace("\r\n", "\n")
+        if not text and not request.get("keeps").value:
+            remove(document.content, node, tidies=True)
+            return
+        value = _read(document, node, text, reading.choice(list(_READERS)))
+    before = Resource(document.kind, "", copy.deepcopy(document.content))
+    put(document.content, node, value)
+    if MASK in str(value):
+        # The form shows a mask for a secret that has been typed and not yet saved.
+        kept = keep_secrets(document.resource, before, document.catalog, checks_address=False)
+        document.content = kept.document
+
+
+def _read(document: OpenDocument, node: Node, text: str, reading: str) -> Json:
+    in_settings = {"typeproperties", "parameters", "policy"} & {
+        str(step).lower() for step in node.place.path[:-1]
+    }
+    is_default = str(node.place.path[-1]).lower() == "defaultvalue"
+    if (
+        document.adf_version == 2
+        and reading in ("text", "number", "loose")
+        and in_settings
+        and not is_default
+        and is_dynamic(Node(text, node.place), 2)
+    ):
+        return {"value": text, "type": "Expression"}
+    try:
+        return _READERS[reading](text)
+    except JsonSyntaxError as error:
+        raise DefinitionError(node.place, str(error)) from None
+
+
+@operation("remove")
+def remove_value(document: OpenDocument, request: Node) -> None:
+    remove(document.content, target(document, request), tidies=bool(request.get("tidies").value))
+
+
+@operation("append")
+def append_item(document: OpenDocument, request: Node) -> None:
+    node = target(document, request)
+    put(document.content, Node(None, node.place / len(node.items())), request.get("value").value)
+
+
+@operation("toggle")
+def toggle_item(document: OpenDocument, request: Node) -> None:
+    """Put `item` into a list, or take it out."""
+    node, item = target(document, request), request.get("item").text()
+    others = [each.value for each in node.items() if str(each.value).lower() != item.lower()]
+    put(document.content, node, [*others, item] if request.get("value").flag() else others)
+
+
+@operation("add-member")
+def add_member(document: OpenDocument, request: Node) -> None:
+    node = target(document, request)
+    name = free_name(request.get("stem").text(), node.members())
+    put(document.content, node.get(name), request.get("value").value)
+
+
+@operation("rename-member")
+def rename_member(document: OpenDocument, request: Node) -> None:
+    *way, old = target(document, request).place.path
+    holder = document.at(tuple(way))
+    if old in holder.members():
+        rename_key(holder, str(old), request.get("value").text())
+
+
+@operation("set-pair")
+def set_pair(document: OpenDocument, request: Node) -> None:
+    """One part of a connection string."""
+    node = target(document, request)
+    try:
+        text = with_pair(node.text(), request.get("key").text(), request.get("value").text())
+    except ValueError as error:
+        raise node.error(str(error)) from None
+    put(document.content, node, text)
+
+
+@operation("jump")
+def jump(document: OpenDocument, request: Node) -> None:
+    document.selection.focus = list(path_of(request.get("path")))
