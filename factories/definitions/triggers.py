@@ -110,7 +110,7 @@ class RecurrenceSettings(Settings):
                 yield node.error(f"'{name}' needs the frequency {frequency}, not {self.frequency}.")
         if not 1 < self.start.year < LATEST.year:
             yield self.node.get("startTime").error("'startTime' is at the edge of the calendar.")
-        elif self.recurrence.end < self.recurrence.start:
+        elif (self.end and self.end.year == 1) or self.recurrence.end < self.recurrence.start:
             yield self.node.get("endTime").error("'endTime' is before 'startTime'.")
 
     @property

@@ -61,7 +61,7 @@ class PipelineContext(Context):
 
     def trigger_body(self) -> JsonObject:
         fired = self._state.run.trigger_run
-        body: JsonObject | None = fired.body if fired else None
+        body = fired.whole_body if fired else None
         return super().trigger_body() if body is None else body
 
 
@@ -141,7 +141,7 @@ class ScopeContext(PipelineContext, Controls):
 
 def trigger_values(fired: TriggerRun) -> JsonObject:
     """What `trigger()` gives."""
-    outputs: JsonObject = {} if fired.body is None else {"body": fired.body}
+    outputs: JsonObject = {} if fired.body is None else {"body": fired.whole_body}
     if window := fired.window:
         outputs = {"windowStartTime": _time(window.start), "windowEndTime": _time(window.end)}
     return {
@@ -153,4 +153,4 @@ def trigger_values(fired: TriggerRun) -> JsonObject:
 
 
 def _time(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%S.%f0Z")
+    return f"{moment.year:04}-{moment:%m-%dT%H:%M:%S.%f}0Z"

@@ -44,6 +44,8 @@ class Zoom:
         if not indexes:
             return cls()
         first, last = map(timeline.grid.boundary, (indexes[0], indexes[-1]))
+        if last.year == LATEST.year:
+            return cls()
         depths = range(deepest(timeline.grid), -1, -1)
         return next(cls.at(first, n) for n in depths if cls.at(first, n) == cls.at(last, n))
 

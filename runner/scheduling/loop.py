@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -15,6 +15,7 @@ from runner.engine.embedded import embedded_workers
 from runner.engine.nudges import scheduler_wakeup, sent_through
 from runner.engine.timers import fire_due_timers, remind_of_queue
 from runner.environments import current_environment
+from runner.scheduling.faults import Faults
 from runner.scheduling.passes import start_due_work
 from runner.scheduling.schedule import Schedule
 
@@ -22,6 +23,8 @@ SECONDS_BETWEEN_PASSES = 0.25
 SECONDS_AFTER_A_FAULT = 5
 
 logger = logging.getLogger(__name__)
+
+_faults: Faults[int] = Faults()
 
 
 def released_schedules(environment: str) -> list[Schedule]:
@@ -87,7 +90,7 @@ def _keep_scheduling(stop: threading.Event, note_pass: Callable[[], None]) -> No
             next_timer = fire_due_timers(environment)
             note_pass()
             fire_due_triggers(environment)
-            _start_each(released_schedules(environment))
+            start_due_slices(environment)
         except DatabaseError as error:
             logger.warning("The scheduler cannot use its database: %s", error)
             stop.wait(SECONDS_AFTER_A_FAULT)
@@ -99,13 +102,9 @@ def _keep_scheduling(stop: threading.Event, note_pass: Callable[[], None]) -> No
     connection.close()
 
 
-def _start_each(schedules: Iterable[Schedule]) -> None:
-    """A fault in one factory is raised only after the others have had their turn."""
-    faults = []
-    for schedule in schedules:
-        try:
-            start_due_work(schedule)
-        except Exception as fault:
-            faults.append(fault)
-    if faults:
-        raise faults[0]
+def start_due_slices(environment: str) -> None:
+    resting = _faults.resting
+    for schedule in released_schedules(environment):
+        if schedule.factory.pk not in resting:
+            with _faults.contained(schedule.factory.pk, f"Scheduling {schedule.factory.name}"):
+                start_due_work(schedule)

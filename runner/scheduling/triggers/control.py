@@ -4,12 +4,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from factories import clock
-from factories.calendars.grid import Grid
+from factories.calendars.grid import LATEST, Grid
 from factories.database import writing
 from factories.definitions.errors import DefinitionError
-from factories.definitions.node import JsonObject
 from factories.definitions.resources import Kind, Resource
-from factories.definitions.views import Trigger
 from factories.drafts.base import DraftError
 from factories.models import Factory
 from runner.engine.decide import Status
@@ -21,9 +19,9 @@ from runner.readiness import errors_of_trigger
 from runner.scheduling.operations import mark_done_until
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.accounts import services_that_may_reach
-from runner.scheduling.triggers.firing import TriggerRefused, close, occasion_at, states_of
+from runner.scheduling.triggers.firing import TriggerRefused, basis_of, close, state_of, states_of
 from runner.scheduling.triggers.types import BLOB_EVENTS, SCHEDULE, TUMBLING_WINDOW
-from runner.scheduling.triggers.watching import list_blobs, signature_of
+from runner.scheduling.triggers.watching import has_usable_name, list_blobs, signature_of
 from runner.scheduling.triggers.windows import TriggerWindows
 
 
@@ -67,8 +65,7 @@ def start_trigger(
     trigger = schedule.definitions.require(Kind.TRIGGER, name)
     if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=True):
         raise TriggerRefused(f"'{trigger.name}' cannot be started. {errors}")
-    states = states_of(schedule).filter(trigger_key=trigger.key)
-    before = states.first()
+    before = states_of(schedule).filter(trigger_key=trigger.key).first()
     if before and before.started_at:
         return
     if watches is None:
@@ -80,13 +77,11 @@ def start_trigger(
         latest = released_triggers(factory, environment)
         if latest.definitions.find(Kind.TRIGGER, name) != trigger:
             raise TriggerRefused(f"'{trigger.name}' was changed just now. Try again.")
-        state, _ = states.get_or_create(
-            factory=factory, environment=environment, trigger_key=trigger.key
-        )
+        state = state_of(latest, trigger)
         if state.started_at:
             return
         state.watches = present is not None
-        _begin(state, trigger)
+        _begin(state, trigger, clock.now())
         if present is not None:
             state.looked_at = clock.now()
             WatchedFile.objects.bulk_create(
@@ -114,31 +109,33 @@ def _present_blobs(schedule: Schedule, trigger: Resource) -> dict[str, str] | No
     if not (settings := BLOB_EVENTS.of(trigger)):
         return None
     try:
-        return {entry.path: signature_of(entry) for entry in list_blobs(schedule, settings)}
+        entries = filter(has_usable_name, list_blobs(schedule, settings))
+        return {entry.path: signature_of(entry) for entry in entries}
     except Failure as failure:
         raise TriggerRefused(f"'{trigger.name}' cannot watch its store. {failure}") from None
 
 
-def _basis(trigger: Resource) -> JsonObject:
-    """Parameters are left out: they may be secret, and they do not change when it fires."""
-    return {"type": trigger.type_name, "typeProperties": Trigger.of(trigger).type_properties.value}
-
-
-def _begin(state: TriggerState, trigger: Resource) -> None:
-    now = clock.now()
-    state.started_at, state.basis, state.trouble = now, _basis(trigger), ""
+def _begin(state: TriggerState, trigger: Resource, since: datetime) -> None:
+    """A schedule's times and a watch's blobs count from `since`."""
+    state.started_at, state.basis, state.trouble = since, basis_of(trigger), ""
     state.blocked_window = state.blocked_since = state.look = state.looked_at = None
     if settings := SCHEDULE.of(trigger):
-        state.due_at = next(settings.times.recurrence.since(now), None)
-        # Stopping and starting in the instant of a firing must not repeat it.
-        fired = state.factory.trigger_runs.filter(environment=state.environment)
-        if (
-            state.due_at
-            and fired.filter(trigger_key=trigger.key, occasion=occasion_at(now)).exists()
-        ):
-            state.due_at = settings.times.recurrence.after(now)
+        state.due_at = next(settings.times.recurrence.since(since), None)
     else:
-        state.due_at = now if TUMBLING_WINDOW.of(trigger) or state.watches else None
+        state.due_at = clock.now() if TUMBLING_WINDOW.of(trigger) or state.watches else None
+
+
+def _begin_again(schedule: Schedule, state: TriggerState, old: Resource, new: Resource) -> None:
+    """From where it had got to, so that a change loses no time that is due and no new blob."""
+    since = clock.now()
+    if _account(old) != _account(new):
+        state.files.all().delete()
+        state.watches = can_be_watched(schedule, new)
+    elif state.watches:
+        since = state.looked_at or state.started_at or since
+    elif SCHEDULE.describes_type(old) and state.due_at:
+        since = min(since, state.due_at)
+    _begin(state, new, since)
 
 
 def follow_definitions(schedule: Schedule) -> None:
@@ -151,17 +148,18 @@ def follow_definitions(schedule: Schedule) -> None:
             continue
         earlier = Resource(Kind.TRIGGER, trigger.name, {"properties": state.basis})
         _keep_windows_whole(schedule, earlier, trigger)
+        has_changed = state.basis != basis_of(trigger)
         if not state.started_at:
-            continue
-        if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
+            if not has_changed:
+                continue
+            state.basis = basis_of(trigger)
+            state.watches |= _account(earlier) != _account(trigger)
+        elif errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
             state.trouble, state.due_at = errors, None
-        elif state.basis != _basis(trigger) or (state.trouble and not state.due_at):
-            if _account(earlier) != _account(trigger):
-                state.files.all().delete()
-                state.watches = can_be_watched(schedule, trigger)
-            _begin(state, trigger)
+        elif has_changed or (state.trouble and not state.due_at):
+            _begin_again(schedule, state, earlier, trigger)
         elif TUMBLING_WINDOW.of(trigger):
-            state.trouble, state.due_at = "", clock.now()
+            state.trouble, state.due_at = "", min(state.due_at or LATEST, clock.now())
         else:
             continue
         state.save()

@@ -11,23 +11,21 @@ from factories import clock
 from factories.calendars.windows import Window
 from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import secret_values, strike
-from factories.definitions.node import Json, JsonObject
+from factories.definitions.node import JsonObject
 from factories.definitions.parameters import declared_only
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.times import format_time
 from factories.definitions.views import Target, Trigger
-from factories.expressions.binding import Scope, evaluate
-from factories.expressions.context import StaticContext
-from factories.sealing import unpack
+from factories.sealing import seal, unpack
 from runner.catalog import CATALOG
 from runner.engine.creation import create_run
 from runner.engine.decide import Status
-from runner.engine.reading import trigger_values
 from runner.engine.secrecy import Secrets
 from runner.engine.steps import Step
 from runner.errors import Failure
 from runner.models import PipelineRun, Purpose, TriggerRun, TriggerState
 from runner.scheduling.schedule import Schedule
+from runner.scheduling.triggers.parameters import parameters_for, secrets_of_event
 from runner.scheduling.triggers.types import TriggerType
 
 
@@ -37,6 +35,21 @@ class TriggerRefused(Exception):
 
 def states_of(schedule: Schedule) -> QuerySet[TriggerState]:
     return TriggerState.objects.filter(factory=schedule.factory, environment=schedule.environment)
+
+
+def state_of(schedule: Schedule, trigger: Resource) -> TriggerState:
+    """It has one from the first thing that is done with it, started or not."""
+    return states_of(schedule).get_or_create(
+        factory=schedule.factory,
+        environment=schedule.environment,
+        trigger_key=trigger.key,
+        defaults={"basis": basis_of(trigger)},
+    )[0]
+
+
+def basis_of(trigger: Resource) -> JsonObject:
+    """Parameters are left out: they may be secret, and they do not change when it fires."""
+    return {"type": trigger.type_name, "typeProperties": Trigger.of(trigger).type_properties.value}
 
 
 def trigger_of(schedule: Schedule, state: TriggerState) -> Resource:
@@ -61,7 +74,7 @@ def record(
 ) -> TriggerRun:
     """The first run for that occasion, or its next rerun."""
     earlier = runs_of_trigger(schedule, trigger).filter(occasion=occasion)
-    return TriggerRun.objects.create(
+    fired = TriggerRun(
         factory=schedule.factory,
         environment=schedule.environment,
         trigger_key=trigger.key,
@@ -73,11 +86,20 @@ def record(
         window_end=window.end if window else None,
         **fields,
     )
+    if fired.body is not None:
+        secrets, whole = Secrets(""), fired.whole_body
+        secrets.add([*fired.secrets, *secrets_of_event(schedule.definitions, trigger, fired)])
+        if (shown := secrets.struck(whole)) != whole:
+            fired.body = shown
+            fired.sealed_body = seal({"body": whole, "secrets": [*secrets.values]})
+    fired.save(force_insert=True)
+    return fired
 
 
 def close(fired: TriggerRun, status: str, message: str = "") -> None:
     fired.status, fired.message, fired.ended_at, fired.retry_at = status, message, clock.now(), None
-    fired.save()
+    # Not `is_counted`, which is set without this lock.
+    fired.save(update_fields=["status", "message", "ended_at", "retry_at"])
 
 
 def fire(schedule: Schedule, trigger: Resource, occasion: str, **fields: Any) -> TriggerRun:
@@ -97,7 +119,7 @@ def start_pipelines(
             targets = Trigger.of(trigger).targets
             runs = [_create(schedule, target, fired, earlier) for target in targets]
     except (DefinitionError, Failure) as error:
-        return strike(str(error), secret_values(trigger, CATALOG))
+        return strike(str(error), [*secret_values(trigger, CATALOG), *fired.secrets])
     for run in runs:
         if run.status == Status.IN_PROGRESS:
             Step(run).start()
@@ -108,13 +130,15 @@ def _create(
     schedule: Schedule, target: Target, fired: TriggerRun, earlier: PipelineRun | None
 ) -> PipelineRun:
     pipeline = schedule.definitions.follow(target.pipeline)
-    given = unpack(earlier.packed_parameters) if earlier else _parameters(target, fired)
+    given = unpack(earlier.packed_parameters) if earlier else parameters_for(target, fired)
+    secrets = Secrets(earlier.sealed_secrets if earlier else "")
+    secrets.add(fired.secrets)
     return create_run(
         schedule.factory,
         schedule.version_id,
         pipeline.name,
         declared_only(pipeline.properties.get("parameters"), given),
-        Secrets(earlier.sealed_secrets if earlier else ""),
+        secrets,
         earlier=earlier,
         environment=schedule.environment,
         purpose=Purpose.TRIGGER,
@@ -122,11 +146,3 @@ def _create(
         trigger_run=fired,
         server_url=settings.HEADRACE_OWN_URL,
     )
-
-
-def _parameters(target: Target, fired: TriggerRun) -> dict[str, Json]:
-    values: JsonObject = {"trigger": trigger_values(fired)}
-    if fired.body is not None:
-        values["triggerBody"] = fired.body
-    scope = Scope(2, context=StaticContext(values))
-    return {name: evaluate(node, scope) for name, node in target.parameters.members().items()}

@@ -1,16 +1,12 @@
 """One pass of the scheduler over the started triggers of an environment."""
 
-import logging
-from datetime import datetime, timedelta
-
-from django.db import DatabaseError
-
 from factories import clock
 from factories.database import writing
 from factories.models import Factory, Release
 from runner.engine.nudges import scheduler_wakeup
 from runner.models import TriggerState
 from runner.readiness import errors_of_trigger
+from runner.scheduling.faults import Faults
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.firing import trigger_of
 from runner.scheduling.triggers.times import fire_due_time
@@ -20,37 +16,25 @@ from runner.scheduling.triggers.watching import ask_for_a_look
 from runner.scheduling.triggers.windows import TriggerWindows
 
 BATCH = 50
-_AFTER_A_FAULT = timedelta(minutes=1)
 
-logger = logging.getLogger(__name__)
-
-_resting: dict[int, datetime] = {}
-"""Those that met a fault. Their rows are left alone, since a schedule's holds what is due."""
+_faults: Faults[int] = Faults()
+"""Their rows are left alone, since a schedule's holds what is due."""
 
 
 def fire_due_triggers(environment: str) -> bool:
     """Returns whether any was due. Any number of schedulers may call it at once."""
-    now = clock.now()
-    for state_id in [each for each, until in list(_resting.items()) if until <= now]:
-        _resting.pop(state_id, None)
     due = TriggerState.objects.filter(
-        environment=environment, due_at__lte=now, factory__in=Factory.objects.served()
+        environment=environment, due_at__lte=clock.now(), factory__in=Factory.objects.served()
     )
     batch = list(
-        due.exclude(pk__in=list(_resting)).select_related("factory").order_by("due_at")[:BATCH]
+        due.exclude(pk__in=_faults.resting).select_related("factory").order_by("due_at")[:BATCH]
     )
     for seen in batch:
-        try:
-            with writing():
-                seen.factory.lock()
-                # Another scheduler, or a stop, may have come first.
-                if state := due.filter(pk=seen.pk).first():
-                    _act(seen.factory, state)
-        except DatabaseError:
-            raise
-        except Exception:
-            logger.exception("%s failed, and is tried again in a minute.", seen)
-            _resting[seen.pk] = now + _AFTER_A_FAULT
+        with _faults.contained(seen.pk, seen), writing():
+            seen.factory.lock()
+            # Another scheduler, or a stop, may have come first.
+            if state := due.filter(pk=seen.pk).first():
+                _act(seen.factory, state)
     if len(batch) == BATCH:
         scheduler_wakeup.set()
     return bool(batch)

@@ -11,7 +11,7 @@ from runner.models import TriggerRun
 from runner.readiness import errors_of_trigger
 from runner.scheduling.operations import change
 from runner.scheduling.triggers.control import released_triggers, started_keys
-from runner.scheduling.triggers.firing import TriggerRefused, fire
+from runner.scheduling.triggers.firing import TriggerRefused, fire, state_of
 from runner.scheduling.triggers.tumbling import end_window
 from runner.scheduling.triggers.types import SCHEDULE
 from runner.scheduling.triggers.windows import TriggerWindows
@@ -29,7 +29,7 @@ def rerun_trigger_run(fired: TriggerRun) -> TriggerRun | None:
         if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
             raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
         if not fired.window:
-            fields = {"scheduled_at": fired.scheduled_at, "body": fired.body}
+            fields = {n: getattr(fired, n) for n in ("scheduled_at", "body", "sealed_body")}
             return fire(schedule, trigger, fired.occasion, **fields)
         windows = TriggerWindows(schedule, trigger)
         if windows.grid.index_at(fired.window.start) not in windows.indexes:
@@ -50,16 +50,23 @@ def fire_now(factory: Factory, environment: str, name: str) -> TriggerRun:
             raise TriggerRefused(f"'{trigger.name}' needs a window or an event to fire for.")
         if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
             raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
+        state_of(schedule, trigger)
         return fire(schedule, trigger, uuid.uuid4().hex)
 
 
 def cancel_trigger_run(fired: TriggerRun) -> None:
     """Only a window's lasts long enough. One that has ended stays as it is."""
-    with writing():
-        fired.factory.lock()
-        fired.refresh_from_db()
-        if fired.retry_at:
-            end_window(fired, Status.CANCELLED)
-    if fired.status == Status.IN_PROGRESS:
-        for run_id in fired.runs.filter(status__in=UNFINISHED).values_list("pk", flat=True):
+    cancelled: set[uuid.UUID] = set()
+    # Again, since a run that fails just before it is cancelled lines up a retry.
+    while True:
+        with writing():
+            fired.factory.lock()
+            fired.refresh_from_db()
+            if fired.retry_at:
+                end_window(fired, Status.CANCELLED)
+            runs = set(fired.runs.filter(status__in=UNFINISHED).values_list("pk", flat=True))
+        if fired.status != Status.IN_PROGRESS or runs <= cancelled:
+            return
+        for run_id in runs - cancelled:
             cancel_run(run_id, with_children=True)
+        cancelled |= runs

@@ -11,7 +11,7 @@ from factories.definitions.times import format_time
 from runner.models import TriggerState
 from runner.models.triggers import MISSED
 from runner.scheduling.schedule import Schedule
-from runner.scheduling.triggers.firing import fire, occasion_at, record
+from runner.scheduling.triggers.firing import fire, occasion_at, record, runs_of_trigger
 
 MOST_MISSED_LISTED = 100
 """Earlier ones are only counted."""
@@ -29,6 +29,12 @@ def fire_due_time(
     last = deque(enumerate(passed), maxlen=MOST_MISSED_LISTED + 1)
     state.due_at = recurrence.after(now)
     state.save()
+    # It can be started again in the instant of a firing, or by a server whose clock is behind.
+    known = runs_of_trigger(schedule, trigger).filter(
+        occasion__in=[occasion_at(m) for _, m in last]
+    )
+    dealt_with = set(known.values_list("occasion", flat=True))
+    last = deque(each for each in last if occasion_at(each[1]) not in dealt_with)
     if not last:
         return
     _, latest = last.pop()

@@ -9,7 +9,7 @@ from factories.calendars.grid import EARLIEST, shifted
 from factories.calendars.windows import Window, gaps, intersect
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
-from runner.engine.decide import Status
+from runner.engine.decide import UNFINISHED, Status
 from runner.models import PipelineRun, Purpose, TriggerRun, TriggerState
 from runner.scheduling.ledger import FAILURES, Ledger, Mark
 from runner.scheduling.schedule import Schedule
@@ -18,6 +18,8 @@ from runner.scheduling.triggers.types import TUMBLING_WINDOW
 from runner.scheduling.triggers.windows import WAITED_TOO_LONG, TriggerWindows
 
 LONGEST_WAIT = timedelta(days=7)
+_DOWNTIME = timedelta(hours=1)
+"""A scheduler that comes this late was not running."""
 
 _MARKS: dict[str, Mark] = {
     Status.SUCCEEDED: Mark.READY,
@@ -41,7 +43,9 @@ def start_due_windows(windows: TriggerWindows, state: TriggerState) -> None:
     state.due_at = min(filter(None, moments), default=None)
     state.save()
     for fired in active:
-        if fired.retry_at and fired.retry_at <= now:
+        is_due = fired.retry_at and fired.retry_at <= now
+        # A rerun by hand may yet mend it, and the two must not load one window at once.
+        if is_due and not fired.runs.filter(status__in=UNFINISHED).exists():
             fired.retries, fired.retry_at = fired.retries + 1, None
             fired.save()
             _start(windows, fired, fired.runs.filter(purpose=Purpose.TRIGGER).latest("started_at"))
@@ -65,10 +69,11 @@ def _give_up_on_the_long_blocked(
 ) -> datetime | None:
     """Gives when to look again. The wait starts anew whenever the oldest blocked window changes,
     so that a long backlog in which each waits for the last does not run out of time.
+    So it does after downtime, in which nothing upstream could move.
     """
     now, grid = clock.now(), windows.grid
     oldest = blocked[0].start if blocked else None
-    if oldest != state.blocked_window:
+    if oldest != state.blocked_window or now - (state.due_at or now) > _DOWNTIME:
         state.blocked_window, state.blocked_since = oldest, now
     if not oldest or not state.blocked_since:
         return None
@@ -101,6 +106,8 @@ def end_window_run(run: PipelineRun) -> None:
     if run.purpose != Purpose.TRIGGER:
         if run.status == Status.SUCCEEDED and (fired.retry_at or _stands_as_failed(fired)):
             end_window(fired, Status.SUCCEEDED)
+        elif fired.retry_at and (windows := _windows_of(fired)):
+            windows.wake()
     elif fired.status == Status.IN_PROGRESS:
         windows = _windows_of(fired)
         if (

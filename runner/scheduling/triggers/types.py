@@ -103,6 +103,16 @@ def _check_dependency(
         )
 
 
+def _check_blobs(
+    trigger: Trigger, settings: BlobEventSettings, definitions: Definitions
+) -> Iterator[Finding]:
+    container = settings.begins.removeprefix("/").partition("/")[0]
+    shape, begins = f"/{container}/blobs/".casefold(), settings.begins.casefold()
+    if not (begins.startswith(shape) or shape.startswith(begins)):
+        message = f"It never fires, since every blob's path starts like '/{container}/blobs/'."
+        yield Finding.warning(settings.node.get("blobPathBeginsWith").place, message)
+
+
 def _template(type_name: str, settings: JsonObject, parameters: JsonObject) -> JsonObject:
     reference: JsonObject = {"referenceName": "<pipeline>", "type": "PipelineReference"}
     target: JsonObject = {"pipelineReference": reference, "parameters": parameters}
@@ -162,6 +172,7 @@ BLOB_EVENTS = TriggerType(
     label="Storage events",
     help="Starts pipelines when a blob is written or deleted.",
     settings=BlobEventSettings,
+    rules=_check_blobs,
     templates={
         2: _template(
             "BlobEventsTrigger",

@@ -1,5 +1,6 @@
 """Storage events, found by looking at the store and comparing with the last look."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ _TIME_TO_CLAIM = timedelta(seconds=30)
 _LEASE = timedelta(minutes=2)
 _CHANGES_IN_A_TRANSACTION = 25
 _UNSETTLED = "?"
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 class _Superseded(Exception):
@@ -55,6 +57,11 @@ def ask_for_a_look(state: TriggerState) -> None:
 
 def signature_of(entry: Entry) -> str:
     return (entry.version or f"{entry.size} {entry.modified}")[-120:]
+
+
+def has_usable_name(entry: Entry) -> bool:
+    """A file on a disk can have a name that is not text."""
+    return not _NOT_TEXT.search(entry.path)
 
 
 def list_blobs(schedule: Schedule, settings: BlobEventSettings) -> Iterator[Entry]:
@@ -81,9 +88,9 @@ def look(state_id: int) -> None:
         if not asked.exclude(started_at=None).update(look=token, due_at=clock.now() + _LEASE):
             return
     held = TriggerState.objects.filter(pk=state_id, look=token)
-    outcome: dict[str, object] = {"trouble": "", "looked_at": clock.now()}
+    outcome: dict[str, object] = {"looked_at": clock.now()}
     try:
-        _look(held)
+        outcome["trouble"] = _look(held)
     except _Superseded:
         return
     except (DefinitionError, Failure) as error:
@@ -102,7 +109,8 @@ def _renew(held: QuerySet[TriggerState]) -> None:
             raise _Superseded
 
 
-def _look(held: QuerySet[TriggerState]) -> None:
+def _look(held: QuerySet[TriggerState]) -> str:
+    """Gives what it had to pass over, in words."""
     state = held.select_related("factory").first()
     schedule = state and Schedule.released(state.factory, state.environment)
     if not state or not schedule:
@@ -110,10 +118,12 @@ def _look(held: QuerySet[TriggerState]) -> None:
     trigger = trigger_of(schedule, state)
     settings = BLOB_EVENTS.read(Trigger.of(trigger))
     known = {row.path: row for row in state.files.all()}
-    changes, renewed = [], clock.now()
+    changes, renewed, trouble = [], clock.now(), ""
     for entry in list_blobs(schedule, settings):
         row = known.pop(entry.path, None)
-        if row is None or row.signature != signature_of(entry):
+        if not has_usable_name(entry):
+            trouble = f"The name {entry.path!a} is not valid text, so it cannot fire. Rename it."
+        elif row is None or row.signature != signature_of(entry):
             changes.append(_Change(entry.path, row, entry))
         if clock.now() - renewed > _LEASE / 4:
             _renew(held)
@@ -129,6 +139,7 @@ def _look(held: QuerySet[TriggerState]) -> None:
             trigger = trigger_of(schedule, state)
             for change in changes[first : first + _CHANGES_IN_A_TRANSACTION]:
                 _record(schedule, trigger, settings, state, change)
+    return trouble
 
 
 def _record(

@@ -22,7 +22,7 @@ from runner.models import PipelineRun, TriggerRun
 from runner.scheduling.ledger import Mark
 from runner.scheduling.schedule import Schedule, untaken_slices
 from runner.scheduling.timeline import SliceState, Timeline, first_gaps, when
-from runner.scheduling.triggers.firing import occasion_at, runs_of_trigger, states_of
+from runner.scheduling.triggers.firing import occasion_at, runs_of_trigger, state_of, states_of
 from runner.scheduling.triggers.types import TUMBLING_WINDOW
 
 WAITED_TOO_LONG = "It waited 7 days for the windows that it depends on."
@@ -67,15 +67,16 @@ class TriggerWindows(Timeline):
     def put(self, mark: Mark | None, windows: list[Window]) -> None:
         self.ledger.put(mark, windows)
         # A window that is to run again has its full time to wait.
-        own = states_of(self.schedule).filter(trigger_key=self.resource.key)
-        own.update(blocked_window=None, blocked_since=None)
+        state = state_of(self.schedule, self.resource)
+        state.blocked_window = state.blocked_since = None
+        state.save()
         self.wake()
 
     def wake(self) -> None:
         """Have the scheduler look at this trigger, and at those that wait for it."""
         keys = [self.resource.key, *(each.key for each in dependants(self.schedule, self.resource))]
         started = states_of(self.schedule).filter(trigger_key__in=keys, started_at__isnull=False)
-        started.update(due_at=clock.now())
+        started.exclude(due_at__lte=clock.now()).update(due_at=clock.now())
         wake_scheduler()
 
     def unblocked(self, backlog: list[Window]) -> list[Window]:

@@ -59,6 +59,13 @@ def test_sound_triggers_have_no_findings():
         (tumbling_trigger("T", dependsOn=[depends_on("T")]), "error", "wait for itself"),
         (tumbling_trigger("T", dependsOn=[depends_on("Gone")]), "error", "no trigger named"),
         (blob_trigger("T", ""), "error", "'blobPathBeginsWith' or 'blobPathEndsWith'"),
+        (blob_trigger("T", "/in/eu/"), "warning", "starts like '/in/blobs/'"),
+        (blob_trigger("T", "in/blobs/eu/"), "warning", "starts like '/in/blobs/'"),
+        (
+            schedule_trigger("T", "Day", timeZone="Tokyo Standard Time", endTime="0001-01-01"),
+            "error",
+            "before",
+        ),
         (custom_trigger("T", events=[]), "error", "at least one event type"),
         (resource(Kind.TRIGGER, "T", {"type": "ChainingTrigger"}), "warning", "'ChainingTrigger'"),
     ],

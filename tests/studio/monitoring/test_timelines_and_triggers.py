@@ -205,3 +205,9 @@ def test_an_event_key_is_shown_once_and_can_be_revoked(world, owner):
     assert key not in owner.get(MONITOR + "events/").text + str(list(EventKey.objects.values()))
     owner.post(MONITOR + "events/", {"revoke": EventKey.objects.get().pk})
     assert factory_of_key(key, "local") is None
+
+
+@pytest.mark.parametrize("start", ["0001-01-01T00:00:00Z", "9999-12-31T22:30:00Z"])
+def test_windows_at_the_edges_of_the_calendar_have_a_page(world, owner, start):
+    world.publish(taking_a_value(), tumbling_trigger("T", startTime=start), adf_version=2)
+    assert owner.get(MONITOR + "triggers/T/").status_code == 200

@@ -7,7 +7,9 @@ from runner.environments import LIVE
 from runner.models import PipelineRun, TriggerState
 from runner.records import pipeline_run_record
 from runner.scheduling.outlook import late, upcoming
+from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.firing import TriggerRefused
+from runner.scheduling.triggers.overview import overviews
 from runner.scheduling.triggers.reruns import fire_now, rerun_trigger_run
 from tests.support.documents import pipeline, wait
 from tests.support.triggers import (
@@ -144,3 +146,31 @@ def test_trigger_now_leaves_the_schedule_alone(world):
     fire_now(world.factory, world.environment, "t")
     [expected] = upcoming(world.factory, world.environment)
     assert (clock_times(), expected.due) == (["00:00"], datetime(2024, 1, 2, 0, 30, tzinfo=UTC))
+
+
+def test_a_server_whose_clock_is_behind_does_not_repeat_a_time(world):
+    publish_and_start(world, taking_a_value(), HOURLY)
+    world.settle(minutes=30)
+    world.now -= timedelta(seconds=2)
+    stop(world, HOURLY)
+    start(world, "T")
+    world.settle(seconds=3)
+    world.settle(hours=1)
+    assert clock_times() == ["00:30", "01:30"]
+
+
+def test_changing_it_does_not_drop_the_times_that_are_due(world):
+    publish_and_start(world, taking_a_value(), HOURLY)
+    world.now += timedelta(minutes=91)
+    ending = {"startTime": "2024-01-01T00:30:00Z", "endTime": "2030-01-01T00:00:00Z"}
+    world.publish(schedule_trigger("T", "Hour", **ending))
+    world.settle()
+    assert (clock_times(), len(trigger_runs(status="Missed"))) == (["01:30"], 1)
+
+
+def test_one_that_was_never_started_lists_what_trigger_now_did(world):
+    world.publish(taking_a_value(), HOURLY, adf_version=2)
+    fired = fire_now(world.factory, world.environment, "T")
+    [overview] = overviews(Schedule.released(world.factory, world.environment), [HOURLY])
+    assert (overview.last_run, overview.is_started) == (fired, False)
+    world.publish(taking_a_value("Other"))

@@ -8,6 +8,7 @@ from runner.engine.runs import cancel_run, parameters_again, start_pipeline
 from runner.models import PipelineRun, Purpose, SliceRange
 from runner.scheduling.backfills import Action, RangeChange
 from runner.scheduling.outlook import late
+from runner.scheduling.triggers.passes import fire_due_triggers
 from runner.scheduling.triggers.reruns import cancel_trigger_run, rerun_trigger_run
 from tests.support.documents import fail, wait
 from tests.support.triggers import (
@@ -182,10 +183,18 @@ def test_a_slow_chain_that_moves_does_not_run_out_of_time(world):
     assert window_states(world, "T") == ["Ready"] * 4
 
 
-def test_rerunning_its_pipeline_run_by_hand_mends_the_window(world):
-    publish_and_start(world, BROKEN, hours(1))
+def test_a_week_of_downtime_is_not_a_week_of_waiting(world):
+    after = hours(3, "B", starts="Q", dependsOn=[depends_on("A")])
+    publish_and_start(world, SLOW, taking_a_value("Q"), hours(3, "A", interval=3), after)
     world.settle()
-    failed, version = PipelineRun.objects.get(), world.publish(taking_a_value())
+    world.now += timedelta(days=8)
+    fire_due_triggers(world.environment)
+    world.settle()
+    assert window_states(world, "B") == ["Ready"] * 3
+
+
+def rerun_by_hand(world, mended):
+    failed, version = PipelineRun.objects.get(), world.publish(mended)
     start_pipeline(
         version,
         "P",
@@ -195,8 +204,27 @@ def test_rerunning_its_pipeline_run_by_hand_mends_the_window(world):
         parameters=parameters_again(failed, version, {}),
         earlier=failed,
     )
+
+
+def test_rerunning_its_pipeline_run_by_hand_mends_the_window(world):
+    publish_and_start(world, BROKEN, hours(1))
+    world.settle()
+    rerun_by_hand(world, taking_a_value())
     world.settle()
     assert (window_states(world, "T"), len(values())) == (["Ready"], 2)
+
+
+@pytest.mark.parametrize(
+    ("rest", "state", "runs"), [([], "Ready", 2), ([fail("Load")], "InProgress", 3)]
+)
+def test_a_retry_waits_for_a_rerun_by_hand(world, rest, state, runs):
+    publish_and_start(world, BROKEN, hours(1, retryPolicy={"count": 1}))
+    world.settle()
+    rerun_by_hand(world, taking_a_value("P", wait("W", 60), *rest))
+    world.settle(seconds=40)
+    assert len(values()) == 2
+    world.settle(seconds=20)
+    assert (window_states(world, "T"), len(values())) == ([state], runs)
 
 
 def test_a_parameter_that_cannot_be_evaluated_fails_the_window_with_the_reason(world):
@@ -224,3 +252,32 @@ def test_an_earlier_start_on_the_same_grid_adds_only_the_new_windows(world):
     world.publish(hours(2, startTime="2023-12-31T23:00:00Z"))
     world.settle(seconds=1)
     assert clock_times() == ["00:00", "01:00", "23:00"]
+
+
+def mark_done(world, window):
+    RangeChange(windows(world, "T"), window, Action.MARK_DONE).apply("operator")
+
+
+def test_windows_that_were_cut_anew_while_it_was_stopped_do_not_block_publishing(world):
+    publish_and_start(world, taking_a_value(), trigger := hours(4))
+    stop(world, trigger)
+    world.publish(hours(4, interval=2))
+    mark_done(world, Window(at(0), at(2)))
+    world.publish(taking_a_value("Other"))
+    start(world, "T")
+    world.settle()
+    assert clock_times() == ["02:00"]
+
+
+def test_windows_marked_done_before_the_first_start_cannot_be_cut_anew(world):
+    world.publish(taking_a_value(), hours(4), adf_version=2)
+    mark_done(world, Window(at(0), at(1)))
+    with pytest.raises(DraftError, match="cannot change"):
+        world.publish(hours(4, interval=2))
+
+
+def test_an_early_year_keeps_its_four_digits(world):
+    period = {"startTime": "0001-01-01T00:00:00Z", "endTime": "0001-01-01T01:00:00Z"}
+    publish_and_start(world, taking_a_value(), tumbling_trigger("T", **period))
+    world.settle()
+    assert values() == ["0001-01-01T00:00:00.0000000Z"]

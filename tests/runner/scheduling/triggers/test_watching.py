@@ -1,5 +1,7 @@
 import os
+import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -128,3 +130,25 @@ def test_a_wider_filter_does_not_fire_for_what_was_there_before(world):
     world.publish(blob_trigger("T", "/in/"))
     look_again(world, 3)
     assert values() == ["in|new.txt"]
+
+
+def test_a_change_of_filter_does_not_lose_what_was_written_since_the_last_look(world):
+    publish_and_start(world, taking_a_value(), blob_trigger("T", "/in/", blobPathEndsWith=".csv"))
+    look_again(world)
+    world.put("in/a.csv", "1")
+    written = world.now.timestamp() + 2
+    os.utime(world.factory.files / "local/storage/lake/in/a.csv", (written, written))
+    world.now += timedelta(seconds=5)
+    world.publish(blob_trigger("T", "/in/"))
+    world.publish(blob_trigger("T", "/in/blobs/"))
+    look_again(world, 3)
+    assert values() == ["in|a.csv"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+def test_a_file_whose_name_is_not_text_is_shown_and_holds_back_no_other(world):
+    publish_and_start(world, taking_a_value(), blob_trigger("T", "/in/"))
+    world.put(os.fsdecode(b"in/caf\xe9.csv"), "1")
+    world.put("in/z.csv", "1")
+    look_again(world, 3)
+    assert (values(), "in/caf" in TriggerState.objects.get().trouble) == (["in|z.csv"], True)
