@@ -1,19 +1,15 @@
 """The definitions that a run used, and how they have changed since."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from uuid import UUID
 
-from factories.definitions.json_text import dump_document
-from factories.definitions.masking import mask
+from factories.definitions.differences import Stretches, masked_stretches, masked_text
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.validation.report import reach
 from factories.versions import definitions_of, same_document
 from runner.catalog import CATALOG
 from runner.models import PipelineRun
-
-CONTEXT_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -30,23 +26,14 @@ class Used:
 
     @property
     def text(self) -> str:
-        return _shown(self.then)
+        return masked_text(self.then, CATALOG)
 
     @cached_property
-    def difference(self) -> list[list[tuple[str, str]]]:
-        """Stretches of lines, each `kept`, `removed` or `added`. None, if only a secret changed."""
+    def difference(self) -> Stretches:
+        """Empty if only a secret changed."""
         if self.now is None or not self.fate:
             return []
-        old, new = self.text.split("\n"), _shown(self.now).split("\n")
-        stretches = []
-        for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
-            lines = []
-            for operation, old_start, old_stop, new_start, new_stop in group:
-                is_kept = operation == "equal"
-                lines += [("kept" if is_kept else "removed", t) for t in old[old_start:old_stop]]
-                lines += [] if is_kept else [("added", text) for text in new[new_start:new_stop]]
-            stretches.append(lines)
-        return stretches
+        return masked_stretches(self.then, self.now, CATALOG)
 
 
 def used_by(run: PipelineRun, present: Definitions) -> list[Used]:
@@ -61,7 +48,3 @@ def _in_reach(version_id: UUID, pipeline_name: str) -> list[Resource]:
     pipeline, *rest = reach(definitions.require(Kind.PIPELINE, pipeline_name), definitions)
     rest.sort(key=lambda each: (list(Kind).index(each.kind), each.key))
     return [pipeline, *rest, *definitions.of_kind(Kind.GLOBAL_PARAMETERS)]
-
-
-def _shown(resource: Resource) -> str:
-    return dump_document(mask(resource, CATALOG).document, indent=2)
