@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.needs import unavailable
+from tests.support.needs import PROJECT, unavailable
 
 expect.set_options(timeout=30_000)
 
+AXE = PROJECT / ".tools/axe/node_modules/axe-core/axe.min.js"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -41,6 +42,7 @@ def page():
 class Studio:
     def __init__(self, page):
         self.page = page
+        self.barriers = []
         self.editor = page.get_by_role("textbox", name="JSON")
 
     def go(self, section):
@@ -104,11 +106,43 @@ class Studio:
         expect(self.page.get_by_text("Saved", exact=True)).to_be_visible()
 
     def photograph(self, name):
-        """With HEADRACE_TEST_SCREENSHOTS set to a folder, keep a picture to look at."""
+        """Check the screen with axe-core.
+
+        With HEADRACE_TEST_SCREENSHOTS set to a folder, also keep pictures to look at: as it is, and
+        wide and dark, which is then checked too.
+        """
+        self._check(name)
         if folder := os.environ.get("HEADRACE_TEST_SCREENSHOTS"):
-            self.page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+            page, size = self.page, self.page.viewport_size
+            page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+            if os.environ.get("LEAD"):
+                page.set_viewport_size({"width": 1920, "height": 1080})
+                page.emulate_media(color_scheme="dark")
+                page.screenshot(path=Path(folder, f"{name}-wide.png"), animations="disabled")
+                self._check(f"{name}-wide")
+                page.emulate_media(color_scheme="light")
+                page.set_viewport_size(size)
+
+    def _check(self, name):
+        if not os.environ.get("LEAD"):
+            return
+        if not AXE.exists():
+            unavailable("axe-core is not installed. Run scripts/install-test-servers.")
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text(encoding="utf-8") + "; null")
+        violations = self.page.evaluate(
+            "axe.run({resultTypes: ['violations'], preload: false}).then((all) => all.violations)"
+        )
+        self.barriers += [
+            f"{name}: {each['id']}: {node['html'][:160]}: {node['failureSummary'][:260]}"
+            for each in violations
+            if each["impact"] in ("serious", "critical")
+            for node in each["nodes"][:3]
+        ]
 
 
 @pytest.fixture
 def studio(page):
-    return Studio(page)
+    studio = Studio(page)
+    yield studio
+    assert not studio.barriers, "\n".join(studio.barriers)
