@@ -8,6 +8,8 @@ from difflib import SequenceMatcher
 from factories.definitions.json_text import TOKEN, parse_value, strict_text
 from factories.definitions.node import Json
 
+_COMMENTS = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+
 
 @dataclass
 class _Span:
@@ -26,6 +28,33 @@ def rewrite(text: str, value: Json) -> str:
     root = _spans(text)
     rewritten = _Rewriter(text).value(root, parse_value(text), value)
     return text[: root.start] + rewritten + text[root.end :]
+
+
+def formatted(text: str) -> str:
+    """One member to a line, four spaces deep. Comments and the spelling of values stay."""
+    lines, depth, is_fresh, end = [""], 0, True, 0
+    tokens = [*TOKEN.finditer(strict_text(text))]
+    for place, token in enumerate(tokens):
+        spelling, before = token[0], tokens[place - 1][0] if place else ""
+        for comment in _COMMENTS.finditer(text, end, token.start()):
+            is_trailing = lines[-1] and "\n" not in text[end : comment.start()]
+            lines[-1:] = (
+                [f"{lines[-1]} {comment[0]}"]
+                if is_trailing
+                else [lines[-1], "    " * depth + comment[0]]
+            )
+            is_fresh = True
+        is_closing = spelling in ("}", "]")
+        depth -= is_closing
+        is_empty = (
+            is_closing and before in ("{", "[") and not _COMMENTS.search(text, end, token.start())
+        )
+        if (is_fresh or is_closing) and not is_empty:
+            lines.append("    " * depth)
+        lines[-1] += spelling + " " * (spelling == ":")
+        depth += spelling in ("{", "[")
+        is_fresh, end = spelling in ("{", "[", ","), token.end()
+    return "\n".join([*lines, *_COMMENTS.findall(text, end)]).strip() + "\n"
 
 
 def _spans(text: str) -> _Span:

@@ -24,12 +24,8 @@ class DraftError(Exception):
 
 
 class EditConflict(DraftError):
-    def __init__(self, name: str, current_tag: str) -> None:
-        super().__init__(
-            f"'{name}' was changed elsewhere after you opened it, so your text was not saved. "
-            "Open it in another tab to compare the two."
-        )
-        self.current_tag = current_tag
+    def __init__(self, name: str) -> None:
+        super().__init__(f"'{name}' was changed elsewhere after you opened it, so it was not saved.")
 
 
 @dataclass(frozen=True)
@@ -114,7 +110,7 @@ class Draft(ABC):
                 # Nothing was typed, so there is nothing to write over anyone's change.
                 return stored
             if stored and tag != self.tag(stored):
-                raise EditConflict(stored.name, self.tag(stored))
+                raise EditConflict(stored.name)
             resource = self.read(kind, text, opened_as=opened_as)
             namesake = self.definitions().find(kind, resource.name)
             if namesake and namesake is not stored:

@@ -79,6 +79,14 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
 _FUNCTION_NAMES = {name.casefold(): name for name in _FUNCTIONS}
 
 
+def usages() -> dict[str, str]:
+    """How each function is written, by its name."""
+    return {
+        name: f"{name}({', '.join(inspect.signature(run).parameters)})"
+        for name, run in _FUNCTIONS.items()
+    }
+
+
 def evaluate(expression: str, window: Window) -> Value:
     """Raises ValueError, with the position of the fault. The leading `$$` is optional."""
     return _Evaluation(expression, window).whole()

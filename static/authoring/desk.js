@@ -48,6 +48,15 @@ export async function post(url, fields = {}) {
   return null;
 }
 
+/** Shows the dialog that the server draws for the workspace's form, and gives it. */
+export async function openDialog(url, fields) {
+  const response = await post(url, fields);
+  if (!response) return null;
+  const target = document.getElementById("dialogs");
+  await htmx.swap({ text: await response.text(), target, swap: "innerHTML", sourceElement: target });
+  return target.querySelector("dialog");
+}
+
 export function tell(message) {
   const notice = document.getElementById("edit-refusal");
   notice.hidden = !message;

@@ -5,8 +5,11 @@
 // tab's session storage, and without its secrets in local storage, which outlives the tab.
 
 import * as cm from "../vendor/codemirror.js";
+import { jsonHelp } from "./json-help.js";
 
 const fromDesk = cm.Annotation.define();
+const shown = cm.Annotation.define();
+const wasShown = ({ transactions }) => transactions.some((each) => each.annotation(shown));
 
 class JsonEditor extends HTMLElement {
   static formAssociated = true;
@@ -18,6 +21,8 @@ class JsonEditor extends HTMLElement {
   #storageKey;
   #isLeaving = false;
   isRestored = false;
+  /** The saved text that the edits began from. */
+  base;
 
   connectedCallback() {
     if (this.#view) return;
@@ -26,7 +31,9 @@ class JsonEditor extends HTMLElement {
     const stored = sessionStorage.getItem(this.#storageKey) ?? localStorage.getItem(this.#storageKey);
     const unsaved = this.hasAttribute("readonly") ? null : JSON.parse(stored);
     // With its own tag, so that a change made elsewhere in the meantime is noticed.
-    if (unsaved && unsaved.text !== this.#saved) this.#form.elements.tag.value = unsaved.tag;
+    const isBehind = unsaved && unsaved.text !== this.#saved;
+    if (isBehind) this.#form.elements.tag.value = unsaved.tag;
+    this.base = (isBehind && unsaved.base) || this.#saved;
     this.isRestored = Boolean(unsaved);
     this.#view = new cm.EditorView({
       parent: this,
@@ -35,6 +42,8 @@ class JsonEditor extends HTMLElement {
     });
     this.#changed();
     this.#listen();
+    const observer = new IntersectionObserver(() => this.#view.dispatch({ annotations: shown.of(true) }));
+    observer.observe(this);
   }
 
   get text() {
@@ -44,6 +53,17 @@ class JsonEditor extends HTMLElement {
   /** An edit from the canvas or a form, as one step to undo. */
   apply(changes) {
     this.#view.dispatch({ changes, annotations: [fromDesk.of(true), cm.isolateHistory.of("full")] });
+  }
+
+  replace(text) {
+    this.apply({ from: 0, to: this.text.length, insert: text });
+  }
+
+  /** Go on from a text that someone else has saved. */
+  rebase(text, tag) {
+    this.base = this.#saved = text;
+    this.#form.elements.tag.value = tag;
+    this.#changed();
   }
 
   /** The present text, in a form that is safe to keep on disk. */
@@ -64,7 +84,7 @@ class JsonEditor extends HTMLElement {
   }
 
   #asStored(text) {
-    return JSON.stringify({ text, tag: this.#form.elements.tag.value });
+    return JSON.stringify({ text, base: this.base, tag: this.#form.elements.tag.value });
   }
 
   #forget() {
@@ -100,7 +120,7 @@ class JsonEditor extends HTMLElement {
       cm.indentUnit.of("    "),
       this.hasAttribute("readonly")
         ? cm.EditorState.readOnly.of(true)
-        : cm.linter(() => this.#marks(), { delay: 250 }),
+        : [cm.linter(() => this.#marks(), { delay: 250, needsRefresh: wasShown }), jsonHelp((way) => this.#keys(way))],
       cm.keymap.of([
         ...cm.closeBracketsKeymap,
         ...cm.defaultKeymap,
@@ -139,7 +159,7 @@ class JsonEditor extends HTMLElement {
   }
 
   #wasSaved() {
-    this.#saved = this.dataset.saved;
+    this.base = this.#saved = this.dataset.saved;
     this.#forget();
     this.#storageKey = this.#keyForNow();
     // The saved text has masks for its secrets. What was typed since it was sent comes first.
@@ -174,12 +194,21 @@ class JsonEditor extends HTMLElement {
   }
 
   async #marks() {
-    const response = await fetch(this.dataset.marks, {
-      method: "POST",
-      headers: { "X-CSRFToken": this.dataset.csrf, "HX-Request": "true" },
-      body: new URLSearchParams(new FormData(this.#form)),
-    }).catch(() => null);
-    return response?.ok ? (await response.json()).marks : [];
+    // Showing it again asks for them.
+    if (!this.checkVisibility()) return [];
+    return (await this.#ask(this.dataset.marks, new FormData(this.#form)))?.marks ?? [];
+  }
+
+  async #keys(way) {
+    const fields = { kind: this.#form.elements.kind.value, way: JSON.stringify(way) };
+    return (await this.#ask(this.dataset.keys, fields))?.keys ?? [];
+  }
+
+  async #ask(url, fields) {
+    const headers = { "X-CSRFToken": this.dataset.csrf, "HX-Request": "true" };
+    const body = new URLSearchParams(fields);
+    const response = await fetch(url, { method: "POST", headers, body }).catch(() => null);
+    return response?.ok ? response.json() : null;
   }
 }
 

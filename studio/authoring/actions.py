@@ -49,9 +49,9 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
                     editor = _saved(request, draft, editor)
                 return act(request, draft, editor)
             except (JsonSyntaxError, DefinitionError, DraftError) as error:
-                their_tag = error.current_tag if isinstance(error, EditConflict) else None
+                is_conflict = isinstance(error, EditConflict)
                 return workspace(
-                    request, draft, editor, status=422, refusal=error, their_tag=their_tag
+                    request, draft, editor, status=422, refusal=error, is_conflict=is_conflict
                 )
 
         return respond
@@ -60,8 +60,7 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
 
 
 def _saved(request: HttpRequest, draft: Draft, editor: Editor) -> Editor:
-    tag = request.POST.get("overwrite") or editor.tag
-    resource = draft.save(editor.kind, editor.text, opened_as=editor.opened_as, tag=tag)
+    resource = draft.save(editor.kind, editor.text, opened_as=editor.opened_as, tag=editor.tag)
     saved = Editor.on(draft, resource)
     if saved.tag != editor.tag or saved.text != editor.text:
         audit(request, draft.factory, "saved a draft of", resource.root.place)

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from factories.definitions.errors import DefinitionError, Place
-from factories.definitions.json_edits import rewrite
+from factories.definitions.json_edits import formatted, rewrite
 from factories.definitions.json_text import JsonSyntaxError, parse_value
 from factories.definitions.node import Node
 from factories.drafts.base import Draft
@@ -57,6 +57,7 @@ def edit(request: HttpRequest, factory: Factory) -> HttpResponse:
         try:
             operations.apply(document, Node(parse_value(asked), Place("The edit")))
             text = rewrite(editor.text, document.content)
+            text = formatted(text) if document.is_to_be_formatted else text
             parse_value(text)
         except (DefinitionError, JsonSyntaxError) as error:
             reply["refusal"] = error.message if isinstance(error, DefinitionError) else str(error)

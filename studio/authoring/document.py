@@ -62,6 +62,7 @@ class OpenDocument:
         self.draft, self.catalog = draft, draft.catalog
         self.kind, self.opened_as, self.selection = kind, opened_as, selection
         self.content: JsonObject = parse_document(text)
+        self.is_to_be_formatted = False
 
     @property
     def adf_version(self) -> AdfVersion:

@@ -2,13 +2,23 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.authoring import actions, desk, views
+from studio.authoring import actions, conflicts, desk, views
+from studio.authoring.expressions import views as builder
 
 urlpatterns = [
     path("", allow(GET=(Role.READER, views.overview)), name="author"),
     # It stores nothing, and readers need it to look around.
     path("edit/", allow(POST=(Role.READER, desk.edit)), name="apply-edit"),
     path("marks/", allow(POST=(Role.CONTRIBUTOR, views.marks)), name="marks"),
+    path("keys/", allow(POST=(Role.CONTRIBUTOR, views.keys)), name="json-keys"),
+    path("compare/", allow(POST=(Role.CONTRIBUTOR, conflicts.compare)), name="compare"),
+    path("expression/", allow(POST=(Role.CONTRIBUTOR, builder.builder)), name="expression"),
+    path("value/", allow(POST=(Role.CONTRIBUTOR, builder.value)), name="expression-value"),
+    path(
+        "completions/",
+        allow(POST=(Role.CONTRIBUTOR, builder.completions)),
+        name="expression-completions",
+    ),
     path("save/", allow(POST=(Role.CONTRIBUTOR, actions.save)), name="save"),
     path("delete/", allow(POST=(Role.CONTRIBUTOR, actions.delete)), name="delete"),
     path("discard/", allow(POST=(Role.CONTRIBUTOR, actions.discard)), name="discard"),

@@ -5,13 +5,16 @@ from dataclasses import replace
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 
 from factories import clock
-from factories.definitions.json_text import dump_document
+from factories.definitions.errors import DefinitionError, Place
+from factories.definitions.json_text import dump_document, parse_value
+from factories.definitions.node import Node
 from factories.definitions.resources import Kind
 from factories.drafts.marks import marks_for
 from factories.models import Factory
 from factories.starters import starter_document, starters
 from studio.authoring.desk import in_javascript_units
 from studio.authoring.editor import Editor, kind_named
+from studio.authoring.json_help import JsonHelp
 from studio.authoring.workspace import workspace
 from studio.frame.requests import draft_of
 
@@ -59,3 +62,17 @@ def marks(request: HttpRequest, factory: Factory) -> HttpResponse:
         )
     ]
     return JsonResponse({"marks": found})
+
+
+def keys(request: HttpRequest, factory: Factory) -> HttpResponse:
+    draft = draft_of(request, factory)
+    try:
+        steps = Node(parse_value(request.POST.get("way", "")), Place("The way")).items()
+        way = [(key.text(), type_name.text()) for key, type_name in (s.items() for s in steps)]
+    except (ValueError, DefinitionError):
+        raise Http404 from None
+    found = JsonHelp(draft.definitions(), draft.catalog).keys_at(
+        kind_named(request.POST.get("kind")), way
+    )
+    shown = ("name", "help", "kind", "choices", "opening")
+    return JsonResponse({"keys": [{name: getattr(key, name) for name in shown} for key in found]})

@@ -95,19 +95,6 @@ def test_broken_json_is_refused_and_the_edit_survives_a_reload(example, page, st
     expect(studio.editor).to_contain_text("AzureSqlTable")
 
 
-def test_a_change_made_elsewhere_is_overwritten_only_on_request(example, page, studio):
-    file = example / "dataset/Trips.json"
-    studio.follow("Trips")
-    studio.paste(file.read_text().replace("dbo", "mine"))
-    file.write_text(file.read_text().replace("dbo", "theirs"))
-    studio.press("Save")
-    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
-    assert "theirs" in file.read_text()
-    studio.press("Overwrite with mine")
-    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
-    assert "mine" in file.read_text()
-
-
 def test_an_edit_outlives_the_server(example, headrace, page, studio):
     studio.follow("Trips")
     studio.paste('{"name": "still here"}')

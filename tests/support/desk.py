@@ -1,4 +1,4 @@
-"""The Author page's edits without a browser: it keeps the text and the selection, as the page does."""
+"""The Author page's edits with no browser. It keeps the text and the selection, as a page does."""
 
 import html
 import json

@@ -119,18 +119,15 @@ def _side(controls: Controls, activity: Activity, role: Role) -> list[Part]:
 
 def _slice_datasets(controls: Controls, activity: Activity) -> list[Part]:
     def listed(key: str, label: str, help: str) -> Part:
-        node, items = activity.node.get(key), []
-        for number, each in enumerate(node.items(), 1):
-            parts = [controls.reference(each, Kind.DATASET, "Dataset")]
+        node, forms = activity.node.get(key), []
+        for each in node.items():
+            forms.append([controls.reference(each, Kind.DATASET, "Dataset")])
             if key == "inputs" and isinstance(each.value, dict):
                 range_parts = derive(controls, SliceInput, each, without=["name"])
-                parts += more("Range", range_parts, each.place.path, is_open=len(each.value) > 1)
-            data = {"remove": op("remove", each.place.path)}
-            items.append(
-                Part("item", each.place.path, f"{label[:-1]} {number}", parts=parts, data=data)
-            )
-        add = op("append", node.place.path, value={"name": ""})
-        return Part("rows", node.place.path, label, help, items, {"add": add})
+                forms[-1] += more(
+                    "Range", range_parts, each.place.path, is_open=len(each.value) > 1
+                )
+        return lists.items(node, label, help, forms, {"name": ""})
 
     return [
         listed("inputs", "Inputs", "Each slice waits for these."),

@@ -21,6 +21,12 @@ from studio.authoring.operations.values import ESCAPES, NO_CHARACTER
 _NOT_FOR_PEOPLE = ("defaultendpointsprotocol", "endpointsuffix")
 
 
+def spelled_out(characters: str) -> str:
+    for spelling, character in ESCAPES.items():
+        characters = characters.replace(character, spelling)
+    return characters
+
+
 @dataclass(frozen=True)
 class Controls:
     document: OpenDocument
@@ -52,9 +58,7 @@ class Controls:
         value = "" if node.value is None else node.value
         shown = value if isinstance(value, str) else json.dumps(value)
         if reading == "characters" and node.present:
-            for spelling, character in ESCAPES.items():
-                shown = shown.replace(character, spelling)
-            shown = shown or NO_CHARACTER
+            shown = spelled_out(shown) or NO_CHARACTER
         change = data.pop("op", None) or op(
             "set", node.place.path, as_=reading, keeps=data.get("keeps")
         )
@@ -134,29 +138,22 @@ class Controls:
         boxes = [(c, c.lower() in ticked, op("toggle", node.place.path, item=c)) for c in choices]
         return self._part("checks", node, label, help, boxes=boxes)
 
-    def secret(self, node: Node, label: str, help: str = "") -> Part:
+    def secret(self, node: Node, label: str, help: str = "", *, wraps: bool = True) -> Part:
+        """With `wraps`, a new one is written as a SecureString."""
         if node.is_a("AzureKeyVaultSecret"):
             return self._from_vault(node, label)
         inner = node.get("value") if node.is_a("SecureString") else node
-        if (
-            part := self.special(node, label, help)
-            if is_dynamic(node, 2)
-            else self.special(inner, label, help)
-        ):
+        if part := self.special(node if is_dynamic(node, 2) else inner, label, help):
             return part
-        reading = "secret" if self.document.adf_version == 2 else "text"
-        change = op(
-            "set", inner.place.path, as_="text" if inner.value else reading, keeps=inner is not node
-        )
-        if inner is not node:
-            change = op("set", inner.place.path, as_="text", keeps=True)
+        is_bare = self.document.adf_version == 1 or not wraps or inner is not node
         return self._part(
             "secret",
             node,
             label,
             help,
             is_set=bool(inner.value),
-            op=change,
+            op=op("set", inner.place.path, as_="text" if is_bare else "secret"),
+            clear=op("remove", node.place.path),
             vault=self._to_vault(node),
         )
 
@@ -271,13 +268,7 @@ class Controls:
         """A value for a declared parameter or variable."""
         type_name = str(declaration.get("type").value).lower() if declaration else "string"
         if type_name == "securestring":
-            part = self.secret(node, label)
-            part.data["op"] = (
-                op("set", node.place.path, as_="text")
-                if "defaultValue" in node.place.path[-1:]
-                else part.data.get("op")
-            )
-            return part
+            return self.secret(node, label, wraps=node.place.path[-1] != "defaultValue")
         if type_name in ("array", "object"):
             return self.special(node, label, shape=dict) or self.json(node, label)
         default = declaration.get("defaultValue").value if declaration else None

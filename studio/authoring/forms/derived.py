@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -13,9 +13,9 @@ from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind
 from factories.definitions.times import format_timespan
 from studio.authoring.forms import lists
-from studio.authoring.forms.controls import Controls
+from studio.authoring.forms.controls import Controls, spelled_out
 from studio.authoring.forms.looks import Look, label_for, look_of
-from studio.authoring.forms.parts import Part, group, more, op
+from studio.authoring.forms.parts import Part, group, more
 
 FEW = 6
 """A declaration with no more keys than this has none folded away."""
@@ -69,9 +69,17 @@ def _collect(
     controls = controls.having(_choices_made(declared, node))
     example = Node(template if isinstance(template, dict) else {}, node.place)
     honoured = [each for each in declared if each.support == "honoured"]
-    order = {key.casefold(): place for place, key in enumerate(example.members())}
+    # A path's parts keep the declared order, whichever of them the template has.
+    is_top = str(node.place.path[-1]).lower() == "typeproperties"
+    order = {key.casefold(): place for place, key in enumerate(example.members()) if is_top}
     for each in sorted(honoured, key=lambda f: order.get(f.name.casefold(), len(order))):
         value, look = each.find(node), look_of(each.name, node.place.path)
+        if (
+            not value.present
+            and each.name == "sqlReaderQuery"
+            and "PostgreSqlV2" in controls.traits
+        ):
+            value = node.get("query")
         is_set = value.value not in (None, {}, [])
         if look.control == "none" or not (is_set or _applies(look, controls)):
             continue
@@ -175,46 +183,19 @@ def _control(controls: Controls, declared: Field[Any], node: Node, look: Look) -
 def _items(controls: Controls, settings: type[Settings], node: Node, label: str, help: str) -> Part:
     if part := controls.special(node, label, help, list):
         return part
-    items = [
-        Part(
-            "item",
-            each.place.path,
-            f"{label} {number}",
-            parts=derive(controls, settings, each),
-            data={"remove": op("remove", each.place.path)},
-        )
-        for number, each in enumerate(node.items(), 1)
-    ]
+    items = [derive(controls, settings, each) for each in node.items()]
     new: JsonObject = {
         each.name: [] if each.name == "activities" else each.choices[0] if each.choices else ""
         for each in settings.fields()
         if each.required and (each.kind in ("text", "choice") or each.name == "activities")
     }
-    return (
-        lists.rows(node, label, help, items, op("append", node.place.path, value=new))
-        if not items
-        else Part(
-            "rows",
-            node.place.path,
-            label,
-            help,
-            items,
-            {"add": op("append", node.place.path, value=new)},
-        )
-    )
+    return lists.items(node, label, help, items, new)
 
 
 def _spelled(default: object) -> str:
     if isinstance(default, timedelta):
         return format_timespan(default)
-    is_plain = isinstance(default, str | int) and not isinstance(default, datetime)
-    return (
-        repr(default)[1:-1].replace("\\\\", "\\")
-        if isinstance(default, str)
-        else str(default)
-        if is_plain
-        else ""
-    )
+    return spelled_out(str(default)) if isinstance(default, str | int) else ""
 
 
 @cache

@@ -1,5 +1,6 @@
 """Controls for what people add rows to: names with values, and declarations."""
 
+import re
 from collections.abc import Callable
 
 from factories.definitions.node import Json, Node
@@ -14,6 +15,23 @@ _SQL_TYPES = ("String", "Int", "Int64", "Decimal", "Guid", "Boolean", "Date", "D
 def rows(node: Node, label: str, help: str, lines: list[Part], add: str) -> Part:
     heads = [cell.label for cell in lines[0].parts] if lines else []
     return Part("rows", node.place.path, label, help, lines, {"add": add, "heads": heads})
+
+
+def items(node: Node, label: str, help: str, forms: list[list[Part]], new: Json) -> Part:
+    """A list of objects, each with its controls."""
+    noun = re.sub(r"ies$", "y", label).removesuffix("s")
+    boxes = [
+        Part(
+            "item",
+            each.place.path,
+            f"{noun} {number}",
+            parts=parts,
+            data={"remove": op("remove", each.place.path)},
+        )
+        for number, (each, parts) in enumerate(zip(node.items(), forms, strict=True), 1)
+    ]
+    data = {"add": op("append", node.place.path, value=new), "noun": noun.lower()}
+    return Part("rows", node.place.path, label, help, boxes, data)
 
 
 def row(node: Node, cells: list[Part], name: str) -> Part:

@@ -92,7 +92,7 @@ LOOKS: dict[str, Look] = {
         Look(only="files"),
     ),
     **_all("storeSettings.fileFilter skipHeaderLineCount blobColumnSeparators nullValues", _OLDER),
-    **_all("blobWriterDateTimeFormat polyBaseSettings writeMethod partitionSettings", _OLDER),
+    **_all("blobWriterDateTimeFormat polyBaseSettings partitionSettings", _OLDER),
     **_all("redirectIncompatibleRowSettings logStorageSettings.logLevel", _OLDER),
     **_all("source.recursive source.treatEmptyAsNull", Look(only="legacy files")),
     **_all("sink.copyBehavior blobWriterAddHeader sink.metadata", Look(only="legacy")),
@@ -111,7 +111,11 @@ LOOKS: dict[str, Look] = {
     "preCopyScript": Look("Pre-copy script", "code", "table+v2", is_main=True),
     "sqlWriterCleanupScript": Look("Cleanup script", "code", "table+v1", is_main=True),
     "sliceIdentifierColumnName": Look("Slice identifier column", only="table+v1", is_main=True),
-    **_all("writeBehavior tableOption", Look(only="table+v2", is_main=True)),
+    "writeBehavior": Look(
+        only=" ".join(f"{each}+v2" for each in _SQL_SERVER.split()), is_main=True
+    ),
+    "writeMethod": Look(only="PostgreSqlV2+v2", is_main=True),
+    "tableOption": Look(only="table+v2", is_main=True),
     "upsertSettings": Look(control="flat", only="table+v2"),
     "keys": Look("Key columns", only="Upsert", is_main=True),
     "sqlWriterStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),

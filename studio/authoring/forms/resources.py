@@ -19,7 +19,7 @@ from studio.authoring.forms import lists
 from studio.authoring.forms.common import general, name_control, parameters_tab, typed_settings
 from studio.authoring.forms.controls import Controls
 from studio.authoring.forms.derived import derive
-from studio.authoring.forms.parts import Part, Tab, op
+from studio.authoring.forms.parts import Part, Tab
 
 NEXT_TIMES = 5
 
@@ -76,27 +76,8 @@ def _targets(controls: Controls, trigger: Trigger) -> list[Part]:
     if TUMBLING_WINDOW.describes_type(controls.document.shown):
         return [target(trigger.node.get("pipeline"))]
     node = trigger.node.get("pipelines")
-    items = [
-        Part(
-            "item",
-            each.place.path,
-            f"Pipeline {number}",
-            parts=[target(each)],
-            data={"remove": op("remove", each.place.path)},
-        )
-        for number, each in enumerate(node.items(), 1)
-    ]
     new: Json = {"pipelineReference": {"referenceName": "", "type": "PipelineReference"}}
-    return [
-        Part(
-            "rows",
-            node.place.path,
-            "Starts",
-            "",
-            items,
-            {"add": op("append", node.place.path, value=new), "noun": "pipeline"},
-        )
-    ]
+    return [lists.items(node, "Pipelines", "", [[target(each)] for each in node.items()], new)]
 
 
 def global_parameter_tabs(controls: Controls) -> list[Tab]:

@@ -38,3 +38,8 @@ def all_of(document: OpenDocument, request: Node) -> None:
 @operation("tab")
 def open_tab(document: OpenDocument, request: Node) -> None:
     document.selection.tab = request.get("name").text()
+
+
+@operation("format")
+def format_text(document: OpenDocument, request: Node) -> None:
+    document.is_to_be_formatted = True

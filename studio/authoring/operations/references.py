@@ -61,6 +61,11 @@ def _retype(document: OpenDocument, side: Node, fresh: JsonObject) -> None:
         section = side.get(key)
         if key not in fresh and section.present and list(section.members()) in ([], ["type"]):
             remove(document.content, section)
+    # Azure knows a query by another name on PostgreSQL.
+    query = side.get("sqlReaderQuery", "query")
+    if query.present and str(fresh["type"]).endswith("Source"):
+        is_postgres = str(fresh["type"]).startswith(("AzurePostgreSql", "Relational"))
+        rename_key(side, str(query.place.path[-1]), "query" if is_postgres else "sqlReaderQuery")
     for key, value in fresh.items():
         node = document.at(side.place.path).get(key)
         if isinstance(value, dict):

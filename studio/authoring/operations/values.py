@@ -8,10 +8,11 @@ from contextlib import suppress
 from factories.definitions.connection_strings import MASK, with_pair
 from factories.definitions.editing import free_name, put, remove, rename_key
 from factories.definitions.errors import DefinitionError
-from factories.definitions.json_text import JsonSyntaxError, parse_value
+from factories.definitions.json_text import JsonSyntaxError, parse_document, parse_value
 from factories.definitions.masking import keep_secrets
+from factories.definitions.merging import Clash, merge
 from factories.definitions.node import Json, Node
-from factories.definitions.resources import Resource
+from factories.definitions.resources import Kind, Resource
 from factories.expressions.binding import is_dynamic
 from studio.authoring.document import OpenDocument, path_of
 from studio.authoring.operations.base import operation, target
@@ -82,6 +83,8 @@ def _read(document: OpenDocument, node: Node, text: str, reading: str) -> Json:
         and reading in ("text", "number", "loose")
         and in_settings
         and not is_default
+        # ADF's own studio writes them bare in linked services and triggers.
+        and document.kind in (Kind.PIPELINE, Kind.DATASET)
         and is_dynamic(Node(text, node.place), 2)
     ):
         return {"value": text, "type": "Expression"}
@@ -139,3 +142,12 @@ def set_pair(document: OpenDocument, request: Node) -> None:
 @operation("jump")
 def jump(document: OpenDocument, request: Node) -> None:
     document.selection.focus = list(path_of(request.get("path")))
+
+
+@operation("merge")
+def merge_with_theirs(document: OpenDocument, request: Node) -> None:
+    base, theirs = (parse_document(request.get(side).text()) for side in ("base", "theirs"))
+    try:
+        document.content = merge(base, document.content, theirs)
+    except Clash as clash:
+        raise request.error(str(clash)) from None

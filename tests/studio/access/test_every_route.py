@@ -48,6 +48,8 @@ LEAST_ROLE = {
     Role.CONTRIBUTOR: """
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
         GET,POST:active-period GET,POST:event-keys
+        POST:json-keys POST:compare POST:expression POST:expression-value
+        POST:expression-completions
         POST:factories GET:new POST:marks POST:save POST:delete POST:discard POST:keep-mine
         POST:validate POST:test-connection POST:debug POST:review POST:publish POST:factory-settings
         PUT,PATCH,DELETE:api-factory PUT,DELETE:v1-gateway PUT,DELETE:v1-resource

@@ -1,0 +1,59 @@
+"""Bringing together two people's changes to one document."""
+
+import json
+from typing import Any
+
+from factories.definitions.errors import JsonPath, Place
+from factories.definitions.node import JsonObject
+
+_ABSENT: Any = ("absent",)
+
+
+class Clash(Exception):
+    def __init__(self, path: JsonPath) -> None:
+        super().__init__(f"Both changed {Place('', path).json_path}.")
+
+
+def merge(base: JsonObject, mine: JsonObject, theirs: JsonObject) -> JsonObject:
+    """Objects merge by key, and lists of named things by name. Raises Clash."""
+    merged: JsonObject = _merge(base, mine, theirs, ())
+    return merged
+
+
+def _merge(base: Any, mine: Any, theirs: Any, path: JsonPath) -> Any:
+    if _same(base, theirs) or _same(mine, theirs):
+        return mine
+    if _same(base, mine):
+        return theirs
+    sides = [
+        _by_name(each, type(mine))
+        for each in (type(mine)() if base is _ABSENT else base, mine, theirs)
+    ]
+    was, own, other = sides
+    if was is None or own is None or other is None:
+        raise Clash(path)
+    members = {
+        key: _merge(*(side.get(key, _ABSENT) for side in (was, own, other)), (*path, key))
+        for key in {**own, **other}
+    }
+    kept = {key: value for key, value in members.items() if value is not _ABSENT}
+    return kept if isinstance(mine, dict) else list(kept.values())
+
+
+def _same(first: Any, second: Any) -> bool:
+    if first is _ABSENT or second is _ABSENT:
+        return first is second
+    return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
+
+
+def _by_name(value: Any, shape: type) -> dict[str, Any] | None:
+    if not isinstance(value, shape):
+        return None
+    if not isinstance(value, list):
+        return value if isinstance(value, dict) else None
+    named = {
+        each.get("name"): each
+        for each in value
+        if isinstance(each, dict) and isinstance(each.get("name"), str)
+    }
+    return named if len(named) == len(value) else None
