@@ -20,7 +20,7 @@ from runner.monitoring.tallies import FAILED_TO_START
 
 MOST_SHOWN = 6
 
-_WAY_IN = re.compile(r".*Operation on target (.+?) failed: ")
+_WAY_IN = re.compile(r".*Operation on target (.+?) failed: (?:[^:]+ at \$\S*: )?")
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def test_from_a_rule_to_a_failure_its_alert_and_its_run(headrace, studio, page, 
     studio.photograph("alerts")
 
     studio.follow("Dashboard")
-    expect(page.get_by_role("region", name="Failing")).to_contain_text("F broke")
+    expect(page.get_by_role("region", name="Failures")).to_contain_text("F broke")
     studio.follow("7 days")
     bar = page.get_by_role("link", name=re.compile("1 run failed$"))
     bar.focus()

@@ -84,7 +84,7 @@ def test_a_trigger_that_cannot_start_its_run_is_failing(world, ops, admin_client
     ops.start_trigger("Broken")
     ops.keep(minutes=30)
     page = words(admin_client.get(MONITOR).text)
-    assert re.search("Failing 1 Broken .*Still failing", page)
+    assert re.search("Failures 1 Broken .*Still failing", page)
     assert "Next Broken Flaky in 60 minutes" in page
 
 
@@ -109,3 +109,11 @@ def test_the_number_of_queries_does_not_grow_with_the_factory(world, ops, admin_
         return counts
 
     assert queries(1) == queries(15)
+
+
+def test_a_cause_is_the_innermost_activity_s_own_words(ops, admin_client):
+    ops.publish(pipeline("P", branch("If", "@true", [wait("W", "@div(1, length(''))")])))
+    ops.run("P")
+    ops.keep()
+    [cause] = re.findall(r'class="cause">(W: .*?)<', admin_client.get(MONITOR).text)
+    assert ("zero" in cause, "typeProperties" in cause) == (True, False)
