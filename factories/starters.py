@@ -1,16 +1,18 @@
 """The documents that the editor offers as a start for a new resource."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 from factories.catalog import Catalog
+from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Json, JsonObject
-from factories.definitions.resources import Definitions, Kind
-from factories.definitions.views import Activity, Dataset, LinkedService, Trigger, Typed
+from factories.definitions.resources import Definitions, Kind, Resource
+from factories.definitions.views import Dataset, LinkedService, Trigger, Typed
 
 _ROLES: dict[Kind, type[Typed]] = {
-    Kind.PIPELINE: Activity,
     Kind.DATASET: Dataset,
     Kind.LINKED_SERVICE: LinkedService,
     Kind.TRIGGER: Trigger,
@@ -27,6 +29,8 @@ class Starter:
 
 
 def starters(kind: Kind, definitions: Definitions, catalog: Catalog) -> list[Starter]:
+    if kind is Kind.PIPELINE:
+        return [Starter("Pipeline", "New pipeline", "An empty canvas.", {"activities": []})]
     declarations = catalog.describing(_ROLES[kind]) if kind in _ROLES else []
     return [
         Starter(str(body["type"]), declaration.label, declaration.help, body)
@@ -36,13 +40,13 @@ def starters(kind: Kind, definitions: Definitions, catalog: Catalog) -> list[Sta
 
 
 def starter_document(
-    kind: Kind, starter: Starter, definitions: Definitions, today: str
+    kind: Kind, starter: Starter, definitions: Definitions, today: str, pipeline_name: str = ""
 ) -> JsonObject:
-    stem = "Pipeline" if kind is Kind.PIPELINE else starter.type_name
+    """A trigger starts the pipeline of that name, or else the factory's only one."""
+    stem = starter.type_name
     name = next(f"{stem}{n}" for n in count(1) if not definitions.find(kind, f"{stem}{n}"))
     properties = dict(starter.body)
     if kind is Kind.PIPELINE:
-        properties = {"activities": [{"name": f"{starter.type_name}1", **starter.body}]}
         if definitions.adf_version == 1:
             properties |= {"start": f"{today}T00:00:00Z", "end": "9999-09-09T00:00:00Z"}
     elif kind is Kind.DATASET:
@@ -54,11 +58,22 @@ def starter_document(
         if definitions.adf_version == 1:
             properties |= {"availability": _DAILY, "external": False}
     elif kind is Kind.TRIGGER:
-        text = json.dumps(properties).replace("<today>", today)
-        if len(pipelines := definitions.of_kind(Kind.PIPELINE)) == 1:
-            text = text.replace('"<pipeline>"', json.dumps(pipelines[0].name))
-        properties = json.loads(text)
+        properties = json.loads(json.dumps(properties).replace("<today>", today))
+        if named := definitions.find(Kind.PIPELINE, pipeline_name):
+            _aim(properties, named)
+        elif len(pipelines := definitions.of_kind(Kind.PIPELINE)) == 1:
+            _aim(properties, pipelines[0])
     return {"name": name, "properties": properties}
+
+
+def _aim(trigger: Any, pipeline: Resource) -> None:
+    """Of the template's parameters, it passes only those that the pipeline has."""
+    target = trigger.get("pipeline") or trigger["pipelines"][0]
+    target["pipelineReference"]["referenceName"] = pipeline.name
+    offered, target["parameters"] = target["parameters"], {}
+    with suppress(DefinitionError):
+        declared = pipeline.properties.get("parameters")
+        target["parameters"] = {k: v for k, v in offered.items() if declared.get(k).present}
 
 
 def _service(definitions: Definitions) -> Json:

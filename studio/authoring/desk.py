@@ -13,9 +13,11 @@ from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.json_edits import formatted, rewrite
 from factories.definitions.json_text import JsonSyntaxError, parse_value
 from factories.definitions.node import Node
+from factories.definitions.resources import Kind
 from factories.drafts.base import Draft
 from factories.models import Factory
 from studio.authoring import operations
+from studio.authoring.canvas.board import board_of
 from studio.authoring.document import OpenDocument, Selection
 from studio.authoring.editor import Editor
 from studio.authoring.forms.panel import TABS, panel_of
@@ -41,6 +43,8 @@ def views_of(document: OpenDocument) -> dict[str, Any]:
     context: dict[str, Any] = {"factory": document.draft.factory, "document": document}
     if document.kind in TABS:
         context["panel"] = panel_of(document)
+    if document.kind is Kind.PIPELINE:
+        context["board"] = board_of(document)
     return context
 
 

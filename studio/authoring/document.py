@@ -25,6 +25,8 @@ class Selection:
 
     chosen: list[str] = field(default_factory=list)
     """Activities. With just one, the form is that activity's."""
+    namesake: int = 0
+    """Which one, where a faulty pipeline has several of that name."""
     inside: list[str | int] = field(default_factory=list)
     """The container that the canvas shows, then the way from its `typeProperties` to the list."""
     tab: str = ""
@@ -37,6 +39,7 @@ class Selection:
             node = Node(json.loads(text or "{}"), Place("The selection"))
             return cls(
                 chosen=[each.text() for each in node.get("chosen").items()],
+                namesake=node.get("namesake").integer() if node.get("namesake").present else 0,
                 inside=list(path_of(node.get("inside"))),
                 tab=node.get("tab").text() if node.get("tab").present else "",
                 focus=list(path_of(node.get("focus"))),
@@ -107,10 +110,8 @@ class OpenDocument:
         return []
 
     def chosen_activity(self, resource: Resource | None = None) -> Activity | None:
-        chosen = (
-            each for each in self.activities(resource) if [each.name] == self.selection.chosen
-        )
-        return next(chosen, None)
+        named = [each for each in self.activities(resource) if [each.name] == self.selection.chosen]
+        return named[self.selection.namesake % len(named)] if named else None
 
     def activity_at(self, path: JsonPath) -> Activity | None:
         """The innermost one that holds that place."""
@@ -122,6 +123,8 @@ class OpenDocument:
         path = activity.node.place.path
         container = self.activity_at(path[:-1])
         self.selection.chosen = [activity.name]
+        named = [each.node.place.path for each in self.activities() if each.name == activity.name]
+        self.selection.namesake = named.index(path) if path in named else 0
         self.selection.inside = (
             [container.name, *path[len(container.node.place.path) + 1 : -1]] if container else []
         )

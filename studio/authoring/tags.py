@@ -8,9 +8,11 @@ from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from factories.definitions.errors import Place
+from studio.authoring.canvas.triggers import trigger_menu
 from studio.authoring.document import Selection
 
 register = template.Library()
+register.simple_tag(trigger_menu)
 
 
 @register.simple_tag

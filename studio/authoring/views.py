@@ -40,7 +40,9 @@ def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> Ht
     for starter in starters(new_kind, draft.definitions(), draft.catalog):
         if starter.type_name == type_name:
             today = clock.now().date().isoformat()
-            document = starter_document(new_kind, starter, draft.definitions(), today)
+            document = starter_document(
+                new_kind, starter, draft.definitions(), today, request.GET.get("pipeline", "")
+            )
             return workspace(request, draft, Editor(new_kind, dump_document(document)))
     raise Http404
 

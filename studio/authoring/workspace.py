@@ -44,6 +44,7 @@ def workspace(
     ]
     context = {
         "factory": draft.factory,
+        "draft": draft,
         "tree": tree,
         "changes": changes,
         "broken_files": draft.broken_files(),

@@ -18,19 +18,13 @@ from runner.history.scopes import Container, NoSuchScope, Scope, has_graph
 from runner.history.timeline import spans_of
 from runner.models import Purpose
 from studio.frame.requests import draft_of
-from studio.monitoring.drawing.diagrams import Connection, diagram_of
+from studio.monitoring.drawing.diagrams import CONDITIONS, Connection, diagram_of
 from studio.monitoring.drawing.gantt import gantt_of
 from studio.monitoring.filters import read_filters
 
 Context = dict[str, Any]
 ITERATIONS_ON_A_PAGE = 10
 CHILDREN_ON_A_PAGE = 50
-_CONDITIONS = {
-    "Succeeded": ("success", "succeeds"),
-    "Failed": ("failure", "fails"),
-    "Completed": ("completion", "completes"),
-    "Skipped": ("skip", "is skipped"),
-}
 
 
 def graph(request: HttpRequest, factory: Factory, detail: RunDetail) -> Context:
@@ -66,7 +60,7 @@ def _connections(scope: Scope) -> Iterator[Connection]:
             source = names[need.activity.casefold()]
             met = scope.steps[source].conditions_met
             for condition in sorted(need.conditions):
-                kind, verb = _CONDITIONS[condition]
+                kind, verb = CONDITIONS[condition]
                 is_not_taken = met is not None and condition not in met
                 yield Connection(
                     source, target, kind, f"{target}, if {source} {verb}", is_not_taken

@@ -14,6 +14,13 @@ BOX_WIDTH, BOX_HEIGHT = 228, 66
 PORT_GAP = 13
 WIDEST_TO_SHRINK = 1560
 """A wider diagram scrolls, since its text would get too small."""
+CONDITIONS = {
+    "Succeeded": ("success", "succeeds"),
+    "Failed": ("failure", "fails"),
+    "Completed": ("completion", "completes"),
+    "Skipped": ("skip", "is skipped"),
+}
+"""The kind of arrow for each condition of a dependency, and its verb."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A pipeline as boxes and arrows. The server draws it, and the browser handles the gestures."""
