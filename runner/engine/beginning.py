@@ -9,11 +9,13 @@ from factories.definitions.policies import policy_of
 from factories.definitions.views import Activity
 from factories.expressions.binding import bind
 from factories.expressions.errors import ExpressionError
+from factories.expressions.sources import INNER_LISTS
 from runner.activities.base import Outcome, adf_error, definition_outcome
 from runner.activities.control import Bodies, ChildPipeline, ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine import children, containers
 from runner.engine.attempts import close, enqueue, set_timer
+from runner.engine.breakpoints import FAULT, hold, let_go, pauses_before
 from runner.engine.decide import Status
 from runner.engine.reading import ScopeContext
 from runner.engine.recall import Earlier
@@ -28,11 +30,59 @@ if TYPE_CHECKING:
 
 def begin(step: "Step", scope: RunScope, activity: Activity) -> None:
     attempt = step.state.new_attempt(scope.key, activity.name, activity.type_name[:128])
+    if pauses_before(step.run, activity.name) and not activity.inactive_mark:
+        _pause(step, scope, attempt, activity)
+    else:
+        _try(step, scope, attempt, activity)
+
+
+def resume(step: "Step", attempt: ActivityRun) -> None:
+    """From a breakpoint, with the input that was shown there."""
+    activity = step.state.plan.activities[attempt.name]
+    bound = None if FAULT in attempt.summary else _with_inner_lists(attempt, activity)
+    let_go(step.state, attempt)
+    _try(step, step.state.scope(attempt.scope), attempt, activity, bound)
+
+
+def _pause(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity) -> None:
+    """An input that cannot be evaluated is when a look is needed most, so it pauses then too."""
+    try:
+        control = _control(activity)
+        context = ScopeContext(step.state, scope)
+        bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
+        record_input(attempt, activity, bound, step.state.secrets)
+    except (DefinitionError, ExpressionError, Failure) as error:
+        attempt.summary = {FAULT: step.state.secrets.struck(str(error))}
+    hold(step.state, attempt)
+    step.state.note(attempt)
+
+
+def _with_inner_lists(attempt: ActivityRun, declared: Activity) -> Activity:
+    """They are not evaluated, and so not recorded."""
+    bound = evaluated_activity(attempt, declared)
+    written = declared.type_properties.members().items()
+    inner = {key: each.value for key, each in written if key.lower() in INNER_LISTS}
+    settings = bound.type_properties.value
+    return bound.with_type_properties(settings | inner) if isinstance(settings, dict) else bound
+
+
+def _control(activity: Activity) -> ControlActivityType[Any] | None:
+    declaration = CATALOG.require(activity, Declaration)
+    return declaration if isinstance(declaration, ControlActivityType) else None
+
+
+def _try(
+    step: "Step",
+    scope: RunScope,
+    attempt: ActivityRun,
+    activity: Activity,
+    bound: Activity | None = None,
+) -> None:
     try:
         if activity.inactive_mark:
             close(attempt, Status.INACTIVE)
         else:
-            _start(step, scope, attempt, activity)
+            _start(step, scope, attempt, activity, bound)
     except DefinitionError as error:
         step.end_attempt(attempt, Status.FAILED, definition_outcome(error, activity.name))
     except ExpressionError as error:
@@ -50,9 +100,10 @@ def begin(step: "Step", scope: RunScope, activity: Activity) -> None:
     step.state.note(attempt)
 
 
-def _start(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity) -> None:
-    declaration = CATALOG.require(activity, Declaration)
-    control = declaration if isinstance(declaration, ControlActivityType) else None
+def _start(
+    step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity, bound: Activity | None
+) -> None:
+    control = _control(activity)
     earlier = step.recall.earlier(scope, activity)
     context = ScopeContext(step.state, scope)
     if earlier and earlier.stands and not _must_repeat(control, earlier):
@@ -66,7 +117,7 @@ def _start(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activi
         and step.recall.keeps_value(activity)
     ):
         bound, attempt.is_reused = evaluated_activity(earlier.attempt, activity), True
-    else:
+    elif bound is None:
         bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
     record_input(attempt, activity, bound, step.state.secrets)
     step.recall.note_begun(scope, activity)

@@ -19,6 +19,10 @@ class Loop:
     """In a rerun: the same container's attempts whose results may be reused, newest first."""
     is_settled: bool = False
     """In a rerun: even its failures are taken over."""
+    held: int = 0
+    """How many activities in it, at any depth, are at a breakpoint."""
+    seconds_left: float | None = None
+    """Of its timeout, while there are any."""
 
     def begin_more(self) -> range:
         """Fill the free places, and give the iterations that go into them."""

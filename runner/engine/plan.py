@@ -64,6 +64,12 @@ def pipeline_plan(version_id: UUID, pipeline_name: str, only_activity: str = "")
     definitions = definitions_of(version_id)
     pipeline = Pipeline.of(definitions.require(Kind.PIPELINE, pipeline_name))
     if only_activity:
-        return Plan(definitions, pipeline, [pipeline.activity(only_activity)])
+        return Plan(definitions, pipeline, [_unchained(pipeline.activity(only_activity))])
     top = in_dataset_order(pipeline) if definitions.adf_version == 1 else pipeline.activities
     return Plan(definitions, pipeline, top)
+
+
+def _unchained(activity: Activity) -> Activity:
+    members = activity.node.members().items()
+    kept = {key: each.value for key, each in members if key.casefold() != "dependson"}
+    return Activity(activity.name, Node(kept, activity.node.place))

@@ -14,7 +14,7 @@ from runner.cancel import CancelToken
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.recording import real_error
 from runner.engine.state import RETURN_VALUE, RunScope, RunState
-from runner.models import ActivityRun, Purpose, TriggerRun
+from runner.models import ActivityRun, PipelineRun, Purpose, TriggerRun
 
 
 class PipelineContext(Context):
@@ -101,9 +101,14 @@ class ScopeContext(PipelineContext, Controls):
             if scope.container.loop.items_key:
                 return self._state.items_of(scope.container)[scope.index]
             scope = self._state.outer(scope)
-        return super().item()
+        return origin.item() if (origin := self._origin()) else super().item()
 
     def activity(self, name: str) -> JsonObject:
+        is_elsewhere = self._state.run.only_activity and not find_key(
+            self._state.plan.activities, name
+        )
+        if is_elsewhere and (origin := self._origin()):
+            return origin.activity(name)
         attempt = self._find(named("activity", name, self._state.plan.activities).name)
         if attempt is None:
             return {"status": Status.SKIPPED.value}
@@ -123,6 +128,14 @@ class ScopeContext(PipelineContext, Controls):
             "Duration": format_timespan(attempt.duration),
             "StatusCode": 400 if attempt.error else 200,
         }
+
+    def _origin(self) -> "ScopeContext | None":
+        """For an activity that runs alone: its place in the run that it reads."""
+        recovery = self._state.run.recovery
+        if not recovery or recovery.get("alone_in") is None:
+            return None
+        state = RunState(PipelineRun.objects.get(pk=recovery["run"]))
+        return ScopeContext(state, state.scope(recovery["alone_in"]))
 
     def _find(self, name: str) -> ActivityRun | None:
         """In the reader's own iteration or, from outside a container, in that container's last."""

@@ -32,6 +32,8 @@ class Recovery:
     run: str
     start: str = ""
     changed_parameters: list[str] = field(default_factory=list)
+    alone_in: str | None = None
+    """If only `start` runs: the earlier run's scope, which it reads as if it stood there."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Recall:
 
     def earlier(self, scope: RunScope, activity: Activity) -> Earlier | None:
         """The same activity's last attempt in the earlier run, unless it must run afresh."""
-        if self.recovery is None:
+        if self.recovery is None or self.recovery.alone_in is not None:
             return None
         if scope.key not in self._scopes:
             self._scopes[scope.key] = self._read(scope, self.recovery)

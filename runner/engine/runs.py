@@ -1,6 +1,7 @@
 """Starting, rerunning and cancelling runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from uuid import UUID
 
 from django.db.models import Q
@@ -14,6 +15,7 @@ from factories.expressions.values import find_key
 from factories.models import Version
 from factories.sealing import unpack
 from factories.versions import definitions_of
+from runner.engine.breakpoints import Breakpoints
 from runner.engine.creation import create_run
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.secrecy import Secrets
@@ -42,19 +44,22 @@ def start_pipeline(
     server_url: str = "",
     earlier: PipelineRun | None = None,
     start: str | None = None,
+    breakpoints: Sequence[str] = (),
 ) -> PipelineRun:
     """Run a version 2 pipeline. With an error in reach, the run fails before anything begins.
 
     With an `earlier` run it is a rerun: from the top, from the activity `start`, or, if that is
-    empty, from the activities that failed.
+    empty, from the activities that failed. Only a debug run pauses at its `breakpoints`.
     """
+    if earlier and earlier.only_activity:
+        raise Failure("BadRequest", f"Only '{earlier.only_activity}' ran. Repeat it in Author.")
     if earlier and earlier.status in UNFINISHED:
         raise StillRunning("Conflict", f"The run {earlier.pk} has not ended. Cancel it first.")
     if start:
         start = _pipeline(version, pipeline_name).activity(start).name
     with writing():
         if earlier and start is not None:
-            _hold(earlier)
+            keep_from_pruning(earlier)
         run = create_run(
             version.factory,
             version.pk,
@@ -67,6 +72,7 @@ def start_pipeline(
             purpose=purpose,
             invoked_by=invoked_by,
             server_url=server_url,
+            breakpoints=asdict(Breakpoints(list(breakpoints))) if breakpoints else None,
         )
         if run.status == Status.IN_PROGRESS:
             Step(run).start()
@@ -102,8 +108,8 @@ def cancel_run(run_id: UUID, *, with_children: bool = False) -> None:
             pending += _unfinished_line(run)
 
 
-def _hold(earlier: PipelineRun) -> None:
-    """Against pruning. With its results gone, a rerun would do again what had succeeded."""
+def keep_from_pruning(earlier: PipelineRun) -> None:
+    """With its results gone, a rerun would do again what had succeeded."""
     kept = locked(PipelineRun.objects.filter(pk=earlier.pk, environment=earlier.environment))
     if not kept.values_list("pk"):
         raise NoLongerKept("NotFound", f"The run {earlier.pk} has just been pruned.")

@@ -54,7 +54,8 @@ class RunDetail:
     @property
     def can_be_rerun(self) -> bool:
         """By itself, that is. A version 1 run is repeated through its slice."""
-        return bool(self.run.ended_at) and self.run.purpose in REPEATABLE
+        run = self.run
+        return bool(run.ended_at) and run.purpose in REPEATABLE and not run.only_activity
 
     @property
     def is_abridged(self) -> bool:

@@ -137,8 +137,9 @@ class Container:
         duration = max(ends) - min(each.started_at for each in attempts) if attempts else None
         return Iteration(number, status, duration, self._item(number), failure)
 
-    def _item(self, number: int) -> str:
-        """As people may see it, so there is none if the loop's input is secure."""
+    @property
+    def shown_items(self) -> list[Any]:
+        """As people may see them, so there are none if the loop's input is secure."""
 
         def load() -> tuple[Any, int]:
             settings = self.attempt.input if isinstance(self.attempt.input, dict) else {}
@@ -146,7 +147,10 @@ class Container:
             items = next(named, None)
             return items if isinstance(items, list) else [], 100 * self.loop.count
 
-        items = remembered((self.attempt.pk, "shown items"), load) if self.loop.items_key else []
+        return remembered((self.attempt.pk, "shown items"), load) if self.loop.items_key else []
+
+    def _item(self, number: int) -> str:
+        items = self.shown_items
         if number > len(items):
             return ""
         item = items[number - 1]

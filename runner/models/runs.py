@@ -33,6 +33,7 @@ class Phase(models.TextChoices):
     CLAIMED = "claimed"  # The lease expires.
     LOOPING = "looping"  # Its inner activities run. It times out.
     CALLING = "calling"  # Its child pipeline runs. The child has ended.
+    HELD = "held"  # At a breakpoint. It has no due time: a person lets it go.
     DONE = "done"
 
 
@@ -75,6 +76,8 @@ class PipelineRun(Timed):
     is_latest = models.BooleanField(default=True)
     recovery = JsonTextField(null=True)
     """Which earlier run's results it may reuse."""
+    breakpoints = JsonTextField(null=True)
+    """Where a debug run pauses."""
 
     parent = models.ForeignKey(
         "self", models.DO_NOTHING, null=True, db_constraint=False, related_name="children"

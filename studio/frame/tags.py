@@ -29,6 +29,7 @@ _STATUS_LOOKS = {
     "InProgress": ("busy", "loader-2"),
     "Canceling": ("busy", "loader-2"),
     "Queued": ("waiting", "clock"),
+    "Paused": ("waiting", "player-pause"),
     "Waiting": ("waiting", "clock"),
     "Missed": ("bad", "clock-exclamation"),
 }
