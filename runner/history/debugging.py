@@ -6,12 +6,14 @@ from functools import cached_property
 
 from factories.definitions.connection_strings import MASK
 from factories.definitions.node import Json
+from factories.definitions.views import Pipeline
 from factories.expressions.values import find_key
 from runner.engine.breakpoints import FAULT
 from runner.engine.decide import Status
 from runner.engine.plan import plan_of
 from runner.engine.recording import is_secure
 from runner.engine.state import RunState
+from runner.errors import Failure
 from runner.history.attempts import light, place_of
 from runner.history.scopes import Container, Scope, Step, has_graph
 from runner.models import ActivityRun, Phase, PipelineRun
@@ -110,3 +112,12 @@ class Viewpoint:
                 found[:0] = [step.attempt for step in steps if step.attempt]
                 name = holders[name]
         return found
+
+    def scope_to_run_in(self, pipeline: Pipeline) -> str:
+        """For an activity that is to run alone here. Else it would read an outer loop's item."""
+        if not self.scopes:
+            raise Failure("BadRequest", "Nothing began in that run. Debug the pipeline again.")
+        for name in self.not_entered:
+            if pipeline.activity(name).node.is_a("ForEach"):
+                raise Failure("BadRequest", f"'{name}' began no iteration, so it gives no item.")
+        return self.scopes[-1].key

@@ -1,6 +1,7 @@
 """The buttons of the Author page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 
 from django.contrib import messages
@@ -16,18 +17,18 @@ from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
 from factories.drafts.base import Draft, DraftError, EditConflict
 from factories.models import Factory
-from factories.publishing import publish, release_of
+from factories.publishing import publish
 from factories.versions import published_definitions
 from runner.engine.runs import start_pipeline
 from runner.environments import current_environment
-from runner.history import detail_of
 from runner.models import Purpose
-from runner.scheduling.operations import backlogs
 from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
 from studio.access.rules import View
+from studio.authoring.document import Selection
 from studio.authoring.editor import Editor
+from studio.authoring.plan import plan_of
 from studio.authoring.workspace import workspace
 from studio.frame.parameters import parameter_fields, posted_parameters
 from studio.frame.requests import draft_of
@@ -60,10 +61,14 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
 
 
 def _saved(request: HttpRequest, draft: Draft, editor: Editor) -> Editor:
-    resource = draft.save(editor.kind, editor.text, opened_as=editor.opened_as, tag=editor.tag)
-    saved = Editor.on(draft, resource)
+    origins = Selection.parse(editor.selection).origins_since(editor.tag)
+    done = draft.save_edit(
+        editor.kind, editor.text, opened_as=editor.opened_as, tag=editor.tag, origins=origins
+    )
+    saved = replace(Editor.on(draft, done.resource), followers=tuple(done.followers))
     if saved.tag != editor.tag or saved.text != editor.text:
-        audit(request, draft.factory, "saved a draft of", resource.root.place)
+        places = (str(each.root.place) for each in [done.resource, *done.followers])
+        audit(request, draft.factory, "saved a draft of", ", ".join(places))
     return saved
 
 
@@ -140,13 +145,14 @@ def debug(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResp
             invoked_by=person,
             parameters=posted_parameters(request, recorded_parameters(pipeline, {})),
             server_url=absolute_url(request, ""),
+            breakpoints=request.POST.getlist("breakpoint"),
         )
     except DefinitionError as error:
         return workspace(
             request, draft, editor, status=422, fields=fields, parameter_error=error.message
         )
     audit(request, draft.factory, "debugged", f"{run.pipeline_name}, as run {run.pk}")
-    return workspace(request, draft, editor, detail=detail_of(run))
+    return workspace(request, draft, editor, debugged=run)
 
 
 @action(saves_first=True)
@@ -160,16 +166,7 @@ def _review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRe
     if report.errors:
         refusal = "Nothing can be published until the errors below are mended."
         return workspace(request, draft, editor, report=report, refusal=refusal)
-    factory, environment = draft.factory, current_environment()
-    release = release_of(factory, environment)
-    plan = {
-        "warnings": report.findings,
-        "conflicts": draft.conflicts(),
-        "overridden": draft.overridden(),
-        "is_running_here": release and release.version_id == factory.published_id,
-        "backlogs": backlogs(factory, environment, draft.to_publish()),
-    }
-    return workspace(request, draft, editor, plan=plan)
+    return workspace(request, draft, editor, plan=plan_of(draft, report))
 
 
 @action(saves_first=False)

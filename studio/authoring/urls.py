@@ -2,7 +2,8 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.authoring import actions, conflicts, desk, views
+from studio.authoring import actions, arranging, conflicts, desk, finding, plan, views
+from studio.authoring.canvas import debug_views
 from studio.authoring.expressions import views as builder
 
 urlpatterns = [
@@ -30,6 +31,29 @@ urlpatterns = [
         name="test-connection",
     ),
     path("debug/", allow(POST=(Role.CONTRIBUTOR, actions.debug)), name="debug"),
+    path("debug/<uuid:run_id>/", allow(GET=(Role.READER, debug_views.pane)), name="debug-pane"),
+    path(
+        "debug/<uuid:run_id>/breakpoints/",
+        allow(POST=(Role.CONTRIBUTOR, debug_views.breakpoints)),
+        name="debug-breakpoints",
+    ),
+    path(
+        "debug/<uuid:run_id>/resume/",
+        allow(POST=(Role.CONTRIBUTOR, debug_views.resume)),
+        name="debug-resume",
+    ),
+    path(
+        "debug/<uuid:run_id>/alone/",
+        allow(POST=(Role.CONTRIBUTOR, debug_views.alone)),
+        name="debug-alone",
+    ),
+    # These two store nothing.
+    path("search/", allow(POST=(Role.READER, finding.hits)), name="search"),
+    path("where-used/", allow(POST=(Role.READER, finding.where_used)), name="where-used"),
+    path("folders/", allow(POST=(Role.CONTRIBUTOR, finding.folders)), name="folders"),
+    path("move/", allow(POST=(Role.CONTRIBUTOR, arranging.move)), name="move"),
+    path("clone/", allow(POST=(Role.CONTRIBUTOR, arranging.clone)), name="clone"),
+    path("unpublished/", allow(GET=(Role.READER, plan.unpublished)), name="unpublished"),
     path("review/", allow(POST=(Role.CONTRIBUTOR, actions.review)), name="review"),
     path("publish/", allow(POST=(Role.CONTRIBUTOR, actions.publish_draft)), name="publish"),
     path("new/<kind>/<type_name>/", allow(GET=(Role.CONTRIBUTOR, views.new)), name="new"),

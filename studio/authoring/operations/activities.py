@@ -25,6 +25,14 @@ def choose(document: OpenDocument, request: Node) -> None:
     document.selection.namesake = namesake.integer() if namesake.present else 0
 
 
+@operation("go-to-activity")
+def go_to_activity(document: OpenDocument, request: Node) -> None:
+    """At any depth. It may have been deleted since a debug run began."""
+    name = request.get("name").text()
+    if activity := next((each for each in document.activities() if each.name == name), None):
+        document.choose(activity)
+
+
 @operation("open-branch")
 def open_branch(document: OpenDocument, request: Node) -> None:
     """On the way out, the container that is left becomes the chosen one."""

@@ -27,7 +27,7 @@ LEAST_ROLE = {
         GET,PUT,PATCH,POST,DELETE:api-unknown GET:metrics
     """,
     Role.READER: """
-        GET:dashboard GET:alerts
+        GET:debug-pane GET:dashboard GET:alerts
         POST:apply-edit GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
         GET:pipeline-runs GET:export-runs GET:run-card GET:lineage
         GET:attempt GET:manage GET:versions GET:factory-settings
@@ -38,7 +38,7 @@ LEAST_ROLE = {
         POST:v2-subscription GET:triggers GET:trigger GET:window GET:trigger-runs GET:trigger-run
     """,
     Role.OPERATOR: """
-        POST:test-alert-rule
+        POST:test-alert-rule GET:download
         GET,POST:run-now POST:pause POST:bulk-runs
         GET,POST:change-range POST:fire-trigger POST:switch-triggers POST:act-on-trigger-run
         POST:v2-switch POST:v2-trigger-run
@@ -46,7 +46,10 @@ LEAST_ROLE = {
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
+        GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
+        POST:browse-data POST:preview-data POST:import-schema POST:import-mapping
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
+        POST:debug-breakpoints POST:debug-resume POST:debug-alone
         GET,POST:active-period GET,POST:event-keys
         POST:json-keys POST:compare POST:expression POST:expression-value
         POST:expression-completions
