@@ -9,7 +9,7 @@ from typing import Any
 from factories.catalog import Catalog
 from factories.definitions.connection_strings import MASK, split_pairs
 from factories.definitions.node import Node
-from factories.definitions.resources import Resource
+from factories.definitions.resources import Resource, remembered
 from factories.definitions.secret_places import SECRET_KEY, Secret, secrets_in
 
 SHORTEST_SECRET = 4
@@ -23,9 +23,15 @@ _ADDRESS_KEY = re.compile(
 
 def mask(resource: Resource, catalog: Catalog, *, except_in: Resource | None = None) -> Resource:
     """Hide every secret, but for those that `except_in` shows already."""
-    shown = {(s.slot, s.value) for s in secrets_in(except_in, catalog)} if except_in else set()
-    hidden = [s for s in secrets_in(resource, catalog) if (s.slot, s.value) not in shown]
+    shown = {secret.value for secret in secrets_in(except_in, catalog)} if except_in else set()
+    hidden = [secret for secret in secrets_in(resource, catalog) if secret.value not in shown]
     return _replaced(resource, [(secret, MASK) for secret in hidden])
+
+
+@remembered
+def masked(resource: Resource, catalog: Catalog) -> Resource:
+    """As `mask`, for a document that nothing changes in place."""
+    return mask(resource, catalog)
 
 
 def keep_secrets(

@@ -32,6 +32,15 @@ class Selection:
     tab: str = ""
     focus: list[str | int] = field(default_factory=list)
     """A path to jump to. It decides the rest, and is then dropped."""
+    imported: JsonObject = field(default_factory=dict)
+    """The columns that Import schemas last found, so that Mapping can offer them unconnected."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """What the forms have renamed, as `following.Origins`, so that Save can follow it."""
+    origins_tag: str = ""
+    """Of the saved text that those names began in."""
+
+    def origins_since(self, tag: str) -> dict[str, str]:
+        return self.origins if tag == self.origins_tag else {}
 
     @classmethod
     def parse(cls, text: str) -> "Selection":
@@ -43,12 +52,15 @@ class Selection:
                 inside=list(path_of(node.get("inside"))),
                 tab=node.get("tab").text() if node.get("tab").present else "",
                 focus=list(path_of(node.get("focus"))),
+                imported={key: each.value for key, each in node.get("imported").members().items()},
+                origins={key: each.text() for key, each in node.get("origins").members().items()},
+                origins_tag=str(node.get("origins_tag").value or ""),
             )
         except (ValueError, RecursionError, DefinitionError):
             raise Http404 from None
 
     def __str__(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps({k: v for k, v in asdict(self).items() if v or "origins" not in k})
 
 
 def path_of(node: Node) -> JsonPath:

@@ -18,6 +18,8 @@ class Editor:
     is_saved: bool = False
     """Whether `text` is what the draft holds. If not, the browser keeps what was typed."""
     selection: str = ""
+    followers: tuple[Resource, ...] = ()
+    """The others that saving it has just changed, because of a rename."""
 
     @classmethod
     def on(cls, draft: Draft, resource: Resource) -> "Editor":

@@ -4,6 +4,7 @@ from studio.access.roles import Role
 from studio.access.rules import allow
 from studio.authoring import actions, arranging, conflicts, desk, finding, plan, views
 from studio.authoring.canvas import debug_views
+from studio.authoring.data import views as data
 from studio.authoring.expressions import views as builder
 
 urlpatterns = [
@@ -19,6 +20,16 @@ urlpatterns = [
         "completions/",
         allow(POST=(Role.CONTRIBUTOR, builder.completions)),
         name="expression-completions",
+    ),
+    path("browse-data/", allow(POST=(Role.CONTRIBUTOR, data.browse)), name="browse-data"),
+    path("preview-data/", allow(POST=(Role.CONTRIBUTOR, data.preview)), name="preview-data"),
+    path(
+        "import-schema/", allow(POST=(Role.CONTRIBUTOR, data.import_schema)), name="import-schema"
+    ),
+    path(
+        "import-mapping/",
+        allow(POST=(Role.CONTRIBUTOR, data.import_mapping)),
+        name="import-mapping",
     ),
     path("save/", allow(POST=(Role.CONTRIBUTOR, actions.save)), name="save"),
     path("delete/", allow(POST=(Role.CONTRIBUTOR, actions.delete)), name="delete"),

@@ -12,8 +12,8 @@ def example(headrace, page, studio):
     return folder
 
 
-def location(studio):
-    return studio.document()["properties"]["typeProperties"]["location"]
+def complete(page, name):
+    page.get_by_role("listbox", name="Completions").get_by_role("option", name=name).first.click()
 
 
 def test_form_and_json_stay_in_step_through_undo_and_a_closed_tab(example, page, studio):
@@ -69,7 +69,7 @@ def test_a_conflicting_save_shows_the_difference_and_loses_neither_side(
     studio.press("Save")
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("mine")
-    expect(dialog.get_by_role("button", name="Keep both")).to_have_count(choice.startswith("Keep"))
+    expect(dialog.get_by_role("button", name="Keep both")).to_have_count(int("Keep" in choice))
     studio.photograph("conflict")
     assert file.read_text() == theirs
     studio.press(choice)
@@ -89,10 +89,10 @@ def test_the_builder_completes_and_shows_the_last_debug_runs_value(example, page
     studio.fill("Name", "Trips")
     page.get_by_label("Add dynamic content to Value").click()
     page.get_by_label("Expression", exact=True).press_sequentially("@activity('Load t")
-    page.get_by_role("option", name="Load trips").click()
+    complete(page, "Load trips")
     page.keyboard.press("End")
     page.keyboard.type(".output.rowsC")
-    page.get_by_role("option", name="rowsCopied").click()
+    complete(page, "rowsCopied")
     value = page.get_by_role("dialog").get_by_label("Value")
     expect(value).to_have_text("120")
     page.keyboard.type("x")
@@ -120,11 +120,11 @@ def test_the_json_editor_completes_explains_and_formats(example, page, studio):
     page.keyboard.type('"comp')
     expect(page.locator(".cm-completionInfo")).to_be_visible()
     studio.photograph("json-completion")
-    page.get_by_role("option", name="compression").click()
+    complete(page, "compression")
     page.keyboard.type('"ty')
-    page.get_by_role("option", name="type").click()
+    complete(page, "type")
     page.keyboard.type("gz")
-    page.get_by_role("option", name="gzip").first.click()
+    complete(page, "gzip")
     studio.press("Format")
     expect(studio.editor.locator(".cm-line").nth(1)).to_have_text(
         '    "name": "TripsFile", /* mine */'

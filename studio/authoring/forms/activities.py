@@ -15,6 +15,7 @@ from runner.copy.settings import CopySettings, Sink, Source
 from runner.copy.sides import Role, traits_of
 from studio.authoring.forms import lists
 from studio.authoring.forms.controls import Controls
+from studio.authoring.forms.data_buttons import preview_button
 from studio.authoring.forms.derived import derive
 from studio.authoring.forms.mapping import mapping_parts
 from studio.authoring.forms.parts import Part, Tab, more, op
@@ -81,9 +82,15 @@ def _settings(controls: Controls, activity: Activity, declaration: Declaration[A
     traits = {declaration.names[0], *(["procedure"] * ("Procedure" in declaration.names[0]))}
     if isinstance(node.value, dict):
         traits |= _dataset_traits(controls, node.get("dataset"))
-    return parts + derive(
+    parts += derive(
         controls.having(traits), declaration.settings, node, template.get("typeProperties")
     )
+    if activity.node.is_a("Lookup") and isinstance(node.value, dict):
+        paths = [each.path for each in parts]
+        dataset = node.get("dataset")
+        below = paths.index(dataset.place.path) + 1 if dataset.place.path in paths else 0
+        parts[below:below] = preview_button(_dataset_traits(controls, dataset))
+    return parts
 
 
 def _copy_tabs(controls: Controls, activity: Activity) -> list[Tab]:
@@ -109,6 +116,7 @@ def _side(controls: Controls, activity: Activity, role: Role) -> list[Part]:
     node = activity.type_properties.get(role)
     return [
         controls.reference(reference, Kind.DATASET, f"{role.capitalize()} dataset"),
+        *(preview_button(traits) if role == "source" else []),
         *(
             derive(controls.having(traits), settings, node)
             if traits or len(str(node.value)) > 40
