@@ -70,8 +70,10 @@ async function exchange(operation) {
   const answer = await response.json();
   if (editor.text !== text) return exchange(operation);
   design.inert = Boolean(answer.unreadable);
+  const waiting = document.getElementById("unreadable");
+  waiting.hidden = !answer.unreadable;
   if (answer.unreadable) {
-    tell(`The canvas and the form wait until the JSON can be read. ${answer.unreadable}`);
+    waiting.textContent = `This waits until the JSON can be read. ${answer.unreadable}`;
     showJson(true);
     return answer;
   }

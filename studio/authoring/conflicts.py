@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from factories.definitions.differences import stretches_between
-from factories.definitions.json_edits import rewrite
+from factories.definitions.json_edits import formatted, rewrite
 from factories.definitions.json_text import JsonSyntaxError, parse_document
 from factories.definitions.merging import Clash, merge
 from factories.models import Factory
@@ -26,10 +26,12 @@ def compare(request: HttpRequest, factory: Factory) -> HttpResponse:
         merge(base, document.content, parse_document(theirs))
     except Clash as error:
         clash = error
+    # In their layout, so that only what differs stands out.
+    mine = rewrite(theirs, document.shown.document)
     context = {
         "theirs": theirs,
         "tag": document.draft.tag(stored),
         "clash": clash,
-        "stretches": stretches_between(theirs, rewrite(theirs, document.shown.document)),
+        "stretches": stretches_between(formatted(theirs), formatted(mine)),
     }
     return render(request, "authoring/conflict.html", context)

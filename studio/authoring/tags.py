@@ -14,6 +14,7 @@ from runner.history import runs_of
 from studio.authoring.canvas.debug_pane import Look, pane_of, unfinished_run
 from studio.authoring.canvas.triggers import trigger_menu
 from studio.authoring.document import Selection
+from studio.authoring.forms.parts import op
 
 register = template.Library()
 register.simple_tag(trigger_menu)
@@ -39,3 +40,8 @@ def first_debug_status(context: template.RequestContext) -> dict[str, Any]:
         runs = runs_of(factory, current_environment())
         run = unfinished_run(runs, context["editor"].opened_as, request.user.get_username())
     return {"factory": factory, "may": context["may"], **pane_of(run, Look())} if run else {}
+
+
+@register.filter
+def jump_op(place: Place) -> str:
+    return op("jump", place.path)

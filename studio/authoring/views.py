@@ -32,7 +32,9 @@ def edit(request: HttpRequest, factory: Factory, kind: str, name: str) -> HttpRe
             request, draft, None, refusal=draft.definitions().explain_absence(Kind(kind), name)
         )
     editor = replace(Editor.on(draft, resource), selection=request.GET.get("selection", ""))
-    return workspace(request, draft, editor)
+    # Someone who follows a finding has more of them to go through.
+    report = draft.validate() if "findings" in request.GET else None
+    return workspace(request, draft, editor, report=report)
 
 
 def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> HttpResponse:

@@ -142,5 +142,8 @@ def test_a_finding_jumps_to_its_field(example, page, studio):
     expect(studio.control("Source dataset")).to_be_focused()
     expect(page.locator("#panel .error")).to_contain_text("Did you mean 'StationsFile'?")
     studio.photograph("finding")
+    studio.tab("General")
+    page.get_by_label("Validation").get_by_role("button", name="pipeline/LoadTrips").first.click()
+    expect(studio.control("Source dataset")).to_be_focused()
     studio.choose("Source dataset", "StationsFile")
     expect(page.locator("#panel .error")).to_have_count(0)

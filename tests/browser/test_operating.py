@@ -33,7 +33,7 @@ def test_a_failed_loop_is_diagnosed_and_rerun_with_a_corrected_parameter(headrac
     studio.press("Run")
     expect(page.get_by_role("dialog")).to_contain_text("Write it as JSON")
     page.get_by_role("textbox", name="known").fill('["Weir", "Lock"]')
-    page.get_by_label("key").fill("hunter2!")
+    page.get_by_label("key SecureString").fill("hunter2!")
     studio.photograph("debug-parameters")
     studio.press("Run")
     expect(page.locator(".run > header")).to_contain_text("Failed")

@@ -114,14 +114,11 @@ def _side(controls: Controls, activity: Activity, role: Role) -> list[Part]:
     settings = Source if role == "source" else Sink
     traits = _dataset_traits(controls, reference)
     node = activity.type_properties.get(role)
+    is_blank = isinstance(node.value, dict) and set(node.value) <= {"type"}
     return [
         controls.reference(reference, Kind.DATASET, f"{role.capitalize()} dataset"),
         *(preview_button(traits) if role == "source" else []),
-        *(
-            derive(controls.having(traits), settings, node)
-            if traits or len(str(node.value)) > 40
-            else []
-        ),
+        *([] if is_blank and not traits else derive(controls.having(traits), settings, node)),
     ]
 
 
