@@ -80,19 +80,23 @@ def _keep_scheduling(stop: threading.Event, note_pass: Callable[[], None]) -> No
     from runner.scheduling.triggers.passes import fire_due_triggers
 
     environment = current_environment()
-    has_just_started = True
+    has_just_started = was_away = True
     while not stop.is_set():
         try:
             close_old_connections()
             if has_just_started:
                 remind_of_queue(environment)
                 has_just_started = False
+            if was_away:
+                _tell_of_what_is_overdue(environment)
+                was_away = False
             next_timer = fire_due_timers(environment)
             note_pass()
             fire_due_triggers(environment)
             start_due_slices(environment)
         except DatabaseError as error:
             logger.warning("The scheduler cannot use its database: %s", error)
+            was_away = True
             stop.wait(SECONDS_AFTER_A_FAULT)
         except Exception:
             logger.exception("A pass of the scheduler failed.")
@@ -100,6 +104,19 @@ def _keep_scheduling(stop: threading.Event, note_pass: Callable[[], None]) -> No
         else:
             wait_for_work(next_timer)
     connection.close()
+
+
+def _tell_of_what_is_overdue(environment: str) -> None:
+    """Before catching up, since what has begun no longer looks late."""
+    from runner.monitoring.alerts import overdue
+
+    faults: Faults[int] = Faults()
+    seen: set[int] = set()
+    while rules := [each for each in overdue.rules_to_look_at(environment) if each.pk not in seen]:
+        for rule in rules:
+            seen.add(rule.pk)
+            with faults.contained(rule.pk, f"The alert rule {rule.pk}"):
+                overdue.look_at(rule)
 
 
 def start_due_slices(environment: str) -> None:

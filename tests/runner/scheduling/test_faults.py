@@ -5,9 +5,10 @@ from django.db import connection
 
 from factories.lifecycle import create_factory
 from runner.models import SliceRun
-from runner.scheduling.loop import start_due_slices
+from runner.scheduling.loop import background_work, start_due_slices
 from tests.support.documents import lake, pipeline, slice_copy, sliced
 from tests.support.triggers import publish_and_start, schedule_trigger, taking_a_value, values
+from tests.support.world import eventually
 
 
 @contextmanager
@@ -53,3 +54,14 @@ def test_a_factory_that_the_database_refuses_holds_up_no_other(world):
         assert started() == ["Good"] * 2
     world.now += timedelta(minutes=1)
     assert started() == ["Bad"] * 2 + ["Good"] * 2
+
+
+def test_a_time_that_fires_late_after_downtime_is_told_as_late(world, ops):
+    world.now += timedelta(hours=1)
+    publish_and_start(world, taking_a_value(), schedule_trigger("Nightly", "Day"))
+    ops.rule(late_minutes=15)
+    world.now += timedelta(hours=33)
+    with background_work():
+        eventually(values)
+    ops.upkeep()
+    assert ops.told() == ["The trigger Nightly is over 15 minutes late"]
