@@ -91,6 +91,8 @@ class Version(models.Model):
     adf_version = models.PositiveSmallIntegerField()
     revision_ids = JsonTextField()
     """By resource key."""
+    renames = JsonTextField(default=dict)
+    """The resources that it renamed: new keys by old ones."""
     author = models.CharField(max_length=150)
     created_at = models.DateTimeField(default=clock.now)
 
@@ -135,6 +137,23 @@ class DraftChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.resource_key} in {self.draft}"
+
+
+class DraftRename(models.Model):
+    """It tells a published resource under a new name from a deleted one and a new one."""
+
+    factory = models.ForeignKey(Factory, models.CASCADE)
+    draft = models.CharField(max_length=160)
+    old_key = models.CharField(max_length=RESOURCE_KEY_LENGTH)
+    new_key = models.CharField(max_length=RESOURCE_KEY_LENGTH)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["factory", "draft", "old_key"], name="renamed_once"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.old_key} to {self.new_key} in {self.draft}"
 
 
 class KeptSecrets(models.Model):

@@ -6,6 +6,7 @@ from django.db.models import Max
 from django.dispatch import Signal
 
 from factories.catalog import Catalog
+from factories.changes import Renames, renames_since
 from factories.database import writing
 from factories.definitions.errors import DefinitionError
 from factories.definitions.periods import with_properties
@@ -14,10 +15,10 @@ from factories.definitions.resources import Definitions, Kind, Resource
 from factories.drafts.base import Draft, DraftError
 from factories.models import Factory, Release, Version
 from factories.validation.rules import check_resource
-from factories.versions import published_definitions, published_ids, store_revision
+from factories.versions import published_definitions, published_ids, store_revisions
 
 released = Signal()
-"""Sent with `release`, under the factory's lock."""
+"""Sent with `release`, and the `renames` since the last one, under the factory's lock."""
 
 
 class InUse(DraftError):
@@ -42,8 +43,8 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
         if errors := draft.validate().errors:
             raise DraftError(f"Nothing was published. {errors[0].place}: {errors[0].message}")
         factory.adf_version = draft.to_publish().adf_version
-        ids = {r.key: store_revision(factory, r, draft.catalog).pk for r in draft.to_publish()}
-        version = _release(factory, ids, author, environment)
+        ids = store_revisions(factory, draft.to_publish(), draft.catalog)
+        version = _release(factory, ids, author, environment, draft.renames())
         draft.mark_published()
     return version
 
@@ -62,7 +63,7 @@ def publish_resources(
         for finding in check_resource(resource, after, catalog):
             if finding.severity == "error":
                 raise DefinitionError(finding.place, finding.message)
-    changed = {each.key: store_revision(factory, each, catalog).pk for each in resources}
+    changed = store_revisions(factory, resources, catalog)
     _release(factory, published_ids(factory) | changed, author, environment)
 
 
@@ -74,8 +75,8 @@ def set_paused(
         factory.lock()
         _require_released(factory, environment)
         pipeline = published_definitions(factory).require(Kind.PIPELINE, name)
-        revision = store_revision(factory, with_properties(pipeline, isPaused=is_paused), catalog)
-        _release(factory, published_ids(factory) | {pipeline.key: revision.pk}, author, environment)
+        changed = store_revisions(factory, [with_properties(pipeline, isPaused=is_paused)], catalog)
+        _release(factory, published_ids(factory) | changed, author, environment)
 
 
 def withdraw_resource(
@@ -94,6 +95,12 @@ def release_of(factory: Factory, environment: str) -> Release | None:
     return Release.objects.filter(factory=factory, environment=environment).first()
 
 
+def renames_to_follow(factory: Factory, environment: str) -> dict[str, str]:
+    """Those that were published since that environment's release."""
+    releases = Release.objects.filter(factory=factory, environment=environment)
+    return renames_since(factory, releases.values_list("version__number", flat=True).first())
+
+
 def _require_released(factory: Factory, environment: str) -> None:
     """Else one small change would start every pipeline that was published in another mode."""
     release = release_of(factory, environment)
@@ -105,7 +112,11 @@ def _require_released(factory: Factory, environment: str) -> None:
 
 
 def _release(
-    factory: Factory, revision_ids: Mapping[str, int], author: str, environment: str
+    factory: Factory,
+    revision_ids: Mapping[str, int],
+    author: str,
+    environment: str,
+    renames: Renames | None = None,
 ) -> Version:
     version = factory.published
     if version is None or version.revision_ids != revision_ids:
@@ -113,12 +124,14 @@ def _release(
         factory.published = version = factory.versions.create(
             number=last + 1,
             revision_ids=revision_ids,
+            renames=renames or {},
             author=author,
             adf_version=factory.adf_version,
         )
         factory.save(update_fields=["published", "adf_version"])
+    renames = renames_to_follow(factory, environment)
     release, _ = Release.objects.update_or_create(
         factory=factory, environment=environment, defaults={"version": version}
     )
-    released.send(Release, release=release)
+    released.send(Release, release=release, renames=renames)
     return version

@@ -17,6 +17,7 @@ _ROLES: dict[Kind, type[Typed]] = {
     Kind.LINKED_SERVICE: LinkedService,
     Kind.TRIGGER: Trigger,
 }
+_EXAMPLES = ("container", "folderPath", "fileName", "relativeUrl", "schema", "table", "tableName")
 _DAILY: JsonObject = {"frequency": "Day", "interval": 1}
 
 
@@ -31,6 +32,10 @@ class Starter:
 def starters(kind: Kind, definitions: Definitions, catalog: Catalog) -> list[Starter]:
     if kind is Kind.PIPELINE:
         return [Starter("Pipeline", "New pipeline", "An empty canvas.", {"activities": []})]
+    if kind is Kind.GLOBAL_PARAMETERS:
+        is_offered = definitions.adf_version == 2 and not definitions.of_kind(kind)
+        help = "Values that every pipeline can read."
+        return [Starter("default", "New global parameters", help, {})] * is_offered
     declarations = catalog.describing(_ROLES[kind]) if kind in _ROLES else []
     return [
         Starter(str(body["type"]), declaration.label, declaration.help, body)
@@ -43,6 +48,8 @@ def starter_document(
     kind: Kind, starter: Starter, definitions: Definitions, today: str, pipeline_name: str = ""
 ) -> JsonObject:
     """A trigger starts the pipeline of that name, or else the factory's only one."""
+    if kind is Kind.GLOBAL_PARAMETERS:
+        return {"name": starter.type_name, "properties": {}}
     stem = starter.type_name
     name = next(f"{stem}{n}" for n in count(1) if not definitions.find(kind, f"{stem}{n}"))
     properties = dict(starter.body)
@@ -54,6 +61,7 @@ def starter_document(
             "type": starter.type_name,
             "linkedServiceName": _service(definitions),
             **properties,
+            "typeProperties": _without_examples(properties.get("typeProperties")),
         }
         if definitions.adf_version == 1:
             properties |= {"availability": _DAILY, "external": False}
@@ -74,6 +82,13 @@ def _aim(trigger: Any, pipeline: Resource) -> None:
     with suppress(DefinitionError):
         declared = pipeline.properties.get("parameters")
         target["parameters"] = {k: v for k, v in offered.items() if declared.get(k).present}
+
+
+def _without_examples(settings: Json) -> Json:
+    """A made-up name that was left in would read, or overwrite, the wrong thing."""
+    if not isinstance(settings, dict):
+        return settings
+    return {key: _without_examples(each) for key, each in settings.items() if key not in _EXAMPLES}
 
 
 def _service(definitions: Definitions) -> Json:

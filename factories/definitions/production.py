@@ -80,7 +80,8 @@ class Producer:
 class Production:
     """The producers of a factory. An activity with a fault is left out, and Validate says why."""
 
-    def __init__(self, definitions: Definitions) -> None:
+    def __init__(self, definitions: Definitions, among: list[Resource] | None = None) -> None:
+        """With `among`, only those pipelines count."""
         self.definitions = definitions
         self.producers: list[Producer] = []
         self._by_output: dict[str, list[Producer]] = {}
@@ -88,7 +89,8 @@ class Production:
         self.one_time_pipelines: dict[str, Resource] = {}
         """By key. Their activities are not among the producers, as they have no slices."""
         self.one_time_activities: list[Producer] = []
-        for resource in definitions.of_kind(Kind.PIPELINE) if definitions.adf_version == 1 else ():
+        pipelines = definitions.of_kind(Kind.PIPELINE) if among is None else among
+        for resource in pipelines if definitions.adf_version == 1 else ():
             with suppress(DefinitionError):
                 self._read(resource)
 

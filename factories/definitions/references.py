@@ -5,7 +5,14 @@ from contextlib import suppress
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
-from factories.definitions.resources import Definitions, Kind, Reference, Resource, resource_key
+from factories.definitions.resources import (
+    Definitions,
+    Kind,
+    Reference,
+    Resource,
+    remembered,
+    resource_key,
+)
 
 _KIND_OF_TYPE = {f"{kind}reference".casefold(): kind for kind in Kind}
 
@@ -37,14 +44,18 @@ def _search(node: Node) -> Iterator[Reference]:
                 yield from _search(member)
 
 
-def users_of(target: Resource, definitions: Definitions) -> list[Resource]:
-    def points_to_target(reference: Reference) -> bool:
+@remembered
+def target_keys(resource: Resource) -> list[str]:
+    keys = []
+    for reference in references(resource):
         with suppress(DefinitionError):
-            return resource_key(reference.kind, reference.name) == target.key
-        return False
+            keys.append(resource_key(reference.kind, reference.name))
+    return keys
 
+
+def users_of(target: Resource, definitions: Definitions) -> list[Resource]:
     return [
         resource
         for resource in definitions
-        if resource.key != target.key and any(map(points_to_target, references(resource)))
+        if resource.key != target.key and target.key in target_keys(resource)
     ]

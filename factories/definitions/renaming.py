@@ -7,9 +7,9 @@ An expression that does not parse is left as it is.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
-from factories.definitions.errors import Place
+from factories.definitions.errors import JsonPath, Place
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind
 from factories.definitions.views import Activity
@@ -51,21 +51,25 @@ _PARAMETER_READERS = {
 
 def rename_activity(value: Json, old: str, new: str) -> None:
     """`value` is a pipeline's document, an activity, or a list of activities."""
+    rename_activities(value, {old: new})
+
+
+def rename_activities(value: Json, names: Names) -> None:
     for activity in activities_in(value):
-        _rename_text(activity, "name", {old: new})
+        _rename_text(activity, "name", names)
         for dependency in _objects(member(activity, "dependsOn")):
-            _rename_text(dependency, "activity", {old: new})
-    _rename_reads(value, _argument_of("activity"), {old: new})
+            _rename_text(dependency, "activity", names)
+    _rename_reads(value, _argument_of("activity"), names)
 
 
-def rename_variable(pipeline: JsonObject, old: str, new: str) -> None:
-    rename_keys(member(member(pipeline, "properties"), "variables"), {old: new})
+def rename_variables(pipeline: JsonObject, names: Names) -> None:
+    rename_keys(member(member(pipeline, "properties"), "variables"), names)
     for activity in activities_in(pipeline):
         settings = member(activity, "typeProperties")
         # The pipeline's return value is set in the same way, and is no variable of its own.
         if str(member(settings, "setSystemVariable")).lower() != "true":
-            _rename_text(settings, "variableName", {old: new})
-    _rename_reads(pipeline, _argument_of("variables"), {old: new})
+            _rename_text(settings, "variableName", names)
+    _rename_reads(pipeline, _argument_of("variables"), names)
 
 
 def rename_parameters(kind: Kind, document: JsonObject, names: Names) -> None:
@@ -76,6 +80,16 @@ def rename_parameters(kind: Kind, document: JsonObject, names: Names) -> None:
 
 def rename_global_reads(document: JsonObject, names: Names) -> None:
     _rename_reads(document, _in_pipeline("globalparameters"), names)
+
+
+def global_reads(document: JsonObject) -> list[JsonPath]:
+    """The expressions that read a global parameter."""
+    reader = _in_pipeline("globalparameters")
+    return [
+        node.place.path
+        for node in _expressions(document)
+        if "globalparameters" in node.text().lower() and _names_read(node.text(), reader)
+    ]
 
 
 def declared_parameters(kind: Kind, document: JsonObject) -> JsonObject:
@@ -90,8 +104,8 @@ def parameters_read(kind: Kind, document: JsonObject) -> set[str]:
     reader = _PARAMETER_READERS.get(kind, lambda use: None)
     return {
         name.text.casefold()
-        for holder, key in _expressions(document)
-        for name in _names_read(holder[key], reader)
+        for node in _expressions(document)
+        for name in _names_read(node.text(), reader)
     }
 
 
@@ -114,16 +128,26 @@ def member(holder: Json, name: str) -> Json:
     return Node(holder, Place("")).get(name).value if isinstance(holder, dict) else None
 
 
-def activities_in(value: Json) -> Iterator[JsonObject]:
+def activities_in(value: Json) -> list[JsonObject]:
     """At any depth, also the inactive ones."""
-    if (properties := member(value, "properties")) is not None:
-        value = member(properties, "activities")
-    for activity in _objects([value] if isinstance(value, dict) else value):
+    return [cast(JsonObject, each.value) for each in _activities(Node(value, Place("")))]
+
+
+def _activities(node: Node) -> Iterator[Node]:
+    if member(node.value, "properties") is not None:
+        node = _below(node.get("properties"), "activities")
+    for activity in node.items() if isinstance(node.value, list) else [node]:
+        if not isinstance(activity.value, dict):
+            continue
         yield activity
-        settings = member(activity, "typeProperties")
         for name in sources.INNER_LISTS:
-            for inner in _objects(member(settings, name)):
-                yield from activities_in(member(inner, "activities") if name == "cases" else inner)
+            listed = _below(activity.get("typeProperties"), name)
+            for inner in listed.items() if isinstance(listed.value, list) else ():
+                yield from _activities(_below(inner, "activities") if name == "cases" else inner)
+
+
+def _below(node: Node, name: str) -> Node:
+    return node.get(name) if isinstance(node.value, dict) else Node(None, node.place)
 
 
 def _objects(value: Json) -> list[JsonObject]:
@@ -141,15 +165,11 @@ def _rename_text(holder: Json, key: str, names: Names) -> None:
             holder[str(node.place.path[-1])] = new
 
 
-def _expressions(value: Json) -> Iterator[tuple[Any, str | int]]:
+def _expressions(value: Json) -> Iterator[Node]:
     """Where a run would find one: descriptions and default values are only text."""
-    for owner in [*_objects([member(value, "properties")]), *activities_in(value)]:
-        for node in sources.expressions_of(Activity("", Node(owner, Place("")))):
-            holder: Any = owner
-            *way, last = node.place.path
-            for step in way:
-                holder = holder[step]
-            yield holder, last
+    root = Node(value, Place(""))
+    for owner in [_below(root, "properties"), *_activities(root)]:
+        yield from sources.expressions_of(Activity("", owner))
 
 
 def _names_read(text: str, reader: Reader) -> list[Name]:
@@ -159,11 +179,16 @@ def _names_read(text: str, reader: Reader) -> list[Name]:
 
 
 def _rename_reads(value: Json, reader: Reader, names: Names) -> None:
-    for holder, key in _expressions(value):
+    for node in _expressions(value) if names else ():
+        text = node.text()
         # From the right, so that the offsets further left stay true.
-        for name in sorted(_names_read(holder[key], reader), key=lambda each: -each.at):
+        for name in sorted(_names_read(text, reader), key=lambda each: -each.at):
             if new := _new_name(name.text, names):
-                holder[key] = _respelled(holder[key], name, new)
+                text = _respelled(text, name, new)
+        holder: Any = value
+        for step in node.place.path[:-1]:
+            holder = holder[step]
+        holder[node.place.path[-1]] = text
 
 
 def _respelled(text: str, name: Name, new: str) -> str:

@@ -1,14 +1,18 @@
 """Resources, and the set of them that makes a factory."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar, cast
 
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
 from factories.definitions.node import JsonObject, Node
 
 AdfVersion = Literal[1, 2]
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Kind(StrEnum):
@@ -41,10 +45,19 @@ class Resource:
     kind: Kind
     name: str
     document: JsonObject
+    memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """For `remembered`."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         return resource_key(self.kind, self.name)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It covers the secrets, so it is never shown or stored."""
+        return hashlib.sha256(
+            json.dumps([self.kind, self.name, self.document]).encode()
+        ).hexdigest()
 
     @property
     def root(self) -> Node:
@@ -60,6 +73,19 @@ class Resource:
         is_object = isinstance(self.properties.value, dict)
         value = self.properties.get("type").value if is_object else None
         return value if isinstance(value, str) else ""
+
+
+def remembered(work: F) -> F:
+    """Do it once for each resource, which is the first argument. Its document must not change."""
+
+    @wraps(work)
+    def recall(resource: Resource, *rest: Hashable) -> Any:
+        key = (work, *rest)
+        if key not in resource.memory:
+            resource.memory[key] = work(resource, *rest)
+        return resource.memory[key]
+
+    return cast(F, recall)
 
 
 @dataclass(frozen=True)
@@ -79,6 +105,9 @@ class Reference:
         return self.name_node.text()
 
 
+Question = Callable[["Definitions", str], list[Resource]]
+
+
 class Definitions:
     """All the resources of a version, a draft or a folder."""
 
@@ -93,8 +122,15 @@ class Definitions:
         found = (resource for resource in self if resource.kind is kind)
         return sorted(found, key=lambda resource: resource.key)
 
+    def get(self, key: str) -> Resource | None:
+        return self._by_key.get(key)
+
     def find(self, kind: Kind, name: str) -> Resource | None:
-        return self._by_key.get(resource_key(kind, name))
+        return self.get(resource_key(kind, name))
+
+    def ask(self, question: Question, about: str) -> list[Resource]:
+        """For a rule that searches everything, so that its findings hang only on the answer."""
+        return question(self, about)
 
     def require(self, kind: Kind, name: str) -> Resource:
         resource = self.find(kind, name)
@@ -116,7 +152,7 @@ class Definitions:
         """A version 1 pipeline that runs once may carry datasets of its own."""
         if self.adf_version != 1 or reference.kind is not Kind.DATASET:
             return None
-        owner = self._by_key.get(reference.node.place.resource.casefold())
+        owner = self.get(reference.node.place.resource.casefold())
         for node in owner.properties.get("datasets").items() if owner else ():
             name = node.get("name").text()
             if name.casefold() == reference.name.casefold() and isinstance(node.value, dict):

@@ -1,28 +1,28 @@
 """The files of a served folder, as a draft that everyone shares."""
 
 import re
-import uuid
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, combinations
 from pathlib import Path
 
 from factories.catalog import Catalog
+from factories.changes import is_same
 from factories.database import writing
-from factories.definitions.errors import DefinitionError
+from factories.definitions.editing import put, remove
+from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.folder import BrokenFile, FactoryFolder, read_culture, read_folder
-from factories.definitions.json_text import decode, dump_document
-from factories.definitions.masking import keep_secrets, mask
-from factories.definitions.resources import Definitions, Kind, Resource
-from factories.drafts.base import Draft, DraftError
+from factories.definitions.json_edits import rewrite
+from factories.definitions.json_text import JsonSyntaxError, dump_document, parse_document
+from factories.definitions.masking import keep_secrets, mask, masked
+from factories.definitions.node import Node
+from factories.definitions.resources import Definitions, Kind, Resource, remembered
+from factories.drafts.base import Draft, DraftError, Write
+from factories.drafts.files import change_files, read_text
 from factories.models import Factory, KeptSecrets
 from factories.sealing import seal, unseal
-from factories.versions import (
-    published_definitions,
-    published_ids,
-    revealed,
-    same_document,
-    store_revision,
-)
+from factories.versions import published_definitions, published_ids, revealed, store_revisions
 
 
 def open_folder(folder: FactoryFolder) -> Factory:
@@ -54,33 +54,71 @@ def _free_name(folder_name: str) -> str:
     return next(name for name in candidates if name.lower() not in taken)
 
 
+_Sides = tuple[Resource | None, Resource | None, Resource | None]
+
+
+@dataclass
+class _Reading:
+    """The folder at one moment."""
+
+    factory: Factory
+    folder: FactoryFolder
+    definitions: Definitions
+
+    @cached_property
+    def three_ways(self) -> dict[str, _Sides]:
+        """Each resource as the folder has it, as the folder last published it, and as it is now."""
+        ids, published = published_ids(self.factory), published_definitions(self.factory)
+        base_ids = self.factory.folder_base
+        base = {key: published.get(key) for key in base_ids}
+        base |= revealed({key: each for key, each in base_ids.items() if each != ids.get(key)})
+        keys = chain((each.key for each in self.definitions), base, ids)
+        return {
+            key: (self.definitions.get(key), base.get(key), published.get(key))
+            for key in dict.fromkeys(keys)
+        }
+
+    @cached_property
+    def merged(self) -> Definitions:
+        merged = (
+            published if is_same(mine, base) else mine
+            for mine, base, published in self.three_ways.values()
+        )
+        return Definitions(self.definitions.adf_version, filter(None, merged))
+
+
 class FolderDraft(Draft):
     def __init__(self, factory: Factory, catalog: Catalog) -> None:
-        super().__init__(factory, catalog)
+        super().__init__(factory, catalog, "folder")
         self._kept = KeptSecrets.objects.filter(factory=factory)
-        self.refresh()
+        self._reading: _Reading | None = self._read()
+
+    def _read(self) -> _Reading:
+        folder = read_folder(Path(self.factory.folder), if_unclear=self.factory.version_of_adf)
+        _follow_folder(self.factory, folder)
+        sealed = dict(self._kept.values_list("resource_key", "sealed_document"))
+        resources = (
+            _with_secrets(each, sealed[each.key], self.catalog) if each.key in sealed else each
+            for each in folder.definitions
+        )
+        return _Reading(
+            self.factory, folder, Definitions(folder.definitions.adf_version, resources)
+        )
+
+    @property
+    def _now(self) -> _Reading:
+        self._reading = self._reading or self._read()
+        return self._reading
 
     def definitions(self) -> Definitions:
-        return self._definitions
+        return self._now.definitions
 
     def refresh(self) -> None:
-        self._folder = read_folder(
-            Path(self.factory.folder), if_unclear=self.factory.version_of_adf
-        )
-        _follow_folder(self.factory, self._folder)
-        sealed = dict(self._kept.values_list("resource_key", "sealed_document"))
-        self._definitions = Definitions(
-            self._folder.definitions.adf_version,
-            (self._with_secrets(each, sealed.get(each.key)) for each in self._folder.definitions),
-        )
+        self._reading = None
 
     def to_publish(self) -> Definitions:
         """The files, but for those left alone while the API changed their resources."""
-        merged = (
-            published if same_document(mine, base) else mine
-            for mine, base, published in self._three_ways().values()
-        )
-        return Definitions(self.definitions().adf_version, filter(None, merged))
+        return self._now.merged
 
     def to_debug(self) -> Definitions:
         return Definitions(
@@ -90,15 +128,15 @@ class FolderDraft(Draft):
     def overridden(self) -> list[str]:
         return [
             key
-            for key, (mine, base, published) in self._three_ways().items()
-            if same_document(mine, base) and not same_document(mine, published)
+            for key, (mine, base, published) in self._now.three_ways.items()
+            if base is not published and is_same(mine, base) and not is_same(mine, published)
         ]
 
     def conflicts(self) -> list[str]:
         return [
             key
-            for key, sides in self._three_ways().items()
-            if not any(same_document(*pair) for pair in combinations(sides, 2))
+            for key, sides in self._now.three_ways.items()
+            if sides[1] is not sides[2] and not any(is_same(*two) for two in combinations(sides, 2))
         ]
 
     def keep_mine(self, resource_key: str) -> None:
@@ -111,99 +149,97 @@ class FolderDraft(Draft):
                 base[resource_key] = published_id
             self._set_base(base)
 
-    def discard(self, resource_key: str) -> None:
-        with writing():
-            mine, _, published = self._three_ways().get(resource_key, (None, None, None))
-            if published:
-                self._write(published, dump_document(published.document), mine)
-            elif mine:
-                self._remove(mine)
-            self.keep_mine(resource_key)
-        self.refresh()
+    def _discard(self, resource_key: str) -> None:
+        mine, _, published = self._now.three_ways.get(resource_key, (None, None, None))
+        self._store([Write(published, mine)])
+        self.keep_mine(resource_key)
 
     def mark_published(self) -> None:
-        revisions = {
-            r.key: store_revision(self.factory, r, self.catalog) for r in self.definitions()
-        }
-        self._set_base({key: revision.pk for key, revision in revisions.items()})
+        super().mark_published()
+        self._set_base(store_revisions(self.factory, self.definitions(), self.catalog))
 
     def _set_base(self, revision_ids: dict[str, int]) -> None:
         self.factory.folder_base = revision_ids
         self.factory.save(update_fields=["folder_base"])
-
-    def _three_ways(self) -> dict[str, tuple[Resource | None, ...]]:
-        """Each resource as the folder has it, as the folder last published it, and as it is now."""
-        sides = [
-            {resource.key: resource for resource in self.definitions()},
-            revealed(self.factory.folder_base),
-            {resource.key: resource for resource in published_definitions(self.factory)},
-        ]
-        return {key: tuple(side.get(key) for side in sides) for key in chain(*sides)}
+        self.refresh()
 
     def broken_files(self) -> list[BrokenFile]:
-        return self._folder.broken
+        return self._now.folder.broken
 
     def text(self, resource: Resource) -> str:
-        if self._is_verbatim(resource):
-            return decode(self._folder.files[resource.key].read_bytes()).replace("\r\n", "\n")
-        return super().text(resource)
+        file = self._now.folder.files.get(resource.key)
+        return read_text(file) if file and self._is_verbatim(resource) else super().text(resource)
 
     def _is_verbatim(self, resource: Resource) -> bool:
-        """Whether the file's own layout and comments are kept. They could hide a secret."""
+        """Whether the file's own layout and comments are shown. They could hide a secret."""
         plain_kind = resource.kind not in (Kind.LINKED_SERVICE, Kind.GLOBAL_PARAMETERS)
-        return plain_kind and mask(resource, self.catalog) == resource
+        return plain_kind and masked(resource, self.catalog) == resource
 
-    def _with_secrets(self, resource: Resource, sealed: str | None) -> Resource:
-        # If the file's address was changed from outside, its masks stay masks.
-        with suppress(DefinitionError):
-            if sealed:
-                kept = Resource(resource.kind, resource.name, unseal(sealed))
-                return keep_secrets(resource, kept, self.catalog)
-        return resource
+    def _store(self, writes: list[Write]) -> None:
+        folder = self._now.folder
+        replaced = [write.replacing for write in writes if write.replacing]
+        texts: dict[Path, str | None] = {}
+        for resource in replaced:
+            file, is_shared = folder.files[resource.key], resource.kind is Kind.GLOBAL_PARAMETERS
+            texts[file] = _with_global_parameters(file, None) if is_shared else None
+        kept = set(self._kept.values_list("resource_key", flat=True))
+        for key in kept & {r.key for w in writes for r in (w.resource, w.replacing) if r}:
+            self._kept.filter(resource_key=key).delete()
+        for write in writes:
+            if resource := write.resource:
+                file = folder.file_for(resource)
+                is_shared = resource.kind is Kind.GLOBAL_PARAMETERS
+                if not is_shared and texts.get(file, file.exists() or None) is not None:
+                    raise DraftError(f"{file} is there already, and holds something else.")
+                texts[file] = self._text_for_file(resource, write)
+        change_files(texts)
 
-    def _write(self, resource: Resource, text: str, replacing: Resource | None) -> None:
-        _refuse_global_parameters(resource)
-        file = self._folder.file_for(resource)
-        if resource.key not in self._folder.files and file.exists():
-            raise DraftError(f"{file} is there already, and holds something else.")
-        on_disk = replacing and self._folder.definitions.find(replacing.kind, replacing.name)
+    def _text_for_file(self, resource: Resource, write: Write) -> str:
+        """A secret that the file does not show already is kept in the database."""
+        folder = self._now.folder
+        on_disk = write.replacing and folder.definitions.get(write.replacing.key)
         for_file = mask(resource, self.catalog, except_in=on_disk)
-        self._kept.filter(resource_key=resource.key).delete()
         if for_file != resource:
             KeptSecrets.objects.create(
                 factory=self.factory,
                 resource_key=resource.key,
                 sealed_document=seal(resource.document),
             )
-        _replace_file(
-            file, text if self._is_verbatim(resource) else dump_document(for_file.document)
+        if resource.kind is Kind.GLOBAL_PARAMETERS:
+            return _with_global_parameters(folder.file_for(resource), for_file)
+        if write.text and self._is_verbatim(resource):
+            return rewrite(write.text, resource.document)
+        with suppress(JsonSyntaxError):
+            if on_disk:
+                return rewrite(read_text(folder.files[on_disk.key]), for_file.document)
+        return dump_document(for_file.document)
+
+
+@remembered
+def _with_secrets(resource: Resource, sealed: str, catalog: Catalog) -> Resource:
+    # If the file's address was changed from outside, its masks stay masks.
+    with suppress(DefinitionError):
+        return keep_secrets(
+            resource, Resource(resource.kind, resource.name, unseal(sealed)), catalog
         )
-        if replacing and replacing.key != resource.key:
-            self._remove(replacing)
-
-    def _remove(self, resource: Resource) -> None:
-        _refuse_global_parameters(resource)
-        self._kept.filter(resource_key=resource.key).delete()
-        file = self._folder.files[resource.key]
-        try:
-            file.unlink(missing_ok=True)
-        except OSError as error:
-            raise DraftError(f"{file} cannot be deleted: {error.strerror}.") from None
+    return resource
 
 
-def _refuse_global_parameters(resource: Resource) -> None:
-    if resource.kind is Kind.GLOBAL_PARAMETERS:
-        raise DraftError("A folder's global parameters are changed in its file factory/NAME.json.")
-
-
-def _replace_file(file: Path, text: str) -> None:
-    partial = file.with_name(f".{uuid.uuid4().hex}.partial")
+def _with_global_parameters(file: Path, resource: Resource | None) -> str:
+    """The factory's own file, in which all else stays as it is."""
+    if resource:
+        resource.properties.members()
+        for key in {key.lower() for key in resource.document} - {"name", "properties"}:
+            raise resource.root.get(key).error(f"The file {file.name} has no place for '{key}'.")
+    text = read_text(file) if file.exists() else dump_document({"name": file.stem})
     try:
-        line_end = "\r\n" if file.exists() and b"\r\n" in file.read_bytes() else "\n"
-        file.parent.mkdir(exist_ok=True)
-        partial.write_text(text.replace("\r\n", "\n"), encoding="utf-8", newline=line_end)
-        partial.replace(file)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise DraftError(f"{file} cannot be written: {error.strerror}.") from None
+        document = parse_document(text)
+    except JsonSyntaxError as error:
+        raise DraftError(f"Mend {file} first. {error}") from None
+    place = Place(f"{Kind.GLOBAL_PARAMETERS}/{file.stem}")
+    node = Node(document, place).get("properties").get("globalParameters")
+    if resource:
+        put(document, node, resource.properties.value or {})
+    else:
+        remove(document, node)
+    return rewrite(text, document)

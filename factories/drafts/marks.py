@@ -8,7 +8,10 @@ from factories.definitions.references import users_of
 from factories.definitions.resources import Definitions, Kind
 from factories.drafts.base import Draft
 from factories.validation.findings import Finding
-from factories.validation.rules import check_resource
+from factories.validation.remembering import findings_of
+
+_USERS_CHECKED = 50
+"""While someone types. Validate checks them all."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,11 @@ def marks_for(draft: Draft, kind: Kind, text: str, *, opened_as: str) -> list[Te
     others = (each for each in draft.definitions() if each is not replaced)
     definitions = Definitions(draft.definitions().adf_version, [*others, resource])
     # A pipeline's rules can find fault with a dataset that it uses.
+    users = users_of(resource, definitions)[:_USERS_CHECKED]
     findings = dict.fromkeys(
         finding
-        for each in [resource, *users_of(resource, definitions)]
-        for finding in check_resource(each, definitions, draft.catalog)
+        for each in [resource, *users]
+        for finding in findings_of(each, definitions, draft.catalog)
         if finding.place.resource == resource.root.place.resource
     )
     return [_mark(finding, text) for finding in findings]

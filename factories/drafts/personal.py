@@ -2,26 +2,25 @@
 
 from factories.catalog import Catalog
 from factories.database import writing
-from factories.definitions.resources import Definitions, Resource
-from factories.drafts.base import Draft
+from factories.definitions.resources import Definitions
+from factories.drafts.base import Draft, Write
 from factories.models import DraftChange, Factory
-from factories.versions import published_definitions, published_ids, store_revision
+from factories.versions import published_definitions, published_ids, revealed, store_revisions
 
 
 class PersonalDraft(Draft):
     def __init__(self, factory: Factory, catalog: Catalog, owner: str) -> None:
-        super().__init__(factory, catalog)
-        self._owner = owner
+        super().__init__(factory, catalog, owner)
         self._changes = DraftChange.objects.filter(factory=factory, draft=owner)
         self._definitions: Definitions | None = None
 
     def definitions(self) -> Definitions:
         if self._definitions is None:
             resources = {each.key: each for each in published_definitions(self.factory)}
-            for change in self._changes.select_related("revision"):
-                resources.pop(change.resource_key, None)
-                if change.revision:
-                    resources[change.resource_key] = change.revision.reveal()
+            changed = dict(self._changes.values_list("resource_key", "revision_id"))
+            for key in changed:
+                resources.pop(key, None)
+            resources |= revealed({key: each for key, each in changed.items() if each})
             self._definitions = Definitions(self.factory.version_of_adf, resources.values())
         return self._definitions
 
@@ -33,11 +32,8 @@ class PersonalDraft(Draft):
 
     def conflicts(self) -> list[str]:
         published = published_ids(self.factory)
-        return [
-            change.resource_key
-            for change in self._changes.all()
-            if published.get(change.resource_key) not in (change.base_id, change.revision_id)
-        ]
+        changes = self._changes.values_list("resource_key", "base_id", "revision_id")
+        return [key for key, *sides in changes if published.get(key) not in sides]
 
     def keep_mine(self, resource_key: str) -> None:
         with writing():
@@ -45,31 +41,33 @@ class PersonalDraft(Draft):
             self._changes.filter(resource_key=resource_key).update(base=base_id)
 
     def mark_published(self) -> None:
+        super().mark_published()
         self._changes.delete()
         self.refresh()
 
-    def discard(self, resource_key: str) -> None:
-        with writing():
-            self._changes.filter(resource_key=resource_key).delete()
-        self.refresh()
+    def _discard(self, resource_key: str) -> None:
+        self._changes.filter(resource_key=resource_key).delete()
 
-    def _write(self, resource: Resource, text: str, replacing: Resource | None) -> None:
-        if replacing and replacing.key != resource.key:
-            self._remove(replacing)
-        self._record(resource.key, store_revision(self.factory, resource, self.catalog).pk)
-
-    def _remove(self, resource: Resource) -> None:
-        self._record(resource.key, None)
-
-    def _record(self, resource_key: str, revision_id: int | None) -> None:
-        published_id = published_ids(self.factory).get(resource_key)
-        if revision_id == published_id:
-            self.discard(resource_key)
-        elif not self._changes.filter(resource_key=resource_key).update(revision=revision_id):
-            DraftChange.objects.create(
+    def _store(self, writes: list[Write]) -> None:
+        ids: dict[str, int | None] = {w.replacing.key: None for w in writes if w.replacing}
+        ids |= store_revisions(
+            self.factory, (w.resource for w in writes if w.resource), self.catalog
+        )
+        published = published_ids(self.factory)
+        begun = set(self._changes.values_list("resource_key", flat=True))
+        for key in ids.keys() & begun:
+            if ids[key] == published.get(key):
+                self._discard(key)
+            else:
+                self._changes.filter(resource_key=key).update(revision=ids[key])
+        DraftChange.objects.bulk_create(
+            DraftChange(
                 factory=self.factory,
-                draft=self._owner,
-                resource_key=resource_key,
-                base_id=published_id,
+                draft=self.owner,
+                resource_key=key,
+                base_id=published.get(key),
                 revision_id=revision_id,
             )
+            for key, revision_id in ids.items()
+            if key not in begun and revision_id != published.get(key)
+        )

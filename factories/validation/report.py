@@ -1,12 +1,11 @@
 """Validate: every finding in a factory, and which pipelines can run."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError
-from factories.definitions.references import references
+from factories.definitions.references import target_keys
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.validation.findings import Finding
 from factories.validation.rules import check_resource
@@ -30,9 +29,12 @@ class Report:
 
 
 def validate(
-    definitions: Definitions, catalog: Catalog, unreadable: Iterable[DefinitionError] = ()
+    definitions: Definitions,
+    catalog: Catalog,
+    unreadable: Iterable[DefinitionError] = (),
+    check: Callable[[Resource, Definitions, Catalog], list[Finding]] = check_resource,
 ) -> Report:
-    by_resource = _findings_by_resource(definitions, catalog)
+    by_resource = {each.key: check(each, definitions, catalog) for each in definitions}
     targets = {each.key: _targets(each, definitions) for each in definitions}
     pipelines = []
     for pipeline in definitions.of_kind(Kind.PIPELINE):
@@ -73,13 +75,4 @@ def _reach(start: Resource, targets: Callable[[Resource], list[Resource]]) -> It
 
 
 def _targets(resource: Resource, definitions: Definitions) -> list[Resource]:
-    found = []
-    for reference in references(resource):
-        with suppress(DefinitionError):
-            if target := definitions.find(reference.kind, reference.name):
-                found.append(target)
-    return found
-
-
-def _findings_by_resource(definitions: Definitions, catalog: Catalog) -> dict[str, list[Finding]]:
-    return {each.key: check_resource(each, definitions, catalog) for each in definitions}
+    return [target for key in target_keys(resource) if (target := definitions.get(key))]

@@ -7,6 +7,7 @@ from factories.definitions.one_time import in_dataset_order
 from factories.definitions.production import SAMPLE_SLICE, Producer, Production
 from factories.definitions.resources import Definitions
 from factories.definitions.slicing import Availability, ScheduledPipeline, SlicedDataset, grid_of
+from factories.definitions.usage import writers_of
 from factories.definitions.views import Activity, Dataset, Pipeline
 from factories.validation import order_rules
 from factories.validation.findings import Finding, check_settings, collect
@@ -52,7 +53,9 @@ def _check_activity(
     pipeline: Pipeline, activity: Activity, definitions: Definitions
 ) -> Iterator[Finding]:
     producer = Producer.of(pipeline, activity, definitions)
-    production = Production.of(definitions)
+    datasets = producer.inputs + producer.outputs
+    writers = {each.key: each for d in datasets for each in definitions.ask(writers_of, d.key)}
+    production = Production(definitions, among=[writers[key] for key in sorted(writers)])
     yield from _check_scheduler(producer)
     for reference, dataset in zip(activity.inputs, producer.inputs, strict=True):
         if not production.is_external(dataset) and not production.of_dataset(dataset):

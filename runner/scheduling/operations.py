@@ -6,13 +6,15 @@ from datetime import datetime
 
 from factories import clock
 from factories.calendars.grid import EARLIEST
-from factories.calendars.windows import Window, intersect, union
+from factories.calendars.windows import Window, gaps, intersect, union
+from factories.changes import Renames
 from factories.database import writing
 from factories.definitions.production import Producer, Production
 from factories.definitions.resources import Definitions, Resource
 from factories.models import Factory
 from runner.engine.nudges import wake_scheduler
-from runner.scheduling.ledger import Ledger, Mark
+from runner.models import SliceRange
+from runner.scheduling.ledger import Mark
 from runner.scheduling.schedule import Schedule, untaken_slices
 from runner.scheduling.states import DatasetSlices
 from runner.scheduling.timeline import Timeline
@@ -106,13 +108,22 @@ def mark_done_until(timeline: Timeline, moment: datetime) -> int:
     return sum(map(len, stretches))
 
 
-def backlogs(factory: Factory, environment: str, definitions: Definitions) -> list[Backlog]:
+def backlogs(
+    factory: Factory, environment: str, definitions: Definitions, renames: Renames | None = None
+) -> list[Backlog]:
     """How many slices each activity would have to catch up on, if these were published now."""
     found = []
+    renames = renames or {}
+    known_as = dict.fromkeys(renames, "") | {new: old for old, new in renames.items()}
+    taken: dict[str, list[Window]] = {}
+    ranges = SliceRange.objects.filter(factory=factory, environment=environment, mark=Mark.TAKEN)
+    for key, start, end in ranges.values_list("dataset_key", "start", "end"):
+        taken.setdefault(key, []).append(Window(start, end))
     for producer in Production.of(definitions).producers:
-        ledger = Ledger(factory.pk, environment, producer.outputs[0].key)
+        key = producer.outputs[0].key
+        done = union(taken.get(known_as.get(key, key), []))
         due = producer.grid.span(producer.due_slices(clock.now()))
-        stretches = untaken_slices(producer.grid, ledger.untaken(due))
+        stretches = untaken_slices(producer.grid, gaps(due, done))
         extent = Window(stretches[0].start, stretches[-1].end) if stretches else None
         found.append(
             Backlog(producer, sum(len(producer.grid.within(s)) for s in stretches), extent)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from factories.changes import Renames
 from factories.database import writing
 from factories.definitions.resources import Kind, Resource
 from factories.models import Release
@@ -86,10 +87,12 @@ def record_ending(run: PipelineRun, **signal: object) -> None:
         end_window_run(run)
 
 
-def follow_release(release: Release, **signal: object) -> None:
+def follow_release(release: Release, renames: Renames, **signal: object) -> None:
     """Hears of every version that is released, under its factory's lock. It may refuse it."""
+    from runner.scheduling.renames import carry_over
     from runner.scheduling.triggers.control import follow_definitions
 
+    carry_over(Schedule.of(release), renames)
     _forget_deleted(release)
     one_time.note_one_time_pipelines(release)
     follow_definitions(Schedule.of(release))

@@ -71,6 +71,12 @@ class JsonEditor extends HTMLElement {
     if (this.#isEdited) localStorage.setItem(this.#storageKey, this.#asStored(text));
   }
 
+  /** Drop the unsaved text, as the page is about to be left. */
+  abandon() {
+    this.#isLeaving = true;
+    this.#forget();
+  }
+
   undo() {
     cm.undo(this.#view);
   }

@@ -1,7 +1,6 @@
 """The Author page. Every action answers with all of it, and htmx morphs the difference in."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,39 +8,20 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from factories.definitions.json_text import JsonSyntaxError
-from factories.definitions.resources import Kind, Resource
+from factories.definitions.resources import resource_key
 from factories.drafts.base import Draft
-from factories.starters import Starter, starters
 from studio.authoring.desk import open_document, views_of
 from studio.authoring.editor import Editor
 from studio.authoring.forms.panel import TABS
-
-_IN_EITHER = (Kind.PIPELINE, Kind.DATASET, Kind.LINKED_SERVICE)
-_ALWAYS_LISTED = {1: _IN_EITHER, 2: (*_IN_EITHER, Kind.TRIGGER)}
-
-
-@dataclass(frozen=True)
-class Branch:
-    kind: Kind
-    resources: list[tuple[Resource, bool]]
-    """Each with whether it differs from the published one."""
-    starters: list[Starter]
+from studio.authoring.tree import tree_of
 
 
 def workspace(
     request: HttpRequest, draft: Draft, editor: Editor | None, *, status: int = 200, **shown: Any
 ) -> HttpResponse:
-    definitions, changes = draft.definitions(), draft.changes()
+    changes = draft.changes()
     changed = {change.resource.key for change in changes} | set(draft.overridden())
-    tree = [
-        Branch(
-            kind,
-            [(resource, resource.key in changed) for resource in definitions.of_kind(kind)],
-            starters(kind, definitions, draft.catalog),
-        )
-        for kind in Kind
-        if kind in _ALWAYS_LISTED[definitions.adf_version] or definitions.of_kind(kind)
-    ]
+    tree = tree_of(draft, changed, resource_key(editor.kind, editor.opened_as) if editor else "")
     context = {
         "factory": draft.factory,
         "draft": draft,
@@ -51,6 +31,9 @@ def workspace(
         "editor": editor,
         **shown,
     }
+    context["takes_folders"] = editor and any(
+        b.takes_folders for b in tree if b.kind is editor.kind
+    )
     context["has_form"] = editor and editor.kind in TABS
     # After that, the browser asks for these itself.
     with suppress(JsonSyntaxError):

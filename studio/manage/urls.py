@@ -2,7 +2,7 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.manage import connections, views
+from studio.manage import connections, history, views
 
 urlpatterns = [
     path("", allow(GET=(Role.READER, connections.linked_services)), name="manage"),
@@ -11,7 +11,16 @@ urlpatterns = [
         allow(POST=(Role.OPERATOR, connections.test)),
         name="test-saved-connection",
     ),
-    path("versions/", allow(GET=(Role.READER, views.versions)), name="versions"),
+    path("versions/", allow(GET=(Role.READER, history.versions)), name="versions"),
+    path("versions/<int:number>/", allow(GET=(Role.READER, history.version)), name="version"),
+    path(
+        "versions/<int:number>/restore/",
+        allow(
+            GET=(Role.CONTRIBUTOR, history.review_restoring),
+            POST=(Role.CONTRIBUTOR, history.restore_version),
+        ),
+        name="restore",
+    ),
     path(
         "settings/",
         allow(

@@ -1,4 +1,4 @@
-"""A factory's published versions, and its settings."""
+"""A factory's settings."""
 
 from django import forms
 from django.conf import settings
@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 
 from factories.database import writing
 from factories.models import Factory
-from factories.publishing import release_of
 from runner.environments import current_environment
 from runner.monitoring.retention import retention_days
 from studio.access.audit import audit
@@ -24,15 +23,6 @@ class SettingsForm(forms.Form):
         "such as en-GB or de-DE. With none, a copy fails on such text rather than guess.",
         error_messages={"invalid": "Write a culture's name, such as en-GB or de-DE."},
     )
-
-
-def versions(request: HttpRequest, factory: Factory) -> HttpResponse:
-    context = {
-        "factory": factory,
-        "versions": factory.versions.filter(number__isnull=False).order_by("-number")[:200],
-        "release": release_of(factory, current_environment()),
-    }
-    return render(request, "manage/versions.html", context)
 
 
 def factory_settings(request: HttpRequest, factory: Factory) -> HttpResponse:

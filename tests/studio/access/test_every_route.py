@@ -27,6 +27,7 @@ LEAST_ROLE = {
         GET,PUT,PATCH,POST,DELETE:api-unknown GET:metrics
     """,
     Role.READER: """
+        POST:search POST:where-used GET:unpublished GET:version
         GET:debug-pane GET:dashboard GET:alerts
         POST:apply-edit GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
         GET:pipeline-runs GET:export-runs GET:run-card GET:lineage
@@ -46,6 +47,7 @@ LEAST_ROLE = {
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
+        POST:folders POST:move POST:clone GET,POST:restore
         GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
         POST:browse-data POST:preview-data POST:import-schema POST:import-mapping
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
@@ -72,6 +74,7 @@ SAMPLES = {
     "attempt_id": str(uuid.uuid4()),
     "user_id": "1",
     "rule_id": "1",
+    "number": "1",
     "kind": "pipeline",
 }
 
