@@ -58,6 +58,9 @@ def start_pipeline(
     if start:
         start = _pipeline(version, pipeline_name).activity(start).name
     with writing():
+        if earlier and earlier.trigger_run_id:
+            # A window's retry changes the same group of runs, and holds this lock while it does.
+            earlier.factory.lock()
         if earlier and start is not None:
             keep_from_pruning(earlier)
         run = create_run(

@@ -114,20 +114,14 @@ def _awaited_children(run: PipelineRun) -> set[UUID]:
 def _admit_queued_runs(environment: str) -> None:
     """The oldest of each pipeline, for as long as its concurrency has room."""
     queued = PipelineRun.objects.filter(status=Status.QUEUED, environment=environment)
-    full = set()
-    for run_id, *pipeline in queued.order_by("started_at").values_list(
-        "pk", "factory", "pipeline_name"
-    ):
-        if tuple(pipeline) in full:
-            continue
-        with _postponing(queued.none()), writing():
-            run = lock_run(run_id)
-            if run.status == Status.QUEUED and has_room(run):
-                run.status = Status.IN_PROGRESS
-                Step(run).start()
-            else:
-                full.add(tuple(pipeline))
-    if full and (stuck := deadlocked_run(environment)):
+    full = False
+    # Events queue without limit, so no pass reads the whole queue.
+    for factory_id, name in set(queued.values_list("factory", "pipeline_name").distinct()):
+        line = queued.filter(factory=factory_id, pipeline_name=name).order_by("started_at")
+        full |= not all(map(_admit, list(line.values_list("pk", flat=True)[:BATCH])))
+    # Only a child can be waited for by the runs that fill its places.
+    has_children = full and queued.filter(parent__isnull=False).exists()
+    if has_children and (stuck := deadlocked_run(environment)):
         with _postponing(queued.none()), writing():
             run = lock_run(stuck)
             if run.status == Status.QUEUED and not has_room(run):
@@ -135,6 +129,17 @@ def _admit_queued_runs(environment: str) -> None:
                     f"'{run.pipeline_name}' would wait for ever: the runs that fill its "
                     "concurrency are waiting for this one. Raise 'concurrency'."
                 )
+
+
+def _admit(run_id: UUID) -> bool:
+    """False if it found no room."""
+    with _postponing(PipelineRun.objects.none()), writing():
+        run = lock_run(run_id)
+        if run.status != Status.QUEUED or not has_room(run):
+            return False
+        run.status = Status.IN_PROGRESS
+        Step(run).start()
+    return True
 
 
 def _remind_of_sweeps(environment: str) -> None:

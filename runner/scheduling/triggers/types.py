@@ -1,14 +1,16 @@
 """The types of trigger, and what Validate says of each."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from typing import TypeVar
 
 from factories.catalog import Catalog, Declaration
+from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Settings
 from factories.definitions.node import JsonObject
-from factories.definitions.resources import Definitions, Resource
+from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.triggers import (
     BLOB_CREATED,
     BlobEventSettings,
@@ -85,6 +87,26 @@ def _check_tumbling(
         yield Finding.warning(settings.node.get("dependsOn").place, message)
     for dependency in settings.dependencies:
         _check_dependency(trigger, settings, dependency, definitions)
+    if circle := _circle_through(trigger.name, definitions):
+        message = f"These triggers wait for each other: {' → '.join(circle)}."
+        yield Finding.warning(settings.node.get("dependsOn").place, message)
+
+
+def _circle_through(name: str, definitions: Definitions) -> list[str]:
+    """Of dependencies that do not look back, so that no window could be the first."""
+    ways, seen = [[name]], set()
+    for way in ways:
+        with suppress(DefinitionError):
+            settings = TUMBLING_WINDOW.of(definitions.require(Kind.TRIGGER, way[-1]))
+            for each in settings.dependencies if settings else ():
+                if each.reference and each.offset >= timedelta():
+                    upstream = definitions.follow(each.reference).name
+                    if upstream == name:
+                        return [*way, name]
+                    if upstream not in seen:
+                        seen.add(upstream)
+                        ways.append([*way, upstream])
+    return []
 
 
 def _check_dependency(

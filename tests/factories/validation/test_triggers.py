@@ -90,3 +90,10 @@ def test_each_starter_can_be_published_as_it_is():
         document = starter_document(Kind.TRIGGER, starter, definitions, "2024-03-05")
         trigger = resource(Kind.TRIGGER, document["name"], document["properties"])
         assert "error" not in dict(findings(trigger))
+
+
+@pytest.mark.parametrize(("offset", "count"), [("00:00:00", 2), ("-01:00:00", 0)])
+def test_triggers_that_wait_for_each_other_are_found_unless_one_looks_back(offset, count):
+    first = tumbling_trigger("A", dependsOn=[depends_on("B", offset=offset)])
+    found = findings(first, tumbling_trigger("B", dependsOn=[depends_on("A")]))
+    assert ["wait for each other" in message for _, message in found] == [True] * count
