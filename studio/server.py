@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from contextlib import suppress
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
@@ -16,6 +17,11 @@ def application() -> WSGIApplication:
         if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
             body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
             environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
-        return django(environ, start_response)
+        response = django(environ, start_response)
+        # cheroot would read the rest of a refused upload in one piece. After a 413 it hangs up.
+        with suppress(OSError):
+            while response.status_code != 413 and environ["wsgi.input"].read(1 << 20):
+                pass
+        return response
 
     return respond

@@ -46,6 +46,11 @@ class Encoding:
         return cls(name, _LITTLE_ENDIAN.get(codec, codec).removesuffix("-sig"), marked)
 
 
+def marked_as(start: bytes) -> tuple[bytes, str]:
+    """A file's byte order mark and the encoding that it names. Both are empty if it has none."""
+    return next((each for each in _MARKS.items() if start.startswith(each[0])), (b"", ""))
+
+
 class WrongEncoding(ValueError):
     """The message follows the place in a sentence."""
 

@@ -120,6 +120,9 @@ class FileStore(Store):
     def delete_folder(self, path: str) -> None:
         """Remove a folder if it is empty. A missing one is no fault."""
 
+    def create_folder(self, path: str) -> None:
+        """Make an empty folder or container, if the store can have one there."""
+
     def attributes(self, path: str) -> Attributes:
         return Attributes()
 

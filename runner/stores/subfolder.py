@@ -46,6 +46,9 @@ class Subfolder(FileStore):
         if path:
             self._whole.delete_folder(self._full(path))
 
+    def create_folder(self, path: str) -> None:
+        self._whole.create_folder(self._full(path))
+
     def ignores_case(self, path: str) -> bool:
         return self._whole.ignores_case(self._full(path))
 

@@ -22,6 +22,13 @@ def parse_table_name(text: str) -> TableName:
     return TableName(schema and _unquoted(schema), _unquoted(table))
 
 
+def quoted_name(name: TableName, family: str) -> str:
+    """For SQL of that family, and for a dataset's `tableName`."""
+    start, end = "[]" if family == "tsql" else '""'
+    parts = filter(None, (name.schema, name.table))
+    return ".".join(start + part.replace(end, end * 2) + end for part in parts)
+
+
 def parse_procedure_name(text: str) -> tuple[str, ...]:
     """Its one to three parts, of which the first may be a database."""
     match = _PROCEDURE_NAME.fullmatch(text)

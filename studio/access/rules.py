@@ -1,7 +1,7 @@
 """The one access check. Every route states who may use each of its methods, or nobody can."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -41,6 +41,8 @@ class Route:
     """A view made of one rule for each method. This one serves people, who have a session."""
 
     rules: dict[str, Rule]
+    streams_puts: bool = field(default=False, kw_only=True)
+    """Its view reads the body of a PUT a block at a time, so the limit on bodies does not apply."""
 
     def __call__(self, request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         try:
@@ -119,7 +121,8 @@ class DenyByDefault(MiddlewareMixin):
             settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
             request.headers.get("Content-Length", ""),
         )
-        if length.isdecimal() and float(length) > limit:
+        is_streamed = view.streams_puts and request.method == "PUT"
+        if length.isdecimal() and float(length) > limit and not is_streamed:
             return view.refuse(
                 request, Denied(413, "RequestTooLarge", f"The body is over {limit // 2**20} MB.")
             )
@@ -127,7 +130,7 @@ class DenyByDefault(MiddlewareMixin):
         fields = [request.path, *request.GET.values()]
         if not named.keys() & {"subscription", "token"}:
             fields += [value for key, value in request.POST.items() if key != "text"]
-        if any("\0" in str(field) for field in fields):
+        if any("\0" in str(each) for each in fields):
             return view.refuse(request, Denied(400, "BadRequest", "The request holds a NUL."))
         return None
 

@@ -114,12 +114,15 @@ class OpenDocument:
         return [each for each in found if each.place.resource == own]
 
     def activities(self, resource: Resource | None = None) -> list[Activity]:
-        """At any depth. None, if the pipeline is too broken to list them."""
+        """At any depth, but for the lists that are too broken to read."""
+        found: list[Activity] = []
         with suppress(DefinitionError):
             if self.kind is Kind.PIPELINE:
-                scopes = Pipeline.of(resource or self.resource).scopes()
-                return [activity for scope in scopes for activity in scope]
-        return []
+                found += Pipeline.of(resource or self.resource).activities
+        for activity in found:
+            with suppress(DefinitionError):
+                found += [inner for scope in activity.inner_scopes for inner in scope]
+        return found
 
     def chosen_activity(self, resource: Resource | None = None) -> Activity | None:
         named = [each for each in self.activities(resource) if [each.name] == self.selection.chosen]

@@ -18,9 +18,9 @@ from runner.stores.web.asking import Ask
 _FILE_NAME = unless_blank(
     text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
 )
-_WITH_CONTAINERS = ("AzureBlobStorageLocation", "AzureBlobFSLocation")
+WITH_CONTAINERS = ("AzureBlobStorageLocation", "AzureBlobFSLocation")
 _LOCATIONS = (
-    *_WITH_CONTAINERS,
+    *WITH_CONTAINERS,
     "AzureFileStorageLocation",
     "FileServerLocation",
     "HttpServerLocation",
@@ -62,7 +62,7 @@ class Located(DatasetSettings):
             return Files(dataset, "", "", "", has_containers=False, ask=Ask(location.relative_url))
         container = location.file_system or location.container
         parts = map(join_path, (container, location.folder, location.name))
-        return Files(dataset, *parts, has_containers=any(map(location.node.is_a, _WITH_CONTAINERS)))
+        return Files(dataset, *parts, has_containers=any(map(location.node.is_a, WITH_CONTAINERS)))
 
     def concerns_contents(self, problem: DefinitionError) -> bool:
         inside = self.node.get("location").place.path

@@ -127,6 +127,12 @@ class ShareStore(FileStore):
                 delete = self._share.get_directory_client(path).delete_directory
                 _unless_absent(delete, "DirectoryNotEmpty")
 
+    def create_folder(self, path: str) -> None:
+        if not self._could_exist(path):
+            raise self._calls.failure(f"'{path}' cannot be the name of a folder in a share.")
+        with self._calls.reporting(f"create '{path}'"), suppress(ResourceExistsError):
+            self._share.create_directory(path)
+
     def ignores_case(self, path: str) -> bool:
         return True
 

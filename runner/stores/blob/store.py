@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from azure.core.exceptions import ResourceNotFoundError
+from azure.core.exceptions import ResourceExistsError, ResourceNotFoundError
 from azure.core.paging import ItemPaged
 from azure.storage.blob import BlobPrefix, BlobProperties
 
@@ -132,6 +132,18 @@ class BlobStore(FileStore):
             for marker in (path, f"{path}/"):
                 if (properties := self._properties(marker)) and _is_folder(properties):
                     self.delete(marker)
+
+    def create_folder(self, path: str) -> None:
+        """Below a container, a folder is only the start of its blobs' names."""
+        container, name = self._split(path)
+        if not _CONTAINER.fullmatch(container):
+            raise self._client.failure(
+                f"cannot create '{container}'. A container's name has 3 to 63 lower-case "
+                "letters, digits and single hyphens."
+            )
+        if not name:
+            with self._client.reporting(f"create '{container}'"), suppress(ResourceExistsError):
+                self._client.service.create_container(container)
 
     def missing(self, path: str) -> Failure:
         return self._client.failure(

@@ -91,6 +91,11 @@ class FolderStore(FileStore):
             if _parts(path) and place.is_dir() and not any(place.iterdir()):
                 place.rmdir()
 
+    def create_folder(self, path: str) -> None:
+        self._context.cancel.check()
+        with self._reporting("create", path):
+            self._folder(path).mkdir(parents=True, exist_ok=True)
+
     def ignores_case(self, path: str) -> bool:
         # It depends on the disk or share, and on Windows even on the folder, so it is tried.
         with self._reporting("write", path):

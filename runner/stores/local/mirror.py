@@ -47,6 +47,10 @@ def synchronise(local: LocalFolders, name: str, fixtures: Path | None, cancel: C
     return root
 
 
+def is_clutter(name: str) -> bool:
+    return name.lower() in _CLUTTER
+
+
 def was_copied(local: LocalFolders, root: Path, path: str) -> bool:
     """Whether the fixtures supplied that file or folder."""
     with suppress(OSError):
@@ -73,7 +77,7 @@ def _scan(folder: Path, prefix: str) -> Iterator[tuple[str, Stamp]]:
             if not prefix:
                 yield f"{entry.name}/", []
             yield from _scan(Path(entry), f"{prefix}{entry.name}/")
-        elif entry.is_file() and entry.name.lower() not in _CLUTTER:
+        elif entry.is_file() and not is_clutter(entry.name):
             yield prefix + entry.name, _stamp(entry.stat())
 
 

@@ -6,8 +6,10 @@ from factories.definitions.views import Dataset
 from runner.copy.sides import suits, traits_of
 from studio.authoring.forms.common import general, name_control, parameters_tab, typed_settings
 from studio.authoring.forms.controls import Controls
+from studio.authoring.forms.data_buttons import dataset_buttons
 from studio.authoring.forms.derived import derive
 from studio.authoring.forms.parts import Tab
+from studio.authoring.forms.schemas import schema_parts
 
 
 def dataset_tabs(controls: Controls) -> list[Tab]:
@@ -28,17 +30,12 @@ def dataset_tabs(controls: Controls) -> list[Tab]:
     connection = [
         name_control(controls),
         service,
+        dataset_buttons(dataset, traits),
         *typed_settings(controls.having(traits), dataset),
     ]
-    key = (
-        "structure"
-        if document.adf_version == 1 or dataset.node.get("structure").present
-        else "schema"
-    )
-    tabs = [
-        Tab("Connection", connection),
-        Tab("Schema", [controls.json(dataset.node.get(key), "Columns")]),
-    ]
+    tabs = [Tab("Connection", connection)]
+    if "Binary" not in traits:
+        tabs.append(Tab("Schema", schema_parts(controls, dataset, traits)))
     if document.adf_version == 1:
         keys = [each.name for each in SlicedDataset.fields()]
         tabs.append(Tab("Availability", derive(controls, SlicedDataset, dataset.node, only=keys)))
