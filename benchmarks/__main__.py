@@ -7,12 +7,23 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import backlog, blobs, engine, factory, monitor, orders
+from benchmarks import backlog, blobs, engine, factory, monitor, orders, studio
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing
 
-CASES = ["start", "load", "export", "parquet", "csv", "blobs", "engine", "backlog", "monitor"]
+CASES = [
+    "start",
+    "load",
+    "export",
+    "parquet",
+    "csv",
+    "blobs",
+    "engine",
+    "backlog",
+    "monitor",
+    "studio",
+]
 
 
 def main() -> int:
@@ -38,6 +49,7 @@ def main() -> int:
             "engine": lambda: track.verdicts.extend(engine.run(options.rounds)),
             "backlog": lambda: track.verdicts.extend(backlog.run()),
             "monitor": lambda: track.verdicts.extend(monitor.run(options.activity_runs)),
+            "studio": lambda: track.verdicts.extend(studio.run(track.scratch / "studio")),
         }
         try:
             for name in options.only:

@@ -32,6 +32,14 @@ class Server:
         token = self._send("POST", "/t/oauth2/token", data=form).json()["access_token"]
         self._session.headers["Authorization"] = f"Bearer {token}"
 
+    @property
+    def cookies(self) -> dict[str, str]:
+        """The signed-in person's, for a browser."""
+        return {each.name: each.value or "" for each in self._session.cookies}
+
+    def url(self, page: str) -> str:
+        return urljoin(self._address, page)
+
     def open(self, page: str) -> None:
         self._send("GET", page)
 

@@ -1,5 +1,8 @@
 """The ExecutePipeline activity."""
 
+from collections.abc import Iterator
+
+from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Settings, flag, raw
 from factories.definitions.resources import Kind, Reference
 from factories.definitions.views import Activity
@@ -10,6 +13,11 @@ class ExecuteSettings(Settings):
     pipeline = raw("pipeline", "The child.")
     parameters = raw("parameters", "The child's parameters.")
     waits = flag("waitOnCompletion", "Wait for the child, and fail if it does.").default(False)
+
+    def problems(self) -> Iterator[DefinitionError]:
+        yield from super().problems()
+        if not self.pipeline.present:
+            yield self.pipeline.error("'pipeline' is missing. It must refer to a pipeline.")
 
 
 def execute(activity: Activity, settings: ExecuteSettings, controls: Controls) -> ChildPipeline:

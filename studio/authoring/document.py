@@ -130,8 +130,13 @@ class OpenDocument:
 
     def activity_at(self, path: JsonPath) -> Activity | None:
         """The innermost one that holds that place."""
-        holding = (a for a in self.activities() if is_within(path, a.node.place.path))
-        return max(holding, key=lambda each: len(each.node.place.path), default=None)
+        holder = None
+        with suppress(DefinitionError):
+            level = Pipeline.of(self.resource).activities if self.kind is Kind.PIPELINE else []
+            while inner := next((a for a in level if is_within(path, a.node.place.path)), None):
+                holder = inner
+                level = [each for scope in inner.inner_scopes for each in scope]
+        return holder
 
     def choose(self, activity: Activity) -> None:
         """It also opens the list that the activity is in."""

@@ -34,14 +34,12 @@ design.addEventListener("click", ({ target }) => {
 const drawing = () => ({ list: part("canvas").dataset.list, shown: boxes().map((box) => box.dataset.name) });
 let before = part("canvas") ? drawing() : {};
 
-/** A breakpoint follows its activity's new name, and goes when the activity does. */
+/** A breakpoint follows its activity's new name. */
 design.addEventListener("desk:drawn", () => {
   const now = drawing();
   const gone = now.list === before.list ? before.shown.filter((name) => !now.shown.includes(name)) : [];
   const isRenamed = gone.length === 1 && now.shown.length === before.shown.length;
-  for (const name of gone) {
-    if (names.delete(name) && isRenamed) names.add(now.shown[before.shown.indexOf(name)]);
-  }
+  if (isRenamed && names.delete(gone[0])) names.add(now.shown[before.shown.indexOf(gone[0])]);
   before = now;
   show();
 });

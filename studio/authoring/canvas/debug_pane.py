@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -67,16 +68,16 @@ def _depth(containers: list[str], name: str) -> int:
 
 
 def _stands_in(alone: PipelineRun, viewpoint: Viewpoint) -> bool:
-    return (alone.recovery or {}).get("alone_in") in (each.key for each in viewpoint.scopes)
+    return (alone.recovery or {}).get("alone_in") in [each.key for each in viewpoint.scopes]
 
 
-def _paused_steps(pauses: list[Pause]) -> set[object]:
+def _paused_steps(pauses: list[Pause]) -> set[UUID]:
     """The ids of the held attempts, and of the containers around them."""
     around = (scope.container for each in pauses for scope in each.trail)
-    return {each.attempt.pk for each in [*pauses, *filter(None, around)]}
+    return {each.attempt.pk for each in pauses} | {each.attempt.pk for each in around if each}
 
 
-def _state(step: Step, held: set[object]) -> tuple[str, str]:
+def _state(step: Step, held: set[UUID]) -> tuple[str, str]:
     """For a box's colour, and the words under its name."""
     attempt, inner = step.attempt, step.container
     if attempt is None:

@@ -1,8 +1,9 @@
 """A pipeline's lists of activities, and which of them the canvas shows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from factories.definitions.errors import JsonPath
+from factories.definitions.errors import DefinitionError, JsonPath
 from factories.definitions.node import Node
 from factories.definitions.resources import Resource
 from factories.definitions.views import Activity, Pipeline
@@ -39,6 +40,11 @@ class Branch:
 
 
 def branches_of(activity: Activity) -> list[Branch]:
+    """None, if they are too broken to read. That is a finding on the activity."""
+    try:
+        activity.inner_scopes  # noqa: B018 (reading them is the check)
+    except DefinitionError:
+        return []
     settings = activity.type_properties
     cases = [
         Branch(case.get("activities"), f"Case {case.get('value').value or ''}", activity)
@@ -56,14 +62,11 @@ class Outline:
         """Raises DefinitionError if the activities cannot be listed."""
         self._document, self._resource = document, resource or document.resource
         self.branches = [Branch(Pipeline.of(self._resource).node.get("activities"))]
-        self.activities: list[Activity] = []
-        """At any depth, in the order of `OpenDocument.activities`."""
         for branch in self.branches:
-            for activity in branch.activities:
-                self.activities.append(activity)
-                self.branches += branches_of(activity)
+            self.branches += [inner for each in branch.activities for inner in branches_of(each)]
+        self.activities = document.activities(self._resource)
 
-    @property
+    @cached_property
     def shown(self) -> Branch:
         """An edit or an undo may have taken the selection's list away. Then it is the top one."""
         if activity := self._document.chosen_activity(self._resource):
