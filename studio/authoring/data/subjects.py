@@ -14,6 +14,7 @@ from functools import cached_property
 
 from factories import clock
 from factories.calendars.windows import Window
+from factories.definitions.connection_strings import MASK
 from factories.definitions.editing import node_at, put
 from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.json_text import dump_document
@@ -175,8 +176,9 @@ class Subject:
         declared = mask(self.resource, self.document.catalog).properties.get("parameters")
         stated, found = self._stated(self.document.shown), {}
         for name, each in declared.members().items():
-            key, is_secure = find_key(stated, name), each.is_a("SecureString")
+            key = find_key(stated, name)
             offered = self._sample(stated[key]) if key else each.get("defaultValue").value
+            is_secure = each.is_a("SecureString") or MASK in str(offered)
             found[name] = self._ask(
                 f"value:{self.role}-parameter:{name}",
                 name,
