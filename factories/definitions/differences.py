@@ -17,8 +17,11 @@ def stretches_between(old_text: str, new_text: str) -> Stretches:
     old, new = (
         text.removesuffix("\n").split("\n") if text else [] for text in (old_text, new_text)
     )
+    # A comma that only makes way for a new last line is no change to read.
+    bare_old, bare_new = ([line.rstrip(",") for line in side] for side in (old, new))
+    matcher = SequenceMatcher(None, bare_old, bare_new)
     stretches = []
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
+    for group in matcher.get_grouped_opcodes(CONTEXT_LINES):
         lines = []
         for operation, old_start, old_stop, new_start, new_stop in group:
             is_kept = operation == "equal"

@@ -7,10 +7,10 @@
 and the reference.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Generic, Literal, Self, TypeVar, cast, overload
 
 from factories.definitions.errors import DefinitionError, Unsupported
@@ -50,6 +50,10 @@ class Field(Generic[T]):
     def secret(self) -> "Field[T]":
         return replace(self, is_secret=True)
 
+    @cached_property
+    def spellings(self) -> tuple[str, ...]:
+        return tuple(name.casefold() for name in (self.name, *self.older_names))
+
     def find(self, parent: Node) -> Node:
         return parent.get(self.name, *self.older_names)
 
@@ -82,9 +86,17 @@ class Settings:
         }
         return tuple(found.values())
 
+    def _fields_to_read(self) -> Iterable[Field[Any]]:
+        """Most are optional and absent, and reading those was most of Validate's work."""
+        members = {} if self.node.value is None else self.node.value
+        if not isinstance(members, dict):
+            return self.fields()
+        keys = {key.casefold() for key in members}
+        return (f for f in self.fields() if f.required or not keys.isdisjoint(f.spellings))
+
     def problems(self) -> Iterator[DefinitionError]:
         """Every fault, at any depth. Extend it with rules that span fields."""
-        for field in self.fields():
+        for field in self._fields_to_read():
             try:
                 value = field.read(self.node)
             except DefinitionError as error:
@@ -106,7 +118,7 @@ class Settings:
         for key, member in self.node.members().items():
             if key.casefold() not in folded:
                 yield member, known
-        for field in self.fields():
+        for field in self._fields_to_read():
             if field.inner:
                 for inner in _views(field.read(self.node)):
                     yield from inner.unknown_keys()

@@ -12,7 +12,7 @@ from factories.definitions.node import Json
 from factories.definitions.resources import Definitions, Kind, Resource, remembered
 from factories.definitions.usage import Usage
 
-_BEFORE, _AFTER = 18, 70
+_BEFORE, _AFTER = 24, 36
 _NAMED_BY_KEYS = ("parameters", "variables", "storedprocedureparameters", "headers")
 
 
@@ -38,7 +38,8 @@ def search(words: str, definitions: Definitions, catalog: Catalog, *, most: int)
 def _hits(resource: Resource, pattern: re.Pattern[str], catalog: Catalog) -> Iterator[Hit]:
     shown = masked(resource, catalog)
     for path, text in _texts(shown):
-        if found := pattern.search(text):
+        # The tree finds a resource by its own name.
+        if path != ("name",) and (found := pattern.search(text)):
             start, end = max(found.start() - _BEFORE, 0), found.end() + _AFTER
             before = "…" * (start > 0) + text[start : found.start()]
             yield Hit(

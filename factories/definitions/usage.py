@@ -29,7 +29,7 @@ _KIND_OF_KEY = {
     "connectvia": Kind.INTEGRATION_RUNTIME,
 }
 """For a reference that leaves out its `type`."""
-_WRAPPERS = ("value", "referencename")
+_WRAPPERS = ("value", "referencename", "activity")
 _USERS_OWN = {
     *("parameters", "variables", "body", "headers", "extendedproperties", "defines"),
     "storedprocedureparameters",

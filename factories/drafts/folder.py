@@ -179,8 +179,8 @@ class FolderDraft(Draft):
         folder = self._now.folder
         replaced = [write.replacing for write in writes if write.replacing]
         texts: dict[Path, str | None] = {}
-        for resource in replaced:
-            file, is_shared = folder.files[resource.key], resource.kind is Kind.GLOBAL_PARAMETERS
+        for old in replaced:
+            file, is_shared = folder.files[old.key], old.kind is Kind.GLOBAL_PARAMETERS
             texts[file] = _with_global_parameters(file, None) if is_shared else None
         kept = set(self._kept.values_list("resource_key", flat=True))
         for key in kept & {r.key for w in writes for r in (w.resource, w.replacing) if r}:
@@ -210,7 +210,8 @@ class FolderDraft(Draft):
         if write.text and self._is_verbatim(resource):
             return rewrite(write.text, resource.document)
         with suppress(JsonSyntaxError):
-            if on_disk:
+            # Comments that were never shown must not come into view now.
+            if on_disk and (self._is_verbatim(on_disk) or not self._is_verbatim(resource)):
                 return rewrite(read_text(folder.files[on_disk.key]), for_file.document)
         return dump_document(for_file.document)
 

@@ -22,6 +22,10 @@ def findings_of(resource: Resource, definitions: Definitions, catalog: Catalog) 
     return findings
 
 
+def count_unchecked(definitions: Definitions, catalog: Catalog) -> int:
+    return sum(not _last_check(each, catalog, definitions.adf_version) for each in definitions)
+
+
 @remembered
 def _last_check(resource: Resource, *conditions: object) -> list[tuple[_Answers, list[Finding]]]:
     return []

@@ -8,10 +8,12 @@ from typing import Any
 from django.db.models import Model, QuerySet
 
 from factories.changes import Change, Renames
+from factories.definitions.following import with_new_names
 from factories.definitions.renaming import activities_in, member
 from factories.definitions.resources import Definitions, Kind, Resource, resource_key
 from factories.definitions.usage import writers_of
-from factories.models import Factory
+from factories.models import Factory, Version
+from factories.versions import revealed
 from runner.environments import LOCAL
 from runner.models import (
     Backfill,
@@ -57,12 +59,24 @@ def carry_over(schedule: Schedule, renames: Renames) -> None:
             rows.filter(**{column: resource.key}).update(**{column: f"{spare}/{number}/deleted"})
             name = {_NAME_COLUMNS[model]: resource.name} if model in _NAME_COLUMNS else {}
             rows.filter(**{column: f"{spare}/{number}"}).update(**{column: resource.key}, **name)
+    _excuse_one_time_pipelines(schedule, {old: each.name for old, each in moved.items()})
     for rule in schedule.factory.alert_rules.filter(environment=schedule.environment):
         found = (moved.get(resource_key(Kind.PIPELINE, name)) for name in rule.pipelines)
         names = [new.name if new else old for new, old in zip(found, rule.pipelines, strict=True)]
         if names != rule.pipelines:
             rule.pipelines = names
             rule.save(update_fields=["pipelines"])
+
+
+def _excuse_one_time_pipelines(schedule: Schedule, names: dict[str, str]) -> None:
+    """One that has run may not change, but following a rename is no change."""
+    ids = Version.objects.get(pk=schedule.version_id).revision_ids
+    for record in _rows(OneTimePipeline, schedule.factory, schedule.environment):
+        key = record.pipeline_key
+        earlier = revealed({key: record.revision_id})[key]
+        if with_new_names(earlier, names) == schedule.definitions.get(key):
+            record.revision_id = ids[key]
+            record.save(update_fields=["revision_id"])
 
 
 def consequences(

@@ -11,6 +11,7 @@ let here = location.pathname;
 
 export function labelOf(path) {
   const { kind, name } = resourceAt(path);
+  if (kind === "globalParameters") return "Global parameters";
   return name || `New ${kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
 }
 
@@ -20,7 +21,7 @@ function linksInTree() {
 }
 
 /** Tabs follow a rename, and close on what is gone, unless it holds unsaved edits. */
-export function draw() {
+function draw() {
   const inTree = linksInTree();
   const linkTo = (path) => inTree.get(decodeURIComponent(path).toLowerCase());
   const unsaved = unsavedPaths();

@@ -120,6 +120,11 @@ document.addEventListener("keydown", (event) => {
 
 window.addEventListener("pagehide", () => sessionStorage.setItem(`scroll ${tree.dataset.home}`, tree.scrollTop));
 
+if (tree.dataset.ahead) {
+  const ask = () => fetch(tree.dataset.ahead, { method: "POST", headers }).catch(() => null);
+  window.addEventListener("load", ask);
+}
+
 box.value = sessionStorage.getItem(`search ${tree.dataset.home}`) ?? "";
 onEachDrawing(arrange);
 onEachDrawing(search);

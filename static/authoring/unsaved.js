@@ -1,7 +1,7 @@
 // Debug, Validate and Publish see only what is saved. So other tabs' edits are offered first.
 
-import { forgetEdit, headers, recall, resourceAt, unsavedEdit, unsavedPaths } from "./kept.js";
-import { draw, labelOf } from "./tabs.js";
+import { forgetEdit, headers, recall, remember, resourceAt, unsavedEdit, unsavedPaths } from "./kept.js";
+import { labelOf } from "./tabs.js";
 
 const MASK = "**********";
 
@@ -32,7 +32,11 @@ async function save(path) {
   const body = new URLSearchParams({ kind, text, tag, selection, opened_as: name });
   const url = document.getElementById("open-tabs").dataset.save;
   const response = await fetch(url, { method: "POST", headers, body }).catch(() => null);
-  if (response?.ok) return forgetEdit(path);
+  if (response?.ok) {
+    const savedAs = response.headers.get("HX-Replace-Url");
+    remember("tabs", recall("tabs", []).map((other) => (other === path ? savedAs : other)));
+    return forgetEdit(path);
+  }
   const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
   return page.querySelector("#notices [role=alert] span")?.textContent ?? "Headrace did not take it.";
 }
@@ -60,7 +64,6 @@ dialog.addEventListener("click", async ({ target }) => {
     if (refusal) refusals.set(path, refusal);
   }
   target.disabled = false;
-  draw();
   if (refusals.size) return list(refusals);
   dialog.close();
   if (document.getElementById("editor")) await (await import("./desk.js")).settled();

@@ -37,6 +37,12 @@ def plan_of(draft: Draft, report: Report) -> dict[str, object]:
     }
 
 
+def validate_ahead(request: HttpRequest, factory: Factory) -> HttpResponse:
+    """A large factory's first Validate takes seconds, so the page asks for it early."""
+    draft_of(request, factory).validate()
+    return HttpResponse(status=204)
+
+
 def unpublished(request: HttpRequest, factory: Factory) -> HttpResponse:
     changes = draft_of(request, factory).changes()
     context = {"factory": factory, **page_of(request, changes)}

@@ -64,6 +64,7 @@ urlpatterns = [
     path("folders/", allow(POST=(Role.CONTRIBUTOR, finding.folders)), name="folders"),
     path("move/", allow(POST=(Role.CONTRIBUTOR, arranging.move)), name="move"),
     path("clone/", allow(POST=(Role.CONTRIBUTOR, arranging.clone)), name="clone"),
+    path("ahead/", allow(POST=(Role.CONTRIBUTOR, plan.validate_ahead)), name="validate-ahead"),
     path("unpublished/", allow(GET=(Role.READER, plan.unpublished)), name="unpublished"),
     path("review/", allow(POST=(Role.CONTRIBUTOR, actions.review)), name="review"),
     path("publish/", allow(POST=(Role.CONTRIBUTOR, actions.publish_draft)), name="publish"),

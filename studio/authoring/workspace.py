@@ -10,10 +10,13 @@ from django.urls import reverse
 from factories.definitions.json_text import JsonSyntaxError
 from factories.definitions.resources import resource_key
 from factories.drafts.base import Draft
+from factories.validation.remembering import count_unchecked
 from studio.authoring.desk import open_document, views_of
 from studio.authoring.editor import Editor
 from studio.authoring.forms.panel import TABS
 from studio.authoring.tree import tree_of
+
+_CHECKED_QUICKLY = 400
 
 
 def workspace(
@@ -27,6 +30,8 @@ def workspace(
         "draft": draft,
         "tree": tree,
         "changes": changes,
+        "is_slow_to_validate": count_unchecked(draft.to_publish(), draft.catalog)
+        > _CHECKED_QUICKLY,
         "broken_files": draft.broken_files(),
         "editor": editor,
         **shown,

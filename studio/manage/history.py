@@ -23,6 +23,7 @@ from studio.frame.requests import draft_of
 from studio.wording import counted
 
 VERSIONS_ON_A_PAGE = 30
+MOST_CHOICES = 300
 
 
 def versions(request: HttpRequest, factory: Factory) -> HttpResponse:
@@ -63,13 +64,14 @@ def review_restoring(request: HttpRequest, factory: Factory, number: int) -> Htt
     except DraftError as error:
         messages.error(request, str(error))
         return redirect("version", factory.name, number)
-    risked = {id(each) for each in plan.at_risk}
+    risked, offered = {id(each) for each in plan.at_risk}, plan.at_risk[:MOST_CHOICES]
     context = {
         "factory": factory,
         "version": shown,
         "resource": definitions_of(shown.pk).get(key),
         "has_changes": bool(plan.changes),
-        "at_risk": list(zip(compared(plan.at_risk), map(mark_of, plan.at_risk), strict=True)),
+        "at_risk": list(zip(compared(offered), map(mark_of, offered), strict=True)),
+        "more_at_risk": len(plan.at_risk) - len(offered),
         **page_of(request, [each for each in plan.changes if id(each) not in risked]),
     }
     return render(request, "manage/restore.html", context)

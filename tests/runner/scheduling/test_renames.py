@@ -68,6 +68,20 @@ def test_publish_warns_that_slice_identifiers_hang_on_the_name(world):
     assert [words for is_risk, words in told(draft) if is_risk and "are not deleted" in words]
 
 
+def test_a_one_time_pipeline_follows_its_datasets_and_warns_of_its_own_new_name(world):
+    once = pipeline("P", slice_copy("C"), pipelineMode="OneTime")
+    world.publish(lake(), sliced("In", "in/a.csv", external=True), sliced("Out", "out/a.csv"), once)
+    world.put("in/a.csv", "1\n")
+    world.settle()
+    draft = world.draft()
+    rename(draft, "dataset/out", "Orders")
+    release(draft)
+    world.settle()
+    assert [run.status for run in PipelineRun.objects.all()] == ["Succeeded"]
+    rename(draft, "pipeline/p", "Q")
+    assert told(draft) == [(True, "'P' is a OneTime pipeline. As 'Q' it runs again.")]
+
+
 def with_windows(world):
     trigger = tumbling_trigger("T", endTime="2024-01-01T03:00:00Z")
     world.publish(taking_a_value(), trigger, adf_version=2)

@@ -47,8 +47,9 @@ LEAST_ROLE = {
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
-        POST:folders POST:move POST:clone GET,POST:restore
+        POST:validate-ahead POST:folders POST:move POST:clone GET,POST:restore
         GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
+        GET,POST:copy-data GET:gallery GET,POST:use-template
         POST:browse-data POST:preview-data POST:import-schema POST:import-mapping
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
         POST:debug-breakpoints POST:debug-resume POST:debug-alone
