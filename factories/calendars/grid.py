@@ -83,9 +83,14 @@ class Grid:
 
     def within(self, period: Window) -> range:
         """The slices that lie wholly inside the period."""
-        first = self.index_at(period.start)
-        first += self.boundary(first) < period.start
-        return range(first, max(first, self.index_at(period.end)))
+        if self.frequency != "Month" and period.start > EARLIEST:
+            # The same in two divisions, as a census asks this of every range in a long history.
+            first = -((self._origin - period.start + self.offset) // self._step)
+            stop = (period.end - self._origin - self.offset) // self._step
+        else:
+            first, stop = self.index_at(period.start), self.index_at(period.end)
+            first += self.boundary(first) < period.start
+        return range(first, max(first, stop))
 
     def slices(self, indexes: Iterable[int]) -> Iterator[Window]:
         return map(self.slice, indexes)

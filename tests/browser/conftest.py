@@ -115,17 +115,14 @@ class Studio:
         if folder := os.environ.get("HEADRACE_TEST_SCREENSHOTS"):
             page, size = self.page, self.page.viewport_size
             page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
-            if os.environ.get("LEAD"):
-                page.set_viewport_size({"width": 1920, "height": 1080})
-                page.emulate_media(color_scheme="dark")
-                page.screenshot(path=Path(folder, f"{name}-wide.png"), animations="disabled")
-                self._check(f"{name}-wide")
-                page.emulate_media(color_scheme="light")
-                page.set_viewport_size(size)
+            page.set_viewport_size({"width": 1920, "height": 1080})
+            page.emulate_media(color_scheme="dark")
+            page.screenshot(path=Path(folder, f"{name}-wide.png"), animations="disabled")
+            self._check(f"{name}-wide")
+            page.emulate_media(color_scheme="light")
+            page.set_viewport_size(size)
 
     def _check(self, name):
-        if not os.environ.get("LEAD"):
-            return
         if not AXE.exists():
             unavailable("axe-core is not installed. Run scripts/install-test-servers.")
         if not self.page.evaluate("'axe' in window"):
@@ -145,4 +142,5 @@ class Studio:
 def studio(page):
     studio = Studio(page)
     yield studio
-    assert not studio.barriers, "\n".join(studio.barriers)
+    if studio.barriers:
+        pytest.fail("\n".join(studio.barriers))

@@ -85,7 +85,7 @@ def test_the_builder_completes_and_shows_the_last_debug_runs_value(example, page
     expect(page.locator(".run > header")).to_contain_text("Succeeded")
     last = studio.document()["properties"]["activities"][-1]["name"]
     page.goto(f"{page.url}?selection={json.dumps({'chosen': [last], 'tab': 'User properties'})}")
-    studio.press("New")
+    page.locator("#panel").get_by_role("button", name="Add").click()
     studio.fill("Name", "Trips")
     page.get_by_label("Add dynamic content to Value").click()
     page.get_by_label("Expression", exact=True).press_sequentially("@activity('Load t")

@@ -69,7 +69,7 @@ def test_resources_are_found_moved_and_cloned(example, page, studio):
 def test_renames_in_other_tabs_are_saved_published_and_restored(example, page, studio):
     tabs = page.get_by_role("navigation", name="Open resources")
     studio.begin("global parameters")
-    studio.press("New global parameter")
+    studio.press("Add global parameter")
     studio.save()
     assert "globalParameters" in (example / "factory" / f"{example.name}.json").read_text()
 

@@ -20,7 +20,7 @@ from studio.authoring.forms.parts import Part, group, more
 FEW = 6
 """A declaration with no more keys than this has none folded away."""
 
-_PLACEHOLDERS = {"time": "2024-03-05T14:00:00Z", "time span": "d.hh:mm:ss"}
+_PLACEHOLDERS = {"time": "yyyy-mm-ddThh:mm:ssZ", "time span": "d.hh:mm:ss"}
 
 
 @dataclass
@@ -90,7 +90,8 @@ def _collect(
         is_main = (
             look.is_main or is_needed or example.get(each.name).present or len(honoured) <= FEW
         )
-        if "database" in controls.traits and node.get("connectionString").present:
+        is_main &= not look.is_rare
+        if node.get("connectionString").present:
             is_main = each.name == "connectionString"
         (found.main if is_main else found.rest).append(_control(controls, each, value, look))
         found.is_rest_set |= is_set and not is_main

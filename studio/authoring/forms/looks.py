@@ -15,6 +15,8 @@ class Look:
     """The traits of which the form must have one. A key that is set is always shown."""
     is_main: bool = False
     """It is not folded away."""
+    is_rare: bool = False
+    """It is folded away even among few."""
     hints: tuple[str, ...] = ()
 
 
@@ -97,6 +99,7 @@ LOOKS: dict[str, Look] = {
     **_all("source.recursive source.treatEmptyAsNull", Look(only="legacy files")),
     **_all("sink.copyBehavior blobWriterAddHeader sink.metadata", Look(only="legacy")),
     "storeSettings.copyBehavior": Look(is_main=True),
+    **_all("maxConcurrentConnections storeSettings.metadata blockSizeInMB", Look(is_rare=True)),
     "formatSettings.skipLineCount": Look(only="DelimitedText"),
     **_all("detectDataType namespaces", Look(only="Xml")),
     "namespacePrefixes": Look(control="pairs", only="Xml"),

@@ -180,8 +180,8 @@ def test_a_secret_can_come_from_a_vault(world, desk):
 
 
 def test_parameters_are_declared_with_types_and_passed_where_they_are_used(world, desk):
-    desk.open(pipeline("P", wait("W"))).tab("Parameters").press("New parameter").set("Name", "rows")
-    desk.set("Type", "Int").set("Default value", "5").press("New parameter").set("Name", "ROWS", 1)
+    desk.open(pipeline("P", wait("W"))).tab("Parameters").press("Add parameter").set("Name", "rows")
+    desk.set("Type", "Int").set("Default value", "5").press("Add parameter").set("Name", "ROWS", 1)
     assert "already one named" in desk.answer["refusal"]
     declared = desk.document["properties"]["parameters"]
     assert declared == {
