@@ -3,18 +3,14 @@
 import multiprocessing
 import os
 import statistics
-import subprocess
-import sysconfig
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urljoin
-
-import requests
 
 from benchmarks.race import Verdict
+from benchmarks.serving import Server, serving
 from studio.cli.home import migrate, opening_home
 
 MOST_MS = 200
@@ -81,7 +77,7 @@ def _measure(home: str, spread: str, size: int) -> tuple[dict[str, Cost], set[st
     pages = pages_of(getattr(histories, spread)(size))
     connection.close()
     addresses = {label: address for label, (_, address) in pages.items()}
-    times, queries = _times(addresses), _query_counts(addresses)
+    times, queries = _times(Path(home), addresses), _query_counts(addresses)
     costs = {label: Cost(times[label], queries[label]) for label in pages}
     return costs, routes_with_pages() - {route for route, _ in pages.values()}
 
@@ -111,31 +107,16 @@ def _query_counts(addresses: dict[str, str]) -> dict[str, int]:
     return counts
 
 
-def _times(addresses: dict[str, str]) -> dict[str, float]:
-    serve = [str(Path(sysconfig.get_path("scripts"), "headrace")), "serve", "--port", "0"]
-    with (
-        subprocess.Popen(
-            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as server,
-        requests.Session() as session,
-    ):
-        try:
-            link = next(line for line in server.stdout or [] if line.startswith("Sign in: "))
-            session.trust_env = False
-            session.get(link := link.split()[-1])
-            # The pages take turns, so that a busy moment does not fall on one alone.
-            rounds = [
-                {label: _ms(session, urljoin(link, each)) for label, each in addresses.items()}
-                for _ in range(REQUESTS)
-            ]
-        finally:
-            server.terminate()
+def _times(home: Path, addresses: dict[str, str]) -> dict[str, float]:
+    with serving(home, "--local") as server:
+        # The pages take turns, so that a busy moment does not fall on one alone.
+        rounds = [
+            {label: _ms(server, each) for label, each in addresses.items()} for _ in range(REQUESTS)
+        ]
     return {label: statistics.median(each[label] for each in rounds) for label in addresses}
 
 
-def _ms(session: requests.Session, url: str) -> float:
+def _ms(server: Server, address: str) -> float:
     started = time.perf_counter()
-    reply = session.get(url, allow_redirects=False)
-    if reply.status_code != 200:
-        raise SystemExit(f"{url} answered {reply.status_code}.")
+    server.open(address)
     return (time.perf_counter() - started) * 1000

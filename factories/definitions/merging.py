@@ -33,7 +33,9 @@ def _merge(base: Any, mine: Any, theirs: Any, path: JsonPath) -> Any:
     if was is None or own is None or other is None:
         raise Clash(path)
     members = {
-        key: _merge(*(side.get(key, _ABSENT) for side in (was, own, other)), (*path, key))
+        key: _merge(
+            was.get(key, _ABSENT), own.get(key, _ABSENT), other.get(key, _ABSENT), (*path, key)
+        )
         for key in {**own, **other}
     }
     kept = {key: value for key, value in members.items() if value is not _ABSENT}
@@ -52,7 +54,7 @@ def _by_name(value: Any, shape: type) -> dict[str, Any] | None:
     if not isinstance(value, list):
         return value if isinstance(value, dict) else None
     named = {
-        each.get("name"): each
+        each["name"]: each
         for each in value
         if isinstance(each, dict) and isinstance(each.get("name"), str)
     }

@@ -189,7 +189,7 @@ class JsonHelp:
             elif kind := _REFERENCES.get(each.name):
                 keys.append(self._reference(each.name, each.help, kind))
             else:
-                inner = each.inner and self._inner(each.inner)
+                inner = self._inner(each.inner) if each.inner else None
                 keys.append(Key(each.name, each.help, each.kind, each.choices, inner))
         return keys
 

@@ -9,7 +9,7 @@ from factories.definitions.resources import Kind
 from factories.expressions import slice_language
 from factories.expressions.errors import ExpressionError
 from factories.expressions.evaluation import evaluate_text
-from factories.expressions.functions import FUNCTIONS
+from factories.expressions.functions.base import FUNCTIONS
 from factories.expressions.values import kind_of
 from factories.validation.outline import Placed
 from studio.authoring.expressions.samples import NoSample, Samples
@@ -59,9 +59,9 @@ def _own_groups(samples: Samples) -> dict[str, list[Suggestion]]:
     document = samples.document
     declared = document.shown.properties.get("parameters").members()
     if document.kind is Kind.TRIGGER:
-        outputs = samples.trigger()["outputs"]
+        given = samples.trigger()["outputs"]
         found = _members("trigger()", ["scheduledTime", "startTime"])
-        found += _members("trigger().outputs", list(outputs) if isinstance(outputs, dict) else [])
+        found += _members("trigger().outputs", list(given) if isinstance(given, dict) else [])
         with suppress(ExpressionError):
             found += _members("triggerBody()", list(samples.trigger_body()))
         return {"The trigger": found}

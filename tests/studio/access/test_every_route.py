@@ -28,8 +28,8 @@ LEAST_ROLE = {
     """,
     Role.READER: """
         POST:search POST:where-used GET:unpublished GET:version
-        GET:debug-pane GET:dashboard GET:alerts
-        POST:apply-edit GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
+        GET:debug-pane GET:dashboard GET:alerts POST:apply-edit
+        GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
         GET:pipeline-runs GET:export-runs GET:run-card GET:lineage
         GET:attempt GET:manage GET:versions GET:factory-settings
         GET:api-factory GET:v1-gateway GET:v1-resources GET:v1-resource GET:v2-resources
