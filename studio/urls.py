@@ -11,6 +11,7 @@ from studio.monitoring import probes
 in_a_factory: list[URLPattern | URLResolver] = [
     path("", allow(GET=(Role.READER, views.home)), name="home"),
     path("author/", include("studio.authoring.urls")),
+    path("", include("studio.wizard.urls")),
     path("monitor/", include("studio.monitoring.urls")),
     path("storage/", include("studio.storage.urls")),
     path("manage/", include("studio.manage.urls")),

@@ -56,7 +56,7 @@ def layout_of(name: str, data: bytes) -> Layout:
     if kind or suffix in (*_WORKBOOKS, ".orc"):
         return Layout(kind or _BY_NAME.get(suffix, "Excel"))
     encoding, text, doubts = _decoded(data)
-    if "\0" in text:
+    if "\0" in text and suffix not in (".csv", ".tsv"):
         return Layout("Binary")
     by_start = {"{": "Json", "[": "Json", "<": "Xml"}.get(text.lstrip()[:1])
     if kind := _BY_NAME.get(suffix) or (by_start if suffix not in (".csv", ".tsv") else None):

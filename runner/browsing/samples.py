@@ -39,7 +39,7 @@ from runner.stores.tables import TableName, TableStore
 MOST_ROWS = 100
 MOST_DOCUMENT_BYTES = 16 << 20
 MAY_WRITE = "MayWrite"
-"""The code of the Failure that asks for a person's word before SQL is run."""
+"""The code of the Failure that asks for a person's word before something that may write is run."""
 
 PLAIN_SOURCE = Source(Node({}, Place("The source")))
 _BLOCK_SIZE = 1 << 16
@@ -71,6 +71,12 @@ def sample_of(
     may_write: bool = False,
     most: int = MOST_ROWS,
 ) -> Sample:
+    keys = (source.node, source.store.node, data.dataset.type_properties)
+    methods = {str(each.get("requestMethod").value or "GET").upper() for each in keys}
+    if methods != {"GET"} and not may_write:
+        raise Failure(
+            MAY_WRITE, "To read this source, a POST must be sent, and it may change data."
+        )
     source.prepare(store)
     if isinstance(data, Records):
         with closing(data.store(store).read(data.collection(source.node), exact=True)) as pages:
@@ -91,7 +97,8 @@ def sample_of_upload(data: Files | Table, upload: IO[bytes], connector: Connecto
         data = Files(data.dataset, "", "", "", has_containers=False, format=JsonFormat())
     if not isinstance(data, Files):
         raise Failure("NoSample", "A table's columns come from its database, not from a file.")
-    here = Files(data.dataset, "", "", "sample", has_containers=False)
+    dataset = data.dataset.with_type_properties({})
+    here = Files(dataset, "", "", "sample", has_containers=False)
     here = replace(here, compression=data.compression, dialect=data.dialect, format=data.format)
     with tempfile.TemporaryDirectory(prefix="headrace-") as folder:
         with Path(folder, here.name).open("wb") as file:

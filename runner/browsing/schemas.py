@@ -47,6 +47,10 @@ def is_structure(node: Node) -> bool:
     return str(node.place.path[-1]).casefold() == "structure"
 
 
+def structure_type(kind: T) -> str:
+    return _IN_A_STRUCTURE.get(kind, kind).value
+
+
 def without_structure(dataset: Dataset) -> Dataset:
     """To see what is really there. The columns that it lists then only describe."""
     members = {key: each.value for key, each in dataset.node.members().items()}
@@ -60,8 +64,7 @@ def schema_for(sample: "Sample", dataset: Dataset, adf_version: AdfVersion) -> J
     node = columns_node(dataset, adf_version)
     if is_structure(node):
         found: list[JsonObject] = [
-            {"name": each.name, "type": _IN_A_STRUCTURE.get(each.type, each.type).value}
-            for each in sample.columns
+            {"name": each.name, "type": structure_type(each.type)} for each in sample.columns
         ]
     elif sample.documents is not None:
         return json_schema(sample.documents)

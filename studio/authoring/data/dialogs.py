@@ -52,9 +52,11 @@ class Dialog:
             data = resolve(
                 dataset if heeds_structure else without_structure(dataset), self.document.catalog
             )
-            if may_write and source.runs_sql:
+            if may_write:
                 subject_name = f"the source of {self.document.shown.root.place}"
-                audit(self.request, self.document.draft.factory, "ran SQL to preview", subject_name)
+                audit(
+                    self.request, self.document.draft.factory, "ran, to preview it,", subject_name
+                )
             if source.runs_sql:
                 self.shown["sql"] = connector.without_secrets(
                     source.procedure or source.query or ""

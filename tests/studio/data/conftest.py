@@ -44,7 +44,11 @@ def stores(world):
     """Call it with the script of the database `Db`. The files are in `Lake`."""
 
     def add(script="", adf_version=2):
-        database = service("Db", "AzureSqlDatabase", connectionString="Server=s;Database=db")
+        database = service(
+            "Db",
+            "AzureSqlDatabase",
+            connectionString="Server=s;Database=db;User ID=u;Password=pw-of-db",
+        )
         world.save(lake(), database, adf_version=adf_version)
         (world.factory.files / "local/sql").mkdir(parents=True, exist_ok=True)
         (world.factory.files / "local/sql/db.sql").write_text(script, encoding="utf-8")

@@ -6,7 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from factories.definitions.resources import Definitions, Kind
 from factories.starters import starter_document, starters
 from runner.catalog import CATALOG
-from tests.support.documents import adopted, copy, csv, pipeline, sliced, table
+from tests.support.documents import adopted, copy, csv, pipeline, service, sliced, table
+from tests.support.web import reply
 
 BLOB = {"type": "AzureBlobStorageLocation"}
 
@@ -135,3 +136,12 @@ def test_a_source_is_previewed_by_its_query_and_writes_only_when_told(
     desk.open(pipeline("P", {"name": "L", "type": "Lookup", "typeProperties": settings}))
     assert "Preview data" in desk.select("L").tab("Settings").html
     assert dialog("preview-data").rows == [["11"], ["12"]]
+
+
+def test_a_post_is_sent_only_when_told(world, desk, dialog, dataset, web, settings):
+    settings.HEADRACE_LOCAL, server = False, web.serve()
+    world.save(service("Api", "RestService", url=server.on("/a", reply(200, '{"n": 1}'))))
+    desk.open(dataset("In", "RestResource", {"requestMethod": "post"}, "Api"))
+    assert "Nothing has run yet" in dialog("preview-data").text
+    assert not server.calls
+    assert dialog("preview-data", may_write="yes").rows == [["1"]]

@@ -163,6 +163,16 @@ def test_a_folder_is_deleted_only_once_it_is_empty(files):
     assert store.stat(folder) is None
 
 
+def test_a_created_folder_is_empty_and_takes_files(files):
+    store, folder = files.open(), f"{files.folder}/sub"
+    put(store, f"{files.folder}/a")
+    for _ in range(2):
+        store.create_folder(folder)
+    assert listed(store, folder) == []
+    put(store, f"{folder}/b")
+    assert listed(store, folder) == ["b"]
+
+
 def test_a_path_cannot_climb_out_of_its_folder(files):
     store = files.open()
     with pytest.raises(Failure, match=r"\.\."):

@@ -1,0 +1,1 @@
+"""Making several resources at once: the Copy Data wizard, and the gallery of templates."""
