@@ -136,6 +136,7 @@ document.addEventListener("focusin", ({ target }) => {
 function drawn() {
   if (!part("canvas")) return;
   viewDrawn();
+  part("siblings").querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   const shown = [part("canvas").dataset.containers, ...boxes().map((box) => box.dataset.name)].join();
   const isAstray = shown !== lastShown && document.activeElement.closest("#stage");
   if (isFocusHere && (isAstray || document.activeElement === document.body)) focusOn(chosenBoxes()[0]);
