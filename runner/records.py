@@ -72,6 +72,7 @@ def activity_run_record(attempt: ActivityRun) -> JsonObject:
         },
         "iterationHash": attempt.scope,
         "recoveryStatus": "Reused" if attempt.is_reused else "None",
+        **({"mockedBy": attempt.mocked_by} if attempt.mocked_by else {}),
     }
 
 

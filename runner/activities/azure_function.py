@@ -67,13 +67,16 @@ class FunctionSettings(CallSettings):
     method = choice("method", "A GET sends no body.", *METHODS, "HEAD", "OPTIONS")
 
 
+def function_url(root: str, name: str) -> str:
+    return f"{root.rstrip('/')}/api/{name.lstrip('/')}"
+
+
 def run_function(activity: Activity, context: WorkContext) -> Outcome:
     settings, connector = AZURE_FUNCTION.read(activity), context.connector
     app = FUNCTION_APP.for_activity(activity, connector)
     root = app.root
     try:
-        name = settings.function_name.lstrip("/")
-        url = Url.parse(f"{root.origin}{root.path.rstrip('/')}/api/{name}")
+        url = Url.parse(function_url(root.origin + root.path, settings.function_name))
     except ValueError as error:
         raise settings.node.get("functionName").error(str(error)) from None
     connector.http.check_reach(url)

@@ -10,13 +10,14 @@ from factories.definitions.views import Activity
 from factories.expressions.binding import bind
 from factories.expressions.errors import ExpressionError
 from factories.expressions.sources import INNER_LISTS
-from runner.activities.base import Outcome, adf_error, definition_outcome
+from runner.activities.base import Outcome, WorkerActivityType, adf_error, definition_outcome
 from runner.activities.control import Bodies, ChildPipeline, ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine import children, containers
 from runner.engine.attempts import close, enqueue, set_timer
 from runner.engine.breakpoints import FAULT, hold, let_go, pauses_before
 from runner.engine.decide import Status
+from runner.engine.mocking import first_to_answer, mocks_that_may_answer
 from runner.engine.reading import ScopeContext
 from runner.engine.recall import Earlier
 from runner.engine.recording import BULKY, evaluated_activity, record_input
@@ -67,7 +68,7 @@ def _with_inner_lists(attempt: ActivityRun, declared: Activity) -> Activity:
 
 
 def _control(activity: Activity) -> ControlActivityType[Any] | None:
-    declaration = CATALOG.require(activity, Declaration)
+    declaration = CATALOG.find(activity)
     return declaration if isinstance(declaration, ControlActivityType) else None
 
 
@@ -104,6 +105,11 @@ def _start(
     step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity, bound: Activity | None
 ) -> None:
     control = _control(activity)
+    # A worker looks for a mock by itself. Only what would not reach one needs a look here.
+    is_for_a_worker = isinstance(CATALOG.find(activity), WorkerActivityType)
+    mocks = [] if is_for_a_worker else mocks_that_may_answer(step.run, activity)
+    if not mocks:
+        CATALOG.require(activity, Declaration)
     earlier = step.recall.earlier(scope, activity)
     context = ScopeContext(step.state, scope)
     if earlier and earlier.stands and not _must_repeat(control, earlier):
@@ -121,7 +127,8 @@ def _start(
         bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
     record_input(attempt, activity, bound, step.state.secrets)
     step.recall.note_begun(scope, activity)
-    if control is None or control.is_heavy(settings := control.read(bound)):
+    is_mocked = first_to_answer(mocks, step.state, scope.key, bound) is not None
+    if is_mocked or control is None or control.is_heavy(settings := control.read(bound)):
         policy_of(bound, step.state.plan.definitions.adf_version).verified()
         enqueue(attempt)
         return
@@ -151,7 +158,7 @@ def _must_repeat(control: ControlActivityType[Any] | None, earlier: Earlier) -> 
 
 def _take_over(attempt: ActivityRun, earlier: ActivityRun) -> None:
     earlier.refresh_from_db(fields=list(BULKY))
-    for column in (*BULKY, "summary", "error"):
+    for column in (*BULKY, "summary", "error", "mocked_by"):
         setattr(attempt, column, getattr(earlier, column))
     attempt.is_reused = True
     close(attempt, earlier.status)

@@ -30,6 +30,7 @@ class LeasedContext(WorkContext):
         attempt, run = lease.attempt, lease.attempt.run
         state = RunState(run)
         self._lease = lease
+        self.attempt = attempt
         self.activity = evaluated_activity(attempt, state.plan.activities[attempt.name])
         self.progress: JsonObject | None = None
         self.has_begun_commit = False
@@ -49,19 +50,22 @@ class LeasedContext(WorkContext):
 
     @property
     def visible_progress(self) -> JsonObject | None:
-        is_hidden = is_secure(self._lease.attempt.evaluated, self.activity, "output")
+        is_hidden = is_secure(self.attempt.evaluated, self.activity, "output")
         return None if is_hidden else self.progress
 
     def controls(self) -> ScopeContext:
         """For a control activity that is too heavy to run inside a step."""
-        state = RunState(self._lease.attempt.run)
-        return ScopeContext(state, state.scope(self._lease.attempt.scope), self.cancel)
+        state = RunState(self.attempt.run)
+        return ScopeContext(state, state.scope(self.attempt.scope), self.cancel)
+
+    def mark_as_mocked(self, label: str) -> None:
+        self._lease.record(mocked_by=label[-256:])
 
     def elapsed(self) -> timedelta:
-        return clock.now() - (self._lease.attempt.first_claimed_at or clock.now())
+        return clock.now() - (self.attempt.first_claimed_at or clock.now())
 
     def callback_url(self) -> str:
-        server = self._lease.attempt.run.server_url
+        server = self.attempt.run.server_url
         if not server:
             raise Failure(
                 "NoServer", "There is no address for the callback. Set HEADRACE_PUBLIC_URL."
@@ -74,7 +78,7 @@ class LeasedContext(WorkContext):
     def datasets(self, reference: Reference) -> list[Dataset]:
         resource = self.connector.definitions.follow(reference)
         dataset = Dataset.of(resource)
-        is_sliced = self.window and self._lease.attempt.run.purpose != Purpose.ONE_TIME
+        is_sliced = self.window and self.attempt.run.purpose != Purpose.ONE_TIME
         if not self.window or not is_sliced or not varies_by_slice(dataset):
             outer = Scope(self.adf_version, self.window, self.connector.expressions)
             return [bind(dataset, resource_scope(resource, reference, outer))]

@@ -134,8 +134,9 @@ class Step:
         cause = attempt.error["message"] if attempt.error else f"It is {attempt.status.lower()}."
         return f"Operation on target {name} failed: {cause}"
 
-    def _count_rows(self, rows: int | None) -> None:
-        if rows is not None:
+    def _count_rows(self, rows: object) -> None:
+        # A mock's output can hold anything.
+        if isinstance(rows, int) and 0 <= rows < 10**15:
             self.run.rows_copied = (self.run.rows_copied or 0) + rows
 
     def _retry(self, attempt: ActivityRun) -> None:

@@ -26,6 +26,7 @@ from runner.catalog import CATALOG
 from runner.engine.context import LeasedContext
 from runner.engine.heartbeat import heartbeat
 from runner.engine.leases import Lease
+from runner.engine.mocking import mocked_outcome
 from runner.engine.nudges import Job
 from runner.engine.reading import PipelineContext
 from runner.engine.secrecy import struck_from
@@ -101,8 +102,12 @@ def _ordinary_words(version_id: UUID) -> set[str]:
 def _run_activity(context: LeasedContext) -> Outcome | Pause:
     activity = context.activity
     try:
+        if outcome := mocked_outcome(context):
+            return outcome
         if isinstance(control := CATALOG.find(activity), ControlActivityType):
-            return cast(Outcome, control.run(activity, control.read(activity), context.controls()))
+            if not control.is_heavy(settings := control.read(activity)):
+                raise Failure("MockRemoved", "Its mock was removed just as it began. Run it again.")
+            return cast(Outcome, control.run(activity, settings, context.controls()))
         return CATALOG.require(activity, WorkerActivityType).run(activity, context)
     except Cancelled:
         raise

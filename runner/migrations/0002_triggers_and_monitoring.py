@@ -131,6 +131,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="activityrun",
+            name="mocked_by",
+            field=models.CharField(blank=True, max_length=256),
+        ),
+        migrations.AddField(
+            model_name="activityrun",
             name="losses",
             field=factories.database.JsonTextField(null=True),
         ),

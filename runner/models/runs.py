@@ -177,6 +177,8 @@ class ActivityRun(Timed):
     first_claimed_at = models.DateTimeField(null=True)
     callback_digest = models.CharField(max_length=64, blank=True, db_index=True)
     sealed_callback = models.TextField(blank=True)
+    mocked_by = models.CharField(max_length=256, blank=True)
+    """The mock that answered in its place."""
     times_lost = models.PositiveSmallIntegerField(default=0)
     losses = JsonTextField(null=True)
     """For the log: each lost `worker`, when it `claimed` the attempt, and when it was `lost`."""

@@ -24,7 +24,8 @@ def check_stays_local(host: str) -> None:
         raise Failure(
             "LocalModeRefused",
             f"Local mode lets nothing leave this machine, so '{host}' was not called. "
-            "Point the URL at a server on localhost, or run without --local.",
+            f"Add a mock to local/mocks.yaml, such as `- {{url: '*://{host}/*', output: {{}}}}`, "
+            "point the URL at a server on localhost, or run without --local.",
         )
 
 

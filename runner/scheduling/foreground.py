@@ -4,16 +4,13 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from factories.definitions.production import Producer
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.runs import cancel_run
 from runner.engine.timers import fire_due_timers
-from runner.models import PipelineRun, SliceRun
+from runner.models import PipelineRun
 from runner.scheduling.loop import wait_for_work
 from runner.scheduling.passes import start_due_work
 from runner.scheduling.schedule import Schedule
-from runner.scheduling.states import DatasetSlices
-from runner.scheduling.timeline import SliceState
 
 
 def until_settled(environment: str, schedule: Schedule | None = None) -> Iterator[None]:
@@ -37,23 +34,6 @@ def cancel_everything(environment: str) -> None:
     ):
         for run_id in running:
             cancel_run(run_id)
-
-
-def chosen_producers(schedule: Schedule) -> list[Producer]:
-    return list(filter(schedule.is_running, schedule.production.producers))
-
-
-def slice_outcomes(schedule: Schedule, due: list[tuple[Producer, range]]) -> list[SliceState]:
-    """In the order in which they ran. Those that never ran come last."""
-    states = [
-        state
-        for producer, indexes in due
-        for state in DatasetSlices(schedule, producer.outputs[0]).states(indexes)
-    ]
-    ran = SliceRun.objects.filter(factory=schedule.factory, environment=schedule.environment)
-    turns = {(row.dataset_key, row.start): row.pk for row in ran}
-    never = max(turns.values(), default=0) + 1
-    return sorted(states, key=lambda each: turns.get((each.resource.key, each.window.start), never))
 
 
 def _unfinished(environment: str) -> QuerySet[PipelineRun]:

@@ -13,7 +13,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="headrace",
         description="Runs Azure Data Factory JSON on your own machines.",
-        epilog="Exit status: 0 success; 1 a failed run or validation; "
+        epilog="Exit status: 0 success; 1 a failed run, test or validation; "
         "2 wrong usage or unreadable input.",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
@@ -50,9 +50,24 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="a pipeline parameter (version 2)",
     )
+    run.add_argument("--trigger", metavar="NAME", help="take the parameters from this trigger")
+    occasion = run.add_mutually_exclusive_group()
+    occasion.add_argument(
+        "--at", type=_time, metavar="TIME", help="its scheduled time, or any time in its window"
+    )
+    occasion.add_argument(
+        "--file", metavar="CONTAINER/PATH", help="the file that its event is about"
+    )
+    occasion.add_argument("--event", type=Path, metavar="FILE", help="its custom event, as JSON")
     run.add_argument("--from", dest="start", type=_time, metavar="TIME", help="the first slice")
     run.add_argument("--to", dest="end", type=_time, metavar="TIME", help="where the slices end")
     _add_json(run)
+
+    test = command("test", "run the factory's tests, on stand-ins")
+    _add_factory(test)
+    test.add_argument("-k", dest="only", metavar="TEXT", help="only tests with this in their name")
+    test.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML there")
+    _add_json(test)
 
     validate = command("validate", "find errors and warnings, without connecting to anything")
     _add_factory(validate)
@@ -78,6 +93,15 @@ def build_parser() -> argparse.ArgumentParser:
         "--context", type=Path, metavar="FILE", help="a JSON file of the values that it can read"
     )
     evaluate.add_argument("--json", action="store_true", default=True, help=argparse.SUPPRESS)
+
+    importing = command(
+        "import", "make a folder in ADF's git layout from a template, zip or project"
+    )
+    _add_transfer(importing, "SOURCE", "FOLDER")
+    importing.set_defaults(command="export", format="git")
+    export = command("export", "write a factory without its secrets, in the git layout or for ARM")
+    export.add_argument("--format", choices=("git", "arm"), default="git", help="the layout (git)")
+    _add_transfer(export, "FACTORY", "TARGET")
 
     local = command("local", "manage local mode's stand-ins")
     actions = local.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -135,8 +159,19 @@ class _ShowVersion(argparse.Action):
 
 
 def _add_factory(parser: argparse.ArgumentParser, **options: Any) -> None:
-    help = "a folder in ADF's git layout"
+    help = "a factory's folder or repository, an ARM template, or a zip"
     parser.add_argument("factory", metavar="FACTORY", type=_folder, help=help, **options)
+
+
+def _add_transfer(parser: argparse.ArgumentParser, source: str, target: str) -> None:
+    parser.add_argument(
+        "source", metavar=source, type=_folder, help="a folder, ARM template or zip"
+    )
+    parser.add_argument("target", metavar=target, type=_folder, help="the folder, or zip, to write")
+    parser.add_argument("--parameters", type=_folder, metavar="FILE", help="an ARM parameters file")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that differ")
+    parser.add_argument("--dry-run", action="store_true", help="say what would be written")
+    _add_json(parser)
 
 
 def _add_local(parser: argparse.ArgumentParser) -> None:

@@ -19,6 +19,10 @@ def main(arguments: Namespace) -> int:
     is_sliced = folder.definitions.adf_version == 1
     if is_sliced and arguments.parameters:
         raise CommandError("A version 1 pipeline has no parameters.")
+    if is_sliced and arguments.trigger:
+        raise CommandError("A version 1 factory has no triggers.")
+    if not arguments.trigger and (arguments.at or arguments.file or arguments.event):
+        raise CommandError("--at, --file and --event need --trigger.")
     if not is_sliced and (arguments.start or arguments.end):
         raise CommandError(
             "--from and --to choose version 1 slices, and this factory is version 2."

@@ -1,16 +1,20 @@
 """`headrace run` for a version 2 pipeline."""
 
+import json
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.folder import FactoryFolder
+from factories.definitions.node import Json
 from factories.definitions.resources import Kind, Resource
+from factories.models import Version
 from factories.validation.report import reach
 from runner.engine.decide import Status
 from runner.engine.runs import start_pipeline
 from runner.environments import current_environment
-from runner.models import Purpose
+from runner.models import PipelineRun, Purpose
 from runner.records import activity_run_record, pipeline_run_record
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
 from studio.cli.watching import engine, load_version, watch
@@ -20,15 +24,7 @@ from studio.wording import spoken_duration
 def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
     with engine(), _callback_address(folder, pipeline) as server_url:
         try:
-            started = start_pipeline(
-                load_version(folder),
-                pipeline.name,
-                environment=current_environment(),
-                purpose=Purpose.MANUAL,
-                invoked_by="headrace run",
-                parameters=dict(arguments.parameters),
-                server_url=server_url,
-            )
+            started = _start(load_version(folder), pipeline, arguments, server_url)
         except DefinitionError as error:
             raise CommandError(str(error)) from None
         watch()
@@ -43,6 +39,35 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
     else:
         say(f"{started.pipeline_name}: {started.status} in {spoken_duration(started.duration)}.")
     return SUCCESS if started.status == Status.SUCCEEDED else FAILED
+
+
+def _start(
+    version: Version, pipeline: Resource, arguments: Namespace, server_url: str
+) -> PipelineRun:
+    environment, parameters = current_environment(), dict(arguments.parameters)
+    if not arguments.trigger:
+        return start_pipeline(
+            version,
+            pipeline.name,
+            environment=environment,
+            purpose=Purpose.MANUAL,
+            invoked_by="headrace run",
+            parameters=parameters,
+            server_url=server_url,
+        )
+    from runner.scheduling.triggers.rehearsal import Occasion, start_as_triggered
+
+    event = _read_event(arguments.event) if arguments.event else None
+    occasion = Occasion(arguments.trigger, arguments.at, arguments.file, event)
+    return start_as_triggered(version, pipeline.name, occasion, environment, parameters, server_url)
+
+
+def _read_event(file: Path) -> Json:
+    try:
+        event: Json = json.loads(file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise CommandError(f"{file} cannot be read as JSON: {error}") from None
+    return event
 
 
 def _callback_address(folder: FactoryFolder, pipeline: Resource) -> AbstractContextManager[str]:

@@ -4,11 +4,8 @@ from argparse import Namespace
 from collections import Counter
 from itertools import islice
 
-from factories import clock
 from factories.calendars.windows import Window
-from factories.database import writing
 from factories.definitions.folder import FactoryFolder
-from factories.definitions.production import Producer
 from factories.definitions.resources import Resource
 from factories.definitions.times import format_time
 from factories.definitions.views import Pipeline
@@ -16,31 +13,21 @@ from factories.validation.report import validate_pipeline
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.environments import current_environment
-from runner.scheduling.foreground import chosen_producers, slice_outcomes
-from runner.scheduling.one_time import one_time_states, start_one_time
-from runner.scheduling.schedule import Schedule, Selection
+from runner.scheduling.slice_jobs import NoSlices, SliceJob, WrongRange, overall_status
 from runner.scheduling.timeline import SliceState
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
 from studio.cli.validate import describe
 from studio.cli.watching import engine, load_version, watch
 from studio.wording import counted
 
-MOST_SLICES_UNASKED = 1000
 MOST_REASONS = 5
 
 
 def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
-    version = load_version(folder)
     window = Window(arguments.start, arguments.end) if arguments.start else None
-    selection = Selection(pipeline.name, window)
-    schedule = Schedule(version.factory, current_environment(), version.pk, selection)
-    once = [
-        each for each in schedule.production.one_time_activities if each.pipeline == pipeline.name
-    ]
-    producers = once or chosen_producers(schedule)
-
+    job = SliceJob(load_version(folder), current_environment(), pipeline, window)
     report = validate_pipeline(pipeline, folder.definitions, CATALOG)
-    if report.errors or len(producers) < len(Pipeline.of(pipeline).activities):
+    if report.errors or len(job.producers) < len(Pipeline.of(pipeline).activities):
         faults = report.errors or [finding for finding in report.findings if finding.unsupported]
         message = "\n".join(describe(finding, folder) for finding in faults)
         note(message)
@@ -48,47 +35,24 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
             print_json({"status": "Failed", "slices": [], "message": message})
         return FAILED
 
-    if once:
-        if window:
-            raise CommandError("A OneTime pipeline has no slices to choose with --from and --to.")
-        with engine():
-            with writing():
-                start_one_time(schedule, pipeline, clock.now())
-            was_interrupted = watch(schedule)
-        states = [state for _, state in one_time_states(schedule, once)]
-        return _conclude(pipeline, states, was_interrupted, arguments.json)
-
-    _check_extent(schedule, producers, window)
     with engine():
-        was_interrupted = watch(schedule)
-    due = [(producer, schedule.due_slices(producer, clock.now())) for producer in producers]
-    if not any(indexes for _, indexes in due):
-        # Nothing is due yet. The first slices say when they will be.
-        due = [(producer, schedule.slices_of(producer)[:1]) for producer in producers]
-    return _conclude(pipeline, slice_outcomes(schedule, due), was_interrupted, arguments.json)
-
-
-def _check_extent(schedule: Schedule, producers: list[Producer], window: Window | None) -> None:
-    period = next((producer.period for producer in producers), None)
-    if period is None:
-        raise CommandError(
-            "The pipeline has no slices: it needs an activity, 'start' and 'end'.", FAILED
-        )
-    extent = f"The active period is from {format_time(period.start)} to {format_time(period.end)}."
-    if not any(map(schedule.slices_of, producers)):
-        raise CommandError(f"No slice lies between --from and --to. {extent}")
-    due = sum(len(schedule.due_slices(producer, clock.now())) for producer in producers)
-    if window is None and due > MOST_SLICES_UNASKED:
-        raise CommandError(f"{due:,} slices are due. Choose some with --from and --to. {extent}")
+        try:
+            job.begin()
+        except WrongRange as error:
+            raise CommandError(error.naming("--from and --to")) from None
+        except NoSlices as error:
+            raise CommandError(str(error), FAILED) from None
+        was_interrupted = watch(job.schedule)
+    return _conclude(pipeline, job.outcomes(), was_interrupted, arguments.json)
 
 
 def _conclude(
     pipeline: Resource, slices: list[SliceState], interrupted: bool, as_json: bool
 ) -> int:
     counts = Counter(each.state for each in slices)
-    status = "Cancelled" if interrupted else "Failed" if counts["Failed"] else "Waiting"
-    if counts["Ready"] == len(slices):
-        status = "Succeeded"
+    status = overall_status(slices)
+    if interrupted and status != "Succeeded":
+        status = "Cancelled"
     if not interrupted:
         _explain(slices)
     if as_json:

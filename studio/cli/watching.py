@@ -116,6 +116,8 @@ class _Progress:
         facts = [spoken_duration(attempt.duration)]
         if not attempt.error and (done := progress_of(attempt.summary, None)):
             facts.insert(0, done)
+        if attempt.mocked_by:
+            facts.insert(0, f"mocked by {attempt.mocked_by}")
         if attempt.was_retried:
             facts.append("will be tried again")
         where = f"{format_time(window.start)}  " if window else ""

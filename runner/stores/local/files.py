@@ -1,9 +1,11 @@
 """The stand-in for stores that hold files: a folder that behaves as Blob storage does."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -60,6 +62,10 @@ class LocalStorage(FolderStore):
             if place.is_file():
                 place.unlink()
                 mirror.prune(self._root, place.parent)
+
+    def set_modified(self, path: str, moment: datetime) -> None:
+        with self._reporting("set the time of", path), self._naming(path) as place:
+            os.utime(place, (moment.timestamp(), moment.timestamp()))
 
     def delete_folder(self, path: str) -> None:
         with self._reporting("delete", path), self._naming(path):

@@ -1,0 +1,1 @@
+"""Answers that stand in for activities, in local mode."""
