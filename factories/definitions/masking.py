@@ -46,13 +46,20 @@ def keep_secrets(
     before, after = secrets_in(stored, catalog), secrets_in(edited, catalog)
     known = {secret.slot: secret for secret in before if secret.value != MASK}
     masks = [secret for secret in after if secret.value == MASK and secret.slot in known]
-    if known.keys() - {secret.slot for secret in after}:
+    if gone := known.keys() - {secret.slot for secret in after}:
         for secret in after:
             if secret.value == MASK and secret.slot not in {each.slot for each in before}:
                 raise secret.node.error(
                     f"This {MASK} has moved, so it is not clear which secret it stands for. "
                     "Type the secret again."
                 )
+        shown = mask(stored, catalog).document
+        texts = [_at(shown, known[slot].node.place.path) for slot in gone]
+        if len(bare := _outside(after, edited, texts)) > len(_outside(before, stored, texts)):
+            raise bare[-1].error(
+                f"This is no longer a secret, so {MASK} would be saved in its place. "
+                "Type the secret again, or undo the change."
+            )
     restored = _replaced(edited, [(secret, known[secret.slot].value) for secret in masks])
     for secret in masks if checks_address else ():
         owner = Node(_at(restored.document, secret.owner.place.path), secret.owner.place)
@@ -62,6 +69,12 @@ def keep_secrets(
                 f"Type it again in place of {MASK}."
             )
     return restored
+
+
+def _outside(secrets: list[Secret], resource: Resource, texts: list[str]) -> list[Node]:
+    """The places that have one of those texts, and hold none of those secrets."""
+    paths = {each.node.place.path for each in secrets}
+    return [n for n in resource.root.walk() if n.value in texts and n.place.path not in paths]
 
 
 def secret_values(resource: Resource, catalog: Catalog) -> set[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from factories.definitions.connection_strings import MASK, split_pairs
 from factories.definitions.errors import DefinitionError
+from factories.definitions.masking import mask
 from factories.definitions.node import Json, Node
 from factories.definitions.resources import Definitions, Kind, Reference, Resource
 from factories.definitions.secret_places import SECRET_KEY
@@ -258,7 +259,8 @@ class Controls:
         return part
 
     def _passed(self, other: Resource | None, values: Node) -> list[Part]:
-        declared = other.properties.get("parameters").members() if other else {}
+        shown = other and mask(other, self.document.catalog)
+        declared = shown.properties.get("parameters").members() if shown else {}
         known = {name.casefold() for name in declared}
         names = [*declared, *(name for name in values.members() if name.casefold() not in known)]
         dynamic = self.having(takes_expressions=True)

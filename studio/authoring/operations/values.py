@@ -64,6 +64,8 @@ def set_value(document: OpenDocument, request: Node) -> None:
         if not text and not request.get("keeps").value:
             remove(document.content, node, tidies=True)
             return
+        if reading.value == "text" and node.is_a("SecureString"):
+            node = node.get("value")
         value = _read(document, node, text, reading.choice(list(_READERS)))
     before = Resource(document.kind, "", copy.deepcopy(document.content))
     put(document.content, node, value)
@@ -83,6 +85,8 @@ def _read(document: OpenDocument, node: Node, text: str, reading: str) -> Json:
         and reading in ("text", "number", "loose")
         and in_settings
         and not is_default
+        # A SecureString is its own wrapper. Inside another, the secret would no longer be one.
+        and not document.at(node.place.path[:-1]).is_a("SecureString")
         # ADF's own studio writes them bare in linked services and triggers.
         and document.kind in (Kind.PIPELINE, Kind.DATASET)
         and is_dynamic(Node(text, node.place), 2)
@@ -125,7 +129,7 @@ def rename_member(document: OpenDocument, request: Node) -> None:
     *way, old = target(document, request).place.path
     holder = document.at(tuple(way))
     if old in holder.members():
-        rename_key(holder, str(old), request.get("value").text())
+        rename_key(holder, str(old), request.get("value").text().strip())
 
 
 @operation("set-pair")
