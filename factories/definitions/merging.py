@@ -36,10 +36,31 @@ def _merge(base: Any, mine: Any, theirs: Any, path: JsonPath) -> Any:
         key: _merge(
             was.get(key, _ABSENT), own.get(key, _ABSENT), other.get(key, _ABSENT), (*path, key)
         )
-        for key in {**own, **other}
+        for key in (_in_order(was, own, other, path) if isinstance(mine, list) else own | other)
     }
     kept = {key: value for key, value in members.items() if value is not _ABSENT}
     return kept if isinstance(mine, dict) else list(kept.values())
+
+
+def _in_order(
+    was: dict[str, Any], own: dict[str, Any], other: dict[str, Any], path: JsonPath
+) -> list[str]:
+    """Columns go by position, so a move is a change, and a new item stays behind its neighbour."""
+    old, mine, theirs = (
+        [key for key in side if key in was and key in own and key in other]
+        for side in (was, own, other)
+    )
+    if old != mine != theirs != old:
+        raise Clash(path)
+    leader, follower = (own, other) if theirs == old else (other, own)
+    keys, at = list(leader), 0
+    for key in follower:
+        if key not in keys:
+            while at < len(keys) and keys[at] not in was and keys[at] not in follower:
+                at += 1
+            keys.insert(at, key)
+        at = keys.index(key) + 1
+    return keys
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -75,7 +75,28 @@ def test_changes_to_different_activities_merge():
     merged = merge(
         activities(A=1, B=1, C=1), activities(A=2, B=1, M=1), activities(T=1, B=3, A=1, C=1)
     )
-    assert merged == activities(A=2, B=3, M=1, T=1)
+    assert merged == activities(T=1, B=3, M=1, A=2)
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "merged"),
+    [
+        ("Abc", "axbc", "Axbc"),
+        ("Abc", "cab", "cAb"),
+        ("cab", "Abc", "cAb"),
+        ("abcm", "abct", "abcmt"),
+    ],
+)
+def test_merged_columns_stand_where_each_side_put_them(mine, theirs, merged):
+    def columns(letters):
+        return {"structure": [{"name": each.lower(), "type": each} for each in letters]}
+
+    assert merge(columns("abc"), columns(mine), columns(theirs)) == columns(merged)
+
+
+def test_two_different_orders_clash():
+    with pytest.raises(Clash):
+        merge(activities(A=1, B=1, C=1), activities(B=1, A=1, C=1), activities(A=1, C=1, B=1))
 
 
 @pytest.mark.parametrize(
