@@ -15,9 +15,11 @@ async function compare() {
     const mine = editor.text;
     // Both sides go through the history, so that neither is lost.
     editor.replace(theirs);
-    editor.rebase(theirs, tag);
     if (settles !== "theirs") editor.replace(mine);
-    await send(settles === "both" ? { op: "merge", base, theirs } : null);
+    const answer = await send(settles === "both" ? { op: "merge", base, theirs } : null);
+    // Unmerged, it would write over theirs.
+    if (settles === "both" && (!answer || answer.refusal)) return;
+    editor.rebase(theirs, tag);
     document.getElementById("save").click();
   });
 }

@@ -15,6 +15,10 @@ let queue = Promise.resolve();
 let pending = 0;
 let typing = null;
 let timer = 0;
+/** The rows that have been renamed since the form was drawn. Its controls still have the old names. */
+let renamedRows = [];
+/** What the forms had renamed, by the text on each side of a rename, so that Undo takes that back too. */
+const originsByText = new Map();
 
 /** Resolves to the server's answer, once it has been applied. With no operation it only redraws. */
 export function send(operation = null) {
@@ -65,7 +69,7 @@ export function tell(message) {
 
 async function exchange(operation) {
   const text = editor.text;
-  const response = await post(design.dataset.url, operation ? { op: JSON.stringify(operation) } : {});
+  const response = await post(design.dataset.url, operation ? { op: JSON.stringify(upToDate(operation)) } : {});
   if (!response) return null;
   const answer = await response.json();
   if (editor.text !== text) return exchange(operation);
@@ -80,13 +84,30 @@ async function exchange(operation) {
   tell(answer.refusal);
   if (answer.change && !editor.hasAttribute("readonly")) editor.apply(answer.change);
   editor.keep(answer.withoutSecrets ?? editor.text);
+  if (operation?.op.startsWith("rename-") && answer.change) noteRename(operation, text, answer);
   form.elements.selection.value = answer.selection;
   // The views of an earlier step would only flicker.
   if (pending === 1) await draw(answer.html, { keepsTyping: Boolean(operation) && !answer.refusal });
   return answer;
 }
 
+function noteRename(operation, textBefore, answer) {
+  if (operation.op !== "rename-activity") renamedRows.push([upToDate(operation).path, operation.value.trim()]);
+  for (const [text, chosen] of [[textBefore, selection()], [editor.text, JSON.parse(answer.selection)]]) {
+    originsByText.set(text, { origins: chosen.origins, origins_tag: chosen.origins_tag });
+  }
+}
+
+function upToDate(operation) {
+  let { path } = operation;
+  for (const [row, name] of path ? renamedRows : []) {
+    if (row.every((step, index) => step === path[index])) path = path.with(row.length - 1, name);
+  }
+  return { ...operation, path };
+}
+
 async function draw(html, { keepsTyping }) {
+  renamedRows = [];
   await htmx.swap({ text: html, target: design, swap: "innerMorph", sourceElement: design });
   // A control that has been touched no longer follows its attributes by itself.
   for (const control of design.querySelectorAll("input[data-op], textarea[data-op], option")) {
@@ -133,6 +154,7 @@ const showsJson = () => localStorage.getItem("shows JSON") === "true" || !design
 
 form.addEventListener("input", ({ target }) => {
   if (!target.matches(":is(input:not([type=checkbox]), textarea)[data-op]")) return;
+  if (typing !== target) flush();
   clearTimeout(timer);
   typing = target;
   if (!("waits" in target.dataset) && target.value) timer = setTimeout(flush, MILLISECONDS_OF_TYPING);
@@ -142,6 +164,9 @@ form.addEventListener("change", ({ target }) => {
   if (target === typing) flush();
   else if (target.matches(":is(select, [type=checkbox])[data-op]")) sendControl(target);
 });
+
+// There is no change event if the text is again as it was, though a part of it may have been sent.
+form.addEventListener("focusout", ({ target }) => target === typing && target.isConnected && flush());
 
 form.addEventListener("submit", (event) => event.preventDefault());
 
@@ -194,6 +219,7 @@ document.addEventListener("keydown", async (event) => {
 
 let redrawing = 0;
 editor.addEventListener("edited", ({ detail }) => {
+  form.elements.selection.value = JSON.stringify({ ...selection(), ...originsByText.get(editor.text) });
   clearTimeout(redrawing);
   redrawing = setTimeout(send, detail.isTyped ? 300 : 0);
 });

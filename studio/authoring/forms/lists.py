@@ -58,6 +58,8 @@ def named_rows(
         data = {"value": name, "op": op(rename, member.place.path), "waits": True}
         title = Part("text", member.place.path, "Name", data=data, takes_findings=False)
         lines.append(row(member, [title, *cells(member)], name))
+        for number, each in enumerate(lines[-1].walk()):
+            each.position = (*node.place.path, len(lines), number)
     return rows(node, label, help, lines, op("add-member", node.place.path, stem=stem, value=new))
 
 

@@ -29,6 +29,8 @@ class Part:
     """What else its template needs."""
     findings: list[Finding] = field(default_factory=list)
     takes_findings: bool = True
+    position: JsonPath = ()
+    """If set, its id comes from this. A control keeps the focus only while it keeps its id."""
 
     @property
     def template_name(self) -> str:
@@ -36,10 +38,8 @@ class Part:
 
     @property
     def id(self) -> str:
-        return (
-            "f"
-            + hashlib.sha256(repr((self.template, self.path, self.label)).encode()).hexdigest()[:10]
-        )
+        identity = (self.template, self.position or (self.path, self.label))
+        return "f" + hashlib.sha256(repr(identity).encode()).hexdigest()[:10]
 
     @property
     def path_json(self) -> str:
