@@ -16,7 +16,7 @@ from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[\d.,'’ \u00a0\u202f]*\d)?")
-_CODE = re.compile(r"\+.*|0\d.*|\d{10,}|\d+ [\d ]+")
+_CODE = re.compile(r"\+.*|-?0\d.*|\d{10,}|\d+ [\d ]+|\d+(?:\.[012]\d\d){3}")
 _NAME_OF_A_CODE = re.compile(r"(?i)zip|post_? ?code|postal|plz|phone|mobile|fax|code$|sku|iban")
 _NUMERIC_DATE = re.compile(r"\d\d?([-/.]) ?\d\d?[-/.] ?(\d{4}|\d\d)\b.*")
 _ZONED = re.compile(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)$")

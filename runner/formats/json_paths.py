@@ -43,7 +43,7 @@ class JsonPath:
         return cls(tuple(steps), from_root)
 
     def __str__(self) -> str:
-        steps = (f"['{step}']" if isinstance(step, str) else f"[{step}]" for step in self.steps)
+        steps = (f"[{_quoted(step) if isinstance(step, str) else step}]" for step in self.steps)
         return "$" * self.from_root + "".join(steps) or "[]"
 
     @property
@@ -71,6 +71,10 @@ class JsonPath:
             elif step:
                 return MISSING
         return value
+
+
+def _quoted(key: str) -> str:
+    return "'" + key.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _alike(members: dict[str, Any], name: str) -> Any:

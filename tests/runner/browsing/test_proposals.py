@@ -35,6 +35,8 @@ def test_a_layout_is_proposed_from_a_sample(data, expected):
         ("Zip", ["10115"], "String"),
         ("n", ["12345678901234567"], "String"),
         ("n", ["+4930123"], "String"),
+        ("n", ["-007"], "String"),
+        ("n", ["192.168.100.200"], "String"),
         ("n", ["12E3"], "String"),
         ("n", ["0.50", "5.00"], "Decimal"),
         ("n", ["1,5", "1.234,56"], "Decimal de-DE"),

@@ -199,3 +199,11 @@ def test_a_file_on_the_web_goes_to_postgresql(world, wizard, client, web, postgr
     wizard.choose("source", "Web", path="").choose("sink", "Db", table="new", new_table="t")
     run(world, wizard.create(world))
     assert select(client, "SELECT n + 1, at FROM t") == [["2.5", "2024-03-04T10:00:00+00:00"]]
+
+
+def test_json_keys_with_quotes_and_backslashes_keep_their_values(stores, world, wizard, client):
+    stores()
+    world.put("in/odd.json", json.dumps({"it's": "a", "in\\out": "b", "x": {"l'an": "c"}}))
+    wizard.choose("source", "Lake", path="in/odd.json")
+    run(world, wizard.choose("sink", "Db", table="new", new_table="odd").create(world))
+    assert select(client, "SELECT [it's], [in\\out], [x_l'an] FROM odd") == [["a", "b", "c"]]
