@@ -23,8 +23,13 @@ if TYPE_CHECKING:
 def mocks_that_may_answer(run: PipelineRun, activity: Activity) -> list["Mock"]:
     if run.environment != LOCAL or run.purpose == Purpose.CHECK:
         return []
-    mocks = mocks_for(local_folders(run.factory))
+    mocks = mocks_for(local_folders(run.factory), with_pins=_heeds_pins(run))
     return [each for each in mocks if each.may_answer(run.pipeline_name, activity)]
+
+
+def _heeds_pins(run: PipelineRun) -> bool:
+    """Whoever runs one activity alone wants it to run."""
+    return run.purpose == Purpose.DEBUG and not run.only_activity
 
 
 def first_to_answer(

@@ -84,7 +84,7 @@ def _check_activity(
         yield f"is no activity of '{pipeline.name}'.{advice}"
         return
     rows = ActivityRun.objects.filter(run__pipeline_name=place[0], name=place[1])
-    attempts = sorted(rows.exclude(run__purpose=Purpose.CHECK).select_related("run"), key=_order)
+    attempts = sorted(rows.exclude(run__purpose=Purpose.CHECK).select_related("run"), key=order_of)
     runs = [each for each in attempts if not each.was_retried]
     if isinstance(expected, list):
         if len(expected) != len(runs):
@@ -99,11 +99,11 @@ def _check_activity(
         yield from (which + fault for fault in _check_attempt(wanted, attempt, mask))
 
 
-def _order(attempt: ActivityRun) -> tuple[float, ...]:
+def order_of(attempt: ActivityRun) -> tuple[float, ...]:
     """By slice, then by its place in each container and caller around it."""
     container, _, index = attempt.scope.partition("/")
     if around := container or attempt.run.parent_attempt_id:
-        outer = _order(ActivityRun.objects.select_related("run").defer(*BULKY).get(pk=around))
+        outer = order_of(ActivityRun.objects.select_related("run").defer(*BULKY).get(pk=around))
     else:
         outer = (attempt.run.window_start.timestamp() if attempt.run.window_start else 0,)
     return (*outer, int(index or 0), attempt.position)

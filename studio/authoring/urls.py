@@ -3,7 +3,7 @@ from django.urls import path
 from studio.access.roles import Role
 from studio.access.rules import allow
 from studio.authoring import actions, arranging, conflicts, desk, finding, plan, views
-from studio.authoring.canvas import debug_views
+from studio.authoring.canvas import debug_keeping, debug_views
 from studio.authoring.data import views as data
 from studio.authoring.expressions import views as builder
 
@@ -57,6 +57,16 @@ urlpatterns = [
         "debug/<uuid:run_id>/alone/",
         allow(POST=(Role.CONTRIBUTOR, debug_views.alone)),
         name="debug-alone",
+    ),
+    path(
+        "debug/<uuid:run_id>/pin/",
+        allow(POST=(Role.CONTRIBUTOR, debug_keeping.pin)),
+        name="debug-pin",
+    ),
+    path(
+        "debug/<uuid:run_id>/test/",
+        allow(POST=(Role.CONTRIBUTOR, debug_keeping.save_test)),
+        name="debug-test",
     ),
     # These two store nothing.
     path("search/", allow(POST=(Role.READER, finding.hits)), name="search"),

@@ -68,3 +68,32 @@ def test_a_run_pauses_in_a_parallel_loop_and_outlives_the_server(headrace, page,
     pane.get_by_role("button", name="Run only this").click()
     expect(inspected).to_contain_text("saw <b>Rye</b>; saw Ely")
     studio.photograph("debug-alone")
+
+
+def test_an_output_is_pinned_and_the_run_is_saved_as_a_test(headrace, page, studio):
+    def debug(words):
+        studio.press("Debug")
+        expect(page.locator('.box[data-name="Load trips"]')).to_contain_text(words)
+        expect(pane.get_by_role("status")).to_have_text("Succeeded")
+
+    folder = headrace.example("bike-hire")
+    page.goto(headrace.serve(folder, "--local")[1])
+    studio.go("Author")
+    studio.follow("LoadTrips")
+    pane = page.get_by_role("region", name="Debug run")
+    debug("120 rows")
+    studio.press("Save as a test")
+    expect(pane).to_contain_text("Saved tests/LoadTrips-1.yaml")
+    page.locator('.box[data-name="Load trips"]').click()
+    studio.press("Pin this output")
+    expect(pane).to_contain_text("Load trips is pinned")
+
+    trips = folder / "local/storage/bikelake/landing/trips.csv"
+    trips.write_text("".join(trips.read_text().splitlines(keepends=True)[:4]))
+    debug("mocked")
+    studio.photograph("debug-pinned")
+    pane.get_by_role("button", name="Unpin Load trips").click()
+    expect(pane).not_to_contain_text("is pinned")
+    debug("3 rows")
+    [result] = headrace.json("test", folder, "-k", "LoadTrips-1", status=1)["tests"]
+    assert "'Load trips' output.rowsCopied: expected 120, found 3" in result["message"]

@@ -109,10 +109,18 @@ async function runAlone({ dataset }) {
   refresh();
 }
 
+async function keep({ dataset: { keeps, ...fields } }) {
+  const answer = await (await post(keeps, fields))?.json();
+  if (answer) tell(answer.refusal);
+  if (answer?.file) pane.querySelector(".kept").textContent = `Saved ${answer.file}`;
+  refresh();
+}
+
 pane.addEventListener("click", async ({ target }) => {
   const button = target.closest("button");
   if (button?.id === "close-pane") close();
   else if (button?.id === "run-alone") runAlone(button);
+  else if (button?.dataset.keeps) keep(button);
   else if (button?.dataset.goesTo) goTo(button);
   else if (button?.dataset.resumes) resume(button);
   else if (button?.dataset.cancels) post(button.dataset.cancels).then(refresh);

@@ -1,20 +1,26 @@
 """What the pane beside the canvas shows of a debug run, and the colours that it gives the boxes."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
+from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import dump_document
 from factories.definitions.node import Json
 from runner.engine.decide import Status
+from runner.engine.plan import plan_of
+from runner.environments import LOCAL, local_folders
+from runner.errors import Failure
 from runner.history import detail_of
 from runner.history.card import Line
 from runner.history.debugging import Pause, Viewpoint, pauses_of
 from runner.history.scopes import NOT_BEGUN, Step
-from runner.models import PipelineRun, Purpose
+from runner.mocks.pins import pinned_in
+from runner.models import ActivityRun, PipelineRun, Purpose
 from studio.wording import counted, spoken_duration
 
 MOST_CHARACTERS = 20_000
@@ -59,8 +65,31 @@ def pane_of(run: PipelineRun, look: Look, alone: PipelineRun | None = None) -> d
         "step": step,
         "line": attempt and Line(attempt),
         "pause": pause,
+        **(_keeping(run, attempt) if run.environment == LOCAL else {}),
         **(_inspection(viewpoint, look.chosen) if pause else {}),
     }
+
+
+def _keeping(run: PipelineRun, chosen: ActivityRun | None) -> dict[str, Any]:
+    pinned = []
+    # The activities that such a fault fails tell of it.
+    with suppress(DefinitionError, Failure):
+        pinned = pinned_in(local_folders(run.factory), run.pipeline_name)
+    return {
+        "pinned": pinned,
+        "can_be_pinned": chosen and chosen.name not in pinned and can_be_pinned(chosen),
+        "can_be_a_test": run.factory.folder and run.status in (Status.SUCCEEDED, Status.FAILED),
+    }
+
+
+def can_be_pinned(attempt: ActivityRun) -> bool:
+    """A control activity does more than give its output, and in a loop each output differs."""
+    plan = plan_of(attempt.run)
+    name, is_in_a_loop = attempt.name, False
+    while name := plan.container_of.get(name, ""):
+        is_in_a_loop |= any(map(plan.activities[name].node.is_a, ("ForEach", "Until")))
+    gives_only_output = attempt.first_claimed_at or attempt.type_name.lower() == "executepipeline"
+    return attempt.status == Status.SUCCEEDED and bool(gives_only_output) and not is_in_a_loop
 
 
 def _depth(containers: list[str], name: str) -> int:
@@ -85,6 +114,8 @@ def _state(step: Step, held: set[UUID]) -> tuple[str, str]:
     if attempt.pk in held:
         return "Paused", "Paused inside" if inner else "Paused"
     words = _WORDS.get(step.status, step.status)
+    if attempt.mocked_by:
+        return step.status, f"{words} · mocked"
     if inner and inner.loop.items_key and not attempt.ended_at:
         return step.status, f"{inner.ended_count:,} of {inner.loop.count:,} done"
     if isinstance(rows := attempt.summary.get("rowsCopied"), int) and not attempt.error:

@@ -22,20 +22,20 @@ from studio.monitoring.runs import find_run
 
 
 def pane(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    run, alone_id = _debug_run(factory, run_id), request.GET.get("alone")
-    alone = _debug_run(factory, _identifier(alone_id)) if alone_id else None
+    run, alone_id = debug_run(factory, run_id), request.GET.get("alone")
+    alone = debug_run(factory, identifier(alone_id)) if alone_id else None
     context = pane_of(run, _look(request.GET.get("look")), alone)
     return render(request, "authoring/canvas/debug_pane.html", {"factory": factory, **context})
 
 
 def breakpoints(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    set_breakpoints(_debug_run(factory, run_id).pk, request.POST.getlist("breakpoint"))
+    set_breakpoints(debug_run(factory, run_id).pk, request.POST.getlist("breakpoint"))
     return JsonResponse({})
 
 
 def resume(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    run, steps = _debug_run(factory, run_id), "steps" in request.POST
-    go_on(run.pk, list(map(_identifier, request.POST.get("attempts", "").split())), steps=steps)
+    run, steps = debug_run(factory, run_id), "steps" in request.POST
+    go_on(run.pk, list(map(identifier, request.POST.get("attempts", "").split())), steps=steps)
     audit(
         request, factory, "stepped" if steps else "continued", f"{run.pipeline_name}, run {run.pk}"
     )
@@ -43,7 +43,7 @@ def resume(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse
 
 
 def alone(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
-    earlier, look = _debug_run(factory, run_id), _look(request.POST.get("look"))
+    earlier, look = debug_run(factory, run_id), _look(request.POST.get("look"))
     draft, person = draft_of(request, factory), request.user.get_username()
     try:
         pipeline = Pipeline.of(draft.definitions().require(Kind.PIPELINE, earlier.pipeline_name))
@@ -55,14 +55,14 @@ def alone(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
     return JsonResponse({"alone": run.pk})
 
 
-def _debug_run(factory: Factory, run_id: UUID) -> PipelineRun:
+def debug_run(factory: Factory, run_id: UUID) -> PipelineRun:
     run = find_run(factory, run_id)
     if run.purpose != Purpose.DEBUG:
         raise Http404
     return run
 
 
-def _identifier(text: str) -> UUID:
+def identifier(text: str) -> UUID:
     try:
         return UUID(text)
     except ValueError:

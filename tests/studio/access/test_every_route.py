@@ -27,6 +27,7 @@ LEAST_ROLE = {
         GET,PUT,PATCH,POST,DELETE:api-unknown GET:metrics
     """,
     Role.READER: """
+        GET:transfer GET:export
         POST:search POST:where-used GET:unpublished GET:version
         GET:debug-pane GET:dashboard GET:alerts POST:apply-edit
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
@@ -47,12 +48,13 @@ LEAST_ROLE = {
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
+        POST:import
         POST:validate-ahead POST:folders POST:move POST:clone GET,POST:restore
         GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
         GET,POST:copy-data GET:gallery GET,POST:use-template
         POST:browse-data POST:preview-data POST:import-schema POST:import-mapping
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
-        POST:debug-breakpoints POST:debug-resume POST:debug-alone
+        POST:debug-breakpoints POST:debug-resume POST:debug-alone POST:debug-pin POST:debug-test
         GET,POST:active-period GET,POST:event-keys
         POST:json-keys POST:compare POST:expression POST:expression-value
         POST:expression-completions
