@@ -1,5 +1,6 @@
 """What was made of a folder's files, kept for as long as each file stays as it is."""
 
+import errno
 import os
 import time
 from collections.abc import Callable
@@ -13,8 +14,10 @@ _SETTLING_SECONDS = 3
 
 
 class FileCache(Generic[T]):
-    def __init__(self, folder: Path, make: Callable[[Path, bytes | OSError], T]) -> None:
-        self._folder, self._make = folder, make
+    def __init__(
+        self, folder: Path, make: Callable[[Path, bytes | OSError], T], largest: int
+    ) -> None:
+        self._folder, self._make, self._largest = folder, make, largest
         self._known: dict[str, tuple[object, bytes | None, Path, T]] = {}
 
     def read(self) -> list[tuple[Path, T]]:
@@ -35,6 +38,8 @@ class FileCache(Generic[T]):
             stamp = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
             if last and last[0] == stamp:
                 return last
+            if facts.st_size > self._largest:
+                raise OSError(errno.EFBIG, f"it is over {self._largest // 2**20} MB")
             data = file.read_bytes()
         except OSError as error:
             return None, None, file, self._make(file, error)

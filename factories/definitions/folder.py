@@ -1,18 +1,17 @@
-"""A factory as a folder in ADF's git layout."""
+"""A factory as a folder: ADF's git layout, or a version 1 project in any layout."""
 
 import tomllib
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
-from factories.definitions.file_cache import FileCache
-from factories.definitions.json_text import JsonSyntaxError, decode, parse_document
-from factories.definitions.names import named_resource
+from factories.definitions.json_files import DISK, JsonFile, Tree, folders_named
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource, remembered
+from factories.definitions.shapes import kind_in, kind_of, may_be_a_resource
 from factories.definitions.views import Pipeline
 
 # The publish branch has a globalParameters folder too, which holds no resources.
@@ -21,7 +20,8 @@ _KIND_OF_FOLDER = {
     **{kind.casefold() + plural: kind for kind in _FILED for plural in ("", "s")},
     "tables": Kind.DATASET,
 }
-_FACTORY_FILES = "[Ff]actory/[!.]*.json"
+NO_RESOURCES_IN = frozenset({"local", "tests", "templates", "bin", "obj", "node_modules"})
+"""Fixtures, tests, ADF's own gallery and the copies that a build makes."""
 
 
 class UnreadableFactory(Exception):
@@ -42,6 +42,14 @@ class FactoryFolder:
     files: dict[str, Path]
     """By resource key."""
     broken: list[BrokenFile]
+    packed: Path | None = None
+    """The template or zip that it was read from, which cannot be edited. It is in `path`."""
+    notes: list[str] = field(default_factory=list)
+    """What a person should know of how it was read."""
+
+    @property
+    def source(self) -> Path:
+        return self.packed or self.path
 
     def file_for(self, resource: Resource) -> Path:
         """The file that holds the resource, or else the one that should."""
@@ -49,37 +57,82 @@ class FactoryFolder:
             return self.files[resource.key]
         if resource.kind is Kind.GLOBAL_PARAMETERS:
             return _file_for_global_parameters(self.path)
-        folders = (folder for folder, kind in _kind_folders(self.path) if kind is resource.kind)
-        return next(folders, self.path / resource.kind) / f"{resource.name}.json"
+        return self.folder_for(resource.kind) / f"{resource.name}.json"
+
+    def folder_for(self, kind: Kind) -> Path:
+        named = kind_folders(self.path)
+        if found := [folder for folder, holds in named if holds is kind]:
+            return found[0]
+        # A project with a layout of its own keeps to it.
+        filed = {folder for folder, _ in named}
+        places: dict[Kind, Path] = {
+            each.kind: self.files[each.key].parent
+            for each in self.definitions
+            if each.kind is not Kind.GLOBAL_PARAMETERS
+        }
+        if places and filed.isdisjoint(places.values()):
+            return places.get(kind, self.path)
+        return self.path / kind
 
 
-def read_folder(path: Path, *, if_unclear: AdfVersion = 2) -> FactoryFolder:
+def read_folder(path: Path, *, if_unclear: AdfVersion = 2, tree: Tree = DISK) -> FactoryFolder:
     """One broken file is reported, and the rest still open."""
-    if not path.is_dir():
+    if tree is DISK and not path.is_dir():
         fault = "is not a folder" if path.exists() else "does not exist"
         raise UnreadableFactory(
             f"{path} {fault}. Name the folder that holds pipeline/, dataset/ and linkedService/."
         )
-    resources: list[Resource] = []
-    files: dict[str, Path] = {}
-    broken: list[BrokenFile] = []
-    for folder, kind in _kind_folders(path):
-        for file, found in _cache_of(folder, kind).read():
-            if isinstance(found, DefinitionError):
-                broken.append(BrokenFile(kind, file, found))
-            elif twin := files.get(found.key):
-                message = f"{twin.name} already has the name '{found.name}'. Names ignore case."
-                error = DefinitionError(Place(f"{kind}/{file.stem}", ("name",)), message)
-                broken.append(BrokenFile(kind, file, error))
-            else:
-                resources.append(found)
-                files[found.key] = file
-    if shared := _global_parameters(path, broken):
+    try:
+        found = [
+            (kind_in(kind, file), file)
+            for folder, kind in kind_folders(path, tree)
+            for file in tree.files(folder)
+        ]
+        resources, files, broken = gather((k, f.path, f.resource(k)) for k, f in found)
+        # Beside ADF's git layout, other files are no part of the factory.
+        if not resources or adf_version_of(resources, 1) == 1:
+            found += _loose_files(path, tree)
+            resources, files, broken = gather((k, f.path, f.resource(k)) for k, f in found)
+        shared = _global_parameters(path, tree, broken)
+    except OSError as error:
+        raise UnreadableFactory(f"{error.filename} cannot be read: {error.strerror}.") from None
+    if shared:
         resources.append(shared[1])
         files[shared[1].key] = shared[0]
     return FactoryFolder(
-        path, Definitions(_adf_version(resources, if_unclear), resources), files, broken
+        path, Definitions(adf_version_of(resources, if_unclear), resources), files, broken
     )
+
+
+def gather(
+    readings: Iterable[tuple[Kind, Path, Resource | DefinitionError]],
+) -> tuple[list[Resource], dict[str, Path], list[BrokenFile]]:
+    """The resources, their files by key, and the faults. Of two namesakes, the first opens."""
+    resources: list[Resource] = []
+    files: dict[str, Path] = {}
+    broken: list[BrokenFile] = []
+    for kind, file, found in readings:
+        if isinstance(found, DefinitionError):
+            broken.append(BrokenFile(kind, file, found))
+        elif twin := files.get(found.key):
+            message = f"{twin.name} already has the name '{found.name}'. Names ignore case."
+            error = DefinitionError(Place(f"{kind}/{file.stem}", ("name",)), message)
+            broken.append(BrokenFile(kind, file, error))
+        else:
+            resources.append(found)
+            files[found.key] = file
+    return resources, files, broken
+
+
+def has_git_layout(path: Path, tree: Tree = DISK) -> bool:
+    """Other projects have folders called pipelines or datasets too, so what they hold counts."""
+    files = (file for folder, _ in kind_folders(path, tree) for file in tree.files(folder))
+    return any(map(may_be_a_resource, files))
+
+
+def folder_of(source: Path) -> Path:
+    """Where a factory keeps `local/` and `headrace.toml`: beside it, if it is one file."""
+    return source.parent if source.is_file() else source
 
 
 def read_culture(path: Path) -> str | None:
@@ -99,30 +152,41 @@ def read_culture(path: Path) -> str | None:
     return culture
 
 
-def _kind_folders(path: Path) -> list[tuple[Path, Kind]]:
-    return [
-        (folder, _KIND_OF_FOLDER[folder.name.casefold()])
-        for folder in sorted(path.iterdir())
-        if folder.is_dir() and folder.name.casefold() in _KIND_OF_FOLDER
-    ]
+def kind_folders(path: Path, tree: Tree = DISK) -> list[tuple[Path, Kind]]:
+    plain = (
+        (each, "".join(filter(str.isalpha, each.name.casefold()))) for each in tree.folders(path)
+    )
+    return [(folder, _KIND_OF_FOLDER[name]) for folder, name in plain if name in _KIND_OF_FOLDER]
 
 
-def _global_parameters(path: Path, broken: list[BrokenFile]) -> tuple[Path, Resource] | None:
+def _loose_files(path: Path, tree: Tree) -> Iterator[tuple[Kind, JsonFile]]:
+    filed = {folder for folder, _ in kind_folders(path, tree)}
+    others = (each for each in tree.folders(path) if each.name.casefold() not in NO_RESOURCES_IN)
+    for folder in (path, *(each for each in others if each not in filed)):
+        with suppress(PermissionError):
+            yield from ((kind, file) for file in tree.files(folder) if (kind := kind_of(file)))
+
+
+def factory_files(path: Path, tree: Tree = DISK) -> list[JsonFile]:
+    return [file for folder in folders_named("factory", path, tree) for file in tree.files(folder)]
+
+
+def _global_parameters(
+    path: Path, tree: Tree, broken: list[BrokenFile]
+) -> tuple[Path, Resource] | None:
     """They are kept in `factory/NAME.json`. Among several, only the folder's namesake counts."""
     found = []
-    for file in sorted(path.glob(_FACTORY_FILES)):
-        place = Place(f"{Kind.GLOBAL_PARAMETERS}/{file.stem}")
+    for file in factory_files(path, tree):
+        place = Place(f"{Kind.GLOBAL_PARAMETERS}/{file.path.stem}")
         try:
-            values = (
-                Node(_document(_bytes_of(file), place), place)
-                .get("properties")
-                .get("globalParameters")
-            )
+            if file.fault:
+                raise DefinitionError(place, file.fault)
+            values = Node(file.document, place).get("properties").get("globalParameters")
             if values.members() or values.present:
                 document: JsonObject = {"name": "default", "properties": values.value}
-                found.append((file, Resource(Kind.GLOBAL_PARAMETERS, "default", document)))
+                found.append((file.path, Resource(Kind.GLOBAL_PARAMETERS, "default", document)))
         except DefinitionError as error:
-            broken.append(BrokenFile(Kind.GLOBAL_PARAMETERS, file, error))
+            broken.append(BrokenFile(Kind.GLOBAL_PARAMETERS, file.path, error))
     found = [each for each in found if each[1].properties.value] or found
     if len(found) > 1:
         found = [each for each in found if each[0].stem.casefold() == path.name.casefold()]
@@ -130,45 +194,14 @@ def _global_parameters(path: Path, broken: list[BrokenFile]) -> tuple[Path, Reso
 
 
 def _file_for_global_parameters(path: Path) -> Path:
-    files = sorted(path.glob(_FACTORY_FILES))
+    files = [file.path for file in factory_files(path)]
     if len(files) > 1:
         named = (file for file in files if file.stem.casefold() == path.name.casefold())
         return next(named, files[0].with_name(f"{path.name}.json"))
     return files[0] if files else path / "factory" / f"{path.name}.json"
 
 
-@lru_cache(maxsize=32)
-def _cache_of(folder: Path, kind: Kind) -> FileCache[Resource | DefinitionError]:
-    def read_resource(file: Path, data: bytes | OSError) -> Resource | DefinitionError:
-        place = Place(f"{kind}/{file.stem}")
-        try:
-            return named_resource(kind, _document(data, place), place)
-        except DefinitionError as error:
-            return error
-
-    return FileCache(folder, read_resource)
-
-
-def _bytes_of(file: Path) -> bytes | OSError:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        return error
-
-
-def _document(data: bytes | OSError, place: Place) -> JsonObject:
-    if isinstance(data, OSError):
-        raise DefinitionError(place, f"The file cannot be read: {data.strerror}.")
-    try:
-        return parse_document(decode(data))
-    except JsonSyntaxError as error:
-        raise DefinitionError(place, str(error)) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise DefinitionError(place, f"Line {line} is not UTF-8. Save the file as UTF-8.") from None
-
-
-def _adf_version(resources: list[Resource], otherwise: AdfVersion) -> AdfVersion:
+def adf_version_of(resources: list[Resource], otherwise: AdfVersion) -> AdfVersion:
     """By a majority, so that one odd file is blamed for itself and not the others for it."""
     votes = Counter(filter(None, map(_version_by_its_signs, resources)))
     return otherwise if votes[1] == votes[2] else 1 if votes[1] > votes[2] else 2
@@ -179,7 +212,11 @@ def _version_by_its_signs(resource: Resource) -> AdfVersion | None:
     # A document of the wrong shape gives no sign. Validate reports it.
     with suppress(DefinitionError):
         if resource.kind is Kind.DATASET:
-            return 1 if isinstance(resource.properties.get("linkedServiceName").value, str) else 2
+            properties = resource.properties
+            is_sliced = properties.get("availability").present
+            return (
+                1 if is_sliced or isinstance(properties.get("linkedServiceName").value, str) else 2
+            )
         if resource.kind is Kind.PIPELINE and (activities := Pipeline.of(resource).activities):
             outputs = (output for activity in activities for output in activity.outputs)
             return 1 if any(output.node.get("name").present for output in outputs) else 2

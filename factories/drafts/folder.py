@@ -25,13 +25,17 @@ from factories.sealing import seal, unseal
 from factories.versions import published_definitions, published_ids, revealed, store_revisions
 
 
-def open_folder(folder: FactoryFolder) -> Factory:
-    """The factory that holds this folder's history, made on first use. It starts nothing."""
+def open_folder(folder: FactoryFolder, source: Path | None = None) -> Factory:
+    """The factory that holds this folder's history, made on first use. It starts nothing.
+
+    Its draft is read from `source`, which may be a template or a zip in that folder.
+    """
+    source = source or folder.path
     with writing():
-        factory = Factory.objects.filter(folder=str(folder.path)).first()
+        factory = Factory.objects.filter(folder=str(source)).first()
         if factory is None:
-            name = _free_name(folder.path.name)
-            factory = Factory(name=name, key=name.lower(), folder=str(folder.path))
+            name = _free_name(source.stem if source == folder.packed else source.name)
+            factory = Factory(name=name, key=name.lower(), folder=str(source))
         _follow_folder(factory, folder)
     return factory
 
@@ -94,7 +98,14 @@ class FolderDraft(Draft):
         self._reading: _Reading | None = self._read()
 
     def _read(self) -> _Reading:
-        folder = read_folder(Path(self.factory.folder), if_unclear=self.factory.version_of_adf)
+        source = Path(self.factory.folder)
+        if source.is_file():
+            # `run` uses this module too, and starts sooner without that one.
+            from factories.definitions.sources import read_packed
+
+            folder = read_packed(source, self.catalog)
+        else:
+            folder = read_folder(source, if_unclear=self.factory.version_of_adf)
         _follow_folder(self.factory, folder)
         sealed = dict(self._kept.values_list("resource_key", "sealed_document"))
         resources = (
@@ -167,7 +178,7 @@ class FolderDraft(Draft):
         return self._now.folder.broken
 
     def text(self, resource: Resource) -> str:
-        file = self._now.folder.files.get(resource.key)
+        file = None if self._now.folder.packed else self._now.folder.files.get(resource.key)
         return read_text(file) if file and self._is_verbatim(resource) else super().text(resource)
 
     def _is_verbatim(self, resource: Resource) -> bool:
@@ -177,6 +188,11 @@ class FolderDraft(Draft):
 
     def _store(self, writes: list[Write]) -> None:
         folder = self._now.folder
+        if folder.packed:
+            raise DraftError(
+                f"This factory is read from {folder.packed.name}, which cannot be edited here. "
+                "`headrace import` makes a folder of it."
+            )
         replaced = [write.replacing for write in writes if write.replacing]
         texts: dict[Path, str | None] = {}
         for old in replaced:

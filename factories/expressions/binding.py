@@ -160,10 +160,12 @@ def _fill_partitions(settings: Node, window: Window) -> Json:
     members = {key: member.value for key, member in settings.members().items()}
     for partition in settings.get("partitionedBy").items():
         spec = partition.get("value")
-        edge = spec.get("date").choice(("SliceStart", "SliceEnd"))
+        edge = spec.get("date").choice(("SliceStart", "SliceEnd", "WindowStart", "WindowEnd"))
         pattern = spec.get("format")
         try:
-            text = format_date(window.start if edge == "SliceStart" else window.end, pattern.text())
+            text = format_date(
+                window.start if edge.endswith("Start") else window.end, pattern.text()
+            )
         except ValueError as error:
             raise pattern.error(str(error)) from None
         placeholder = re.compile(re.escape("{" + partition.get("name").text() + "}"), re.IGNORECASE)

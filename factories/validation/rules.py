@@ -16,6 +16,7 @@ from factories.expressions.binding import Scope, bind, is_dynamic
 from factories.validation import (
     expression_rules,
     flow_rules,
+    gap_rules,
     order_rules,
     parameter_rules,
     slice_rules,
@@ -43,6 +44,7 @@ def check_resource(resource: Resource, definitions: Definitions, catalog: Catalo
         found.append(Finding.of(Unsupported(resource.root.place, f"{resource.kind.label}s")))
     if definitions.adf_version == 2:
         found += collect(_check_version_2(resource))
+    found = gap_rules.with_gaps(found, resource, definitions)
     secrets = secret_values(resource, catalog) if found else set()
     return [replace(f, message=strike(f.message, secrets)) for f in dict.fromkeys(found)]
 
@@ -116,6 +118,12 @@ def _is_dynamic(node: Node, place: Place, adf_version: AdfVersion) -> bool:
 def _check_dataset(
     dataset: Dataset, definitions: Definitions, catalog: Catalog
 ) -> Iterator[Finding]:
+    location = dataset.node.get("location")
+    if location.present and not dataset.node.get("type").present:
+        raise location.error(
+            "This is the form of ADF's 2014 preview, which its release dropped. Give 'type' and "
+            "'linkedServiceName' in 'properties', and the rest of 'location' in 'typeProperties'."
+        )
     yield from collect(_check_type(dataset, definitions, catalog))
     if not dataset.linked_service.node.present:
         raise dataset.linked_service.node.error("'linkedServiceName' is missing.")

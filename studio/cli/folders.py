@@ -2,22 +2,48 @@
 
 from pathlib import Path
 
-from factories.definitions.folder import FactoryFolder, UnreadableFactory, read_culture, read_folder
+from factories.definitions.folder import (
+    FactoryFolder,
+    UnreadableFactory,
+    has_git_layout,
+    read_culture,
+    read_folder,
+)
 from factories.definitions.resources import Kind, Resource
-from studio.cli.output import CommandError
+from studio.cli.output import CommandError, note
 
 
 def open_factory(path: Path, *, may_be_empty: bool = False) -> FactoryFolder:
     try:
-        folder = read_folder(path)
-        read_culture(path)
+        folder = read_folder(path) if path.is_dir() and has_git_layout(path) else _search(path)
+        read_culture(folder.path)
     except UnreadableFactory as error:
         raise CommandError(str(error)) from None
-    if not (folder.files or folder.broken or may_be_empty):
-        raise CommandError(
-            f"{path} holds no factory: there is no JSON in pipeline/, dataset/ or linkedService/."
-        )
+    except OSError as error:
+        raise CommandError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    if folder.packed or not may_be_empty:
+        require_resources(folder)
     return folder
+
+
+def _search(path: Path) -> FactoryFolder:
+    # Most commands name a folder in the git layout, and start sooner without this.
+    from factories.definitions.sources import read_source
+
+    folder = read_source(path).folder
+    if folder.source != path:
+        note(f"The factory is {folder.source}.")
+    for line in folder.notes:
+        note(line)
+    return folder
+
+
+def require_resources(folder: FactoryFolder) -> None:
+    if not (folder.files or folder.broken):
+        raise CommandError(
+            f"{folder.source} holds no factory: there is no JSON in pipeline/, dataset/ or "
+            "linkedService/, and no ARM template that deploys any."
+        )
 
 
 def find_resource(folder: FactoryFolder, kind: Kind, name: str) -> Resource:

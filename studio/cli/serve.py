@@ -20,7 +20,7 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 def main(arguments: Namespace) -> int:
     folder = open_factory(arguments.factory, may_be_empty=True) if arguments.factory else None
-    os.environ["HEADRACE_SERVED_FOLDER"] = str(folder.path) if folder else ""
+    os.environ["HEADRACE_SERVED_FOLDER"] = str(folder.source) if folder else ""
     if arguments.local:
         os.environ["HEADRACE_LOCAL"] = "true"
     with opening_home():
@@ -51,7 +51,7 @@ def _prepare(folder: FactoryFolder | None) -> str:
     from studio.access.links import owner_sign_in_path
 
     if folder:
-        open_folder(folder)
+        open_folder(folder, folder.source)
     return owner_sign_in_path()
 
 

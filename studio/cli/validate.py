@@ -1,5 +1,6 @@
 """`headrace validate`."""
 
+import gc
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +17,8 @@ from studio.wording import counted
 
 
 def main(arguments: Namespace) -> int:
+    # All that is read stays in use, so searching it for garbage is wasted.
+    gc.set_threshold(500_000)
     folder = open_factory(arguments.factory)
     report = validate(folder.definitions, CATALOG, (file.error for file in folder.broken))
     if arguments.json:
@@ -37,7 +40,9 @@ def describe(finding: Finding, folder: FactoryFolder) -> str:
     """It starts with `file:line:`, which editors and CI logs turn into a link."""
     file = _file_of(finding, folder)
     where = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
-    if file in folder.files.values():
+    if folder.packed:
+        where += f": {finding.place.resource}"
+    elif file in folder.files.values():
         text = decode(file.read_bytes())
         line = text.count("\n", 0, locate(text, finding.place.path)[0]) + 1
         where += f":{line}"

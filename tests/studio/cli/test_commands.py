@@ -66,7 +66,7 @@ def test_validate_gives_the_line_of_a_missing_reference(headrace, factory):
     ("arguments", "message"),
     [
         (["run", "nowhere", "P"], "does not exist"),
-        (["validate", "."], "holds no factory"),
+        (["validate", "."], "There are 2 factories"),
         (["run", "bike-hire", "LoadTrip"], "Did you mean 'LoadTrips'?"),
         (["run", "bike-hire", "LoadTrips", "-p", "day=1"], "There is no parameter 'day'"),
         (["run", "bike-hire", "LoadTrips", "--from", "2024-01-01"], "this factory is version 2"),
