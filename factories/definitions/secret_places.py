@@ -24,6 +24,12 @@ PASSWORD_PARAMETER = re.compile(r"(password|pwd|passphrase)$", re.IGNORECASE)
 _KINDS_THAT_SIGN_IN = (Kind.LINKED_SERVICE, Kind.CREDENTIAL, Kind.INTEGRATION_RUNTIME, Kind.GATEWAY)
 _SIGN_IN_SECTIONS = {"authentication", "headers", "additionalheaders", "authheaders"}
 
+# What a custom activity or a scoring service is handed. A sort key may be among it.
+_HANDED_ON = {"extendedproperties", "globalparameters", "webserviceparameters"}
+_SECRET_HANDED_ON = re.compile(
+    r"(password|pwd|passphrase|secret|token|(account|access|api|secret)[ _-]?key)$", re.IGNORECASE
+)
+
 _IN_ANY_TEXT = re.compile(
     r"[?&]sig=(?P<signature>[^&;\s'\"@]++)"
     r"|[?&](?:code|token|access_token|(?:api|subscription)?[-_]?key)=(?P<token>\*{10}|[^&;\s'\"@]{16,}+)"
@@ -61,6 +67,8 @@ def secrets_in(resource: Resource, catalog: Catalog) -> list[Secret]:
         if slot[-2:-1] == ("authheaders",):
             return True
         if slot[-1] in declared or (by_name and SECRET_KEY.search(slot[-1])):
+            return True
+        if not _HANDED_ON.isdisjoint(slot[-2:-1]) and _SECRET_HANDED_ON.search(slot[-1]):
             return True
         name = slot[-2] if slot[-1] in ("value", "defaultvalue") and len(slot) > 1 else slot[-1]
         is_parameter = "parameters" in slot[-3:-1] or resource.kind is Kind.GLOBAL_PARAMETERS
