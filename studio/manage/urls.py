@@ -2,7 +2,7 @@ from django.urls import path
 
 from studio.access.roles import Role
 from studio.access.rules import allow
-from studio.manage import connections, history, views
+from studio.manage import connections, history, transfer, views
 
 urlpatterns = [
     path("", allow(GET=(Role.READER, connections.linked_services)), name="manage"),
@@ -11,6 +11,9 @@ urlpatterns = [
         allow(POST=(Role.OPERATOR, connections.test)),
         name="test-saved-connection",
     ),
+    path("transfer/", allow(GET=(Role.READER, transfer.page)), name="transfer"),
+    path("transfer/import/", allow(POST=(Role.CONTRIBUTOR, transfer.upload)), name="import"),
+    path("transfer/export/", allow(GET=(Role.READER, transfer.download)), name="export"),
     path("versions/", allow(GET=(Role.READER, history.versions)), name="versions"),
     path("versions/<int:number>/", allow(GET=(Role.READER, history.version)), name="version"),
     path(
