@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import backlog, blobs, engine, factory, monitor, orders, studio
+from benchmarks import backlog, blobs, engine, factory, monitor, orders, studio, validating
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing
@@ -23,6 +23,7 @@ CASES = [
     "backlog",
     "monitor",
     "studio",
+    "validate",
 ]
 
 
@@ -50,6 +51,7 @@ def main() -> int:
             "backlog": lambda: track.verdicts.extend(backlog.run()),
             "monitor": lambda: track.verdicts.extend(monitor.run(options.activity_runs)),
             "studio": lambda: track.verdicts.extend(studio.run(track.scratch / "studio")),
+            "validate": lambda: validating.run(track, options.rounds),
         }
         try:
             for name in options.only:

@@ -61,13 +61,13 @@ def container(linked_service: Json, name: str) -> Side:
 def copy_command(folder: Path, source: Side, sink: Side, **settings: Json) -> list[str]:
     """Writes the factory. All that is not stated has its default."""
     for name, side in (("Source", source), ("Sink", sink)):
-        _write(folder, "linkedService", name, side.service)
-        dataset = {"type": side.kind, "linkedServiceName": _reference(name, "LinkedService")}
-        _write(folder, "dataset", name, {**dataset, "typeProperties": side.settings})
+        write_resource(folder, "linkedService", name, side.service)
+        dataset = {"type": side.kind, "linkedServiceName": reference_to(name, "LinkedService")}
+        write_resource(folder, "dataset", name, {**dataset, "typeProperties": side.settings})
     copy = {
         "type": "Copy",
-        "inputs": [_reference("Source", "Dataset")],
-        "outputs": [_reference("Sink", "Dataset")],
+        "inputs": [reference_to("Source", "Dataset")],
+        "outputs": [reference_to("Sink", "Dataset")],
         "typeProperties": {
             "source": {"type": f"{source.kind.removesuffix('Table')}Source"},
             "sink": {"type": f"{sink.kind.removesuffix('Table')}Sink"},
@@ -83,15 +83,15 @@ def idle_command(folder: Path) -> list[str]:
 
 
 def _command(folder: Path, activity: Json) -> list[str]:
-    _write(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
+    write_resource(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
     return [str(Path(sysconfig.get_path("scripts"), "headrace")), "run", str(folder), "Main"]
 
 
-def _reference(name: str, kind: str) -> Json:
+def reference_to(name: str, kind: str) -> Json:
     return {"referenceName": name, "type": f"{kind}Reference"}
 
 
-def _write(folder: Path, kind: str, name: str, properties: Json) -> None:
+def write_resource(folder: Path, kind: str, name: str, properties: Json) -> None:
     path = folder / kind / f"{name}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps({"name": name, "properties": properties}), "utf-8")

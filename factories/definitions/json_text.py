@@ -77,7 +77,7 @@ def parse_value(text: str) -> Json:
         )
         if _depth(document) > MAX_DEPTH:
             raise RecursionError
-        dump_document(document).encode()
+        json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         raise JsonSyntaxError(text, error.pos, _PLAIN_WORDS.get(error.msg, error.msg)) from None
     except RecursionError:

@@ -23,7 +23,7 @@ def references(resource: Resource) -> Iterator[Reference]:
 
 
 def _search(node: Node) -> Iterator[Reference]:
-    steps = [str(step).casefold() for step in node.place.path]
+    steps = [str(step).casefold() for step in node.place.path[-4:]]
     name = steps[-1]
     is_slice_dataset = steps[-4:-3] == ["activities"] and steps[-2] in ("inputs", "outputs")
     if isinstance(node.value, str) and name == "linkedservicename":
@@ -40,8 +40,9 @@ def _search(node: Node) -> Iterator[Reference]:
         elif name == "linkedservicename" and node.get("referenceName").present:
             yield Reference(Kind.LINKED_SERVICE, node)
         elif str(node.get("state").value).casefold() != "inactive":
-            for member in node.members().values():
-                yield from _search(member)
+            for key, value in node.value.items():
+                if isinstance(value, dict | list) or key.casefold() == "linkedservicename":
+                    yield from _search(Node(value, node.place / key))
 
 
 @remembered
