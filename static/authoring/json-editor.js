@@ -19,6 +19,8 @@ class JsonEditor extends HTMLElement {
   #saved;
   #sent;
   #storageKey;
+  /** What local storage last held of this window's edits. Another window's are not its to drop. */
+  #kept;
   #isLeaving = false;
   isRestored = false;
   /** The saved text that the edits began from. */
@@ -28,7 +30,8 @@ class JsonEditor extends HTMLElement {
     if (this.#view) return;
     this.#saved = this.dataset.saved;
     this.#storageKey = this.#keyForNow();
-    const stored = sessionStorage.getItem(this.#storageKey) ?? localStorage.getItem(this.#storageKey);
+    this.#kept = localStorage.getItem(this.#storageKey);
+    const stored = sessionStorage.getItem(this.#storageKey) ?? this.#kept;
     const unsaved = this.hasAttribute("readonly") ? null : JSON.parse(stored);
     // With its own tag, so that a change made elsewhere in the meantime is noticed.
     const isBehind = unsaved && unsaved.text !== this.#saved;
@@ -68,7 +71,7 @@ class JsonEditor extends HTMLElement {
 
   /** The present text, in a form that is safe to keep on disk. */
   keep(text) {
-    if (this.#isEdited) localStorage.setItem(this.#storageKey, this.#asStored(text));
+    if (this.#isEdited) localStorage.setItem(this.#storageKey, (this.#kept = this.#asStored(text)));
   }
 
   /** Drop the unsaved text, as the page is about to be left. */
@@ -95,7 +98,7 @@ class JsonEditor extends HTMLElement {
 
   #forget() {
     sessionStorage.removeItem(this.#storageKey);
-    localStorage.removeItem(this.#storageKey);
+    if (localStorage.getItem(this.#storageKey) === this.#kept) localStorage.removeItem(this.#storageKey);
   }
 
   get #form() {
@@ -109,7 +112,7 @@ class JsonEditor extends HTMLElement {
   #extensions() {
     return [
       cm.EditorView.cspNonce.of(this.dataset.nonce),
-      cm.EditorView.contentAttributes.of({ "aria-label": "JSON" }),
+      cm.EditorView.contentAttributes.of({ "aria-label": "JSON", tabindex: "0" }),
       cm.EditorView.lineWrapping,
       cm.EditorView.updateListener.of((update) => update.docChanged && this.#edited(update)),
       cm.lintGutter(),

@@ -71,6 +71,7 @@ def test_faults_are_marked_in_place_and_listed_by_validate(example, page, studio
     studio.paste(
         text.replace("Loads two", "🚲 Loads two").replace('"StationsFile"', '"StationFile"')
     )
+    page.keyboard.press("ControlOrMeta+Home")
     mark = page.locator(".cm-lintRange-error").first
     expect(mark).to_contain_text("referenceName")
     mark.hover()
@@ -100,7 +101,7 @@ def test_an_edit_outlives_the_server(example, headrace, page, studio):
     studio.paste('{"name": "still here"}')
     headrace.server.stop()
     studio.press("Save")
-    expect(page.get_by_text("Headrace is not answering")).to_be_visible()
+    expect(page.locator("#trouble")).to_contain_text("Headrace is not answering")
     expect(studio.editor).to_contain_text("still here")
 
 

@@ -124,6 +124,9 @@ def _applies(look: Look, controls: Controls) -> bool:
 
 def _control(controls: Controls, declared: Field[Any], node: Node, look: Look) -> Part:
     label, help = look.label or label_for(declared.name), declared.help.replace("`", "")
+    if look.control == "characters":
+        # An empty control removes its key.
+        help = help.replace("Empty means none.", "For no character, write none.")
     default = _spelled(declared.fallback)
     match look.control or declared.kind:
         case _ if declared.is_secret:
