@@ -20,7 +20,7 @@ from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.local import locks, workspace
 
 # Opening and closing a file costs more than a small load, and a backlog's next slice is near.
-_LINGER_SECONDS = 0.2
+_LINGER_SECONDS = 0.5
 # How long new work gives way to a process that waits, when a long copy keeps it waiting anyway.
 _GIVE_WAY_SECONDS = 2
 _NOTICE_SECONDS = 5
