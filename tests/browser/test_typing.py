@@ -1,9 +1,11 @@
 """Typing and clicking that overtake the server's answers."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.documents import pipeline, wait, write_factory
+from tests.support.documents import pipeline, text_of, wait, write_factory
 
 TEXT = {"type": "String"}
 
@@ -101,3 +103,28 @@ def test_keeping_both_changes_saves_nothing_if_they_could_not_be_merged(folder, 
     both.click()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     assert all(words in file.read_text() for words in ("mine", "Theirs"))
+
+
+def test_saving_in_one_window_leaves_the_edits_of_a_closed_one(folder, page, studio):
+    with page.expect_popup() as opening:
+        page.evaluate("window.open(location.href)")
+    other = opening.value
+    expect(other.locator("json-editor .cm-editor")).to_be_attached()
+    other.wait_for_load_state()
+    other.get_by_label("Description").fill("from the other window")
+    other.wait_for_function("() => JSON.stringify(localStorage).includes('from the other')")
+    other.close()
+    studio.press("Validate")
+    expect(page.get_by_label("Validation")).to_be_visible()
+    page.reload()
+    expect(studio.control("Description")).to_have_value("from the other window")
+
+
+def test_duplicating_says_that_secrets_are_not_copied(folder, page, studio):
+    settings = {"url": "https://a.example/?sig=canary", "method": "GET"}
+    call = {"name": "Call", "type": "WebActivity", "typeProperties": settings}
+    studio.paste(text_of(pipeline("Child", call)))
+    studio.save()
+    page.locator("#stage").get_by_role("button", name=re.compile("^Call")).click()
+    studio.press("Duplicate activities")
+    expect(page.get_by_role("alert")).to_contain_text("Secrets are not copied")

@@ -2,7 +2,7 @@
 
 import { send } from "../desk.js";
 import { choose, directionOf, dragMarquee, focusOn, following, neighbour, toggle } from "./choosing.js";
-import { copy, paste } from "./clipboard.js";
+import { copy, duplicate, paste } from "./clipboard.js";
 import { searchPalette, togglePalette } from "./palette.js";
 import { boxOf, boxes, chosenBoxes, design, follow, isActivity, isEditable, part } from "./parts.js";
 import { fit, pan, viewDrawn, zoomBy } from "./viewport.js";
@@ -39,7 +39,7 @@ const editing = {
   paste: () => paste(),
   cut: () => copy().then(editing.delete),
   delete: () => send({ op: "delete-activities" }),
-  duplicate: () => send({ op: "duplicate-activities" }),
+  duplicate,
   deactivate: () => send({ op: "toggle-active" }),
   breakpoint: () => focusedBox()?.querySelector(".breakpoint")?.click(),
 };

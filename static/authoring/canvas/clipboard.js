@@ -18,7 +18,15 @@ export async function copy() {
 
 export async function paste(text = localStorage.getItem(STORED) ?? "") {
   const answer = await send({ op: "paste-activities", text });
-  if (answer && !answer.refusal && text.includes(MASK)) tell("Secrets are not copied. Type them again in what you pasted.");
+  tellOfSecrets(answer, "pasted");
+}
+
+export async function duplicate() {
+  tellOfSecrets(await send({ op: "duplicate-activities" }), "duplicated");
+}
+
+function tellOfSecrets(answer, how) {
+  if (answer?.change?.insert.includes(MASK)) tell(`Secrets are not copied. Type them again in what you ${how}.`);
 }
 
 document.addEventListener("paste", (event) => {

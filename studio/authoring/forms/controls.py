@@ -25,7 +25,10 @@ _NOT_FOR_PEOPLE = ("defaultendpointsprotocol", "endpointsuffix")
 def spelled_out(characters: str) -> str:
     for spelling, character in ESCAPES.items():
         characters = characters.replace(character, spelling)
-    return characters
+    return "".join(
+        each if each.isprintable() or ord(each) > 0xFFFF else f"\\u{ord(each):04x}"
+        for each in characters
+    )
 
 
 @dataclass(frozen=True)
@@ -248,7 +251,7 @@ class Controls:
             blank="None" if is_optional else None,
             op=op("refer", node.place.path, kind=kind),
             unknown="{}" if other else "{} (not found)",
-            opens=other,
+            opens=other if other and other.document is not self.document.content else None,
         )
         part.path = node.place.path if part.template == "choice" else part.path
         with suppress(DefinitionError):

@@ -36,7 +36,10 @@ def _loose(text: str) -> Json:
 
 
 def _characters(text: str) -> str:
-    return "" if text == NO_CHARACTER else re.sub(r"\\[trn]", lambda m: ESCAPES[m[0]], text)
+    def read(escape: re.Match[str]) -> str:
+        return ESCAPES.get(escape[0]) or chr(int(escape[0][2:], 16))
+
+    return "" if text == NO_CHARACTER else re.sub(r"\\(?:[trn]|u[0-9a-fA-F]{4})", read, text)
 
 
 def _words(text: str) -> list[str]:

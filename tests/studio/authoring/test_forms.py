@@ -147,12 +147,19 @@ def test_a_datasets_location_follows_its_linked_service(world, desk):
 
 
 @pytest.mark.parametrize(
-    ("typed", "stored"), [("\\t", "\t"), ("none", ""), ("\\", "\\"), ("@", "@")]
+    ("typed", "stored"),
+    [("\\t", "\t"), ("\\u0001", "\x01"), ("none", ""), ("\\", "\\"), ("@", "@")],
 )
 def test_characters_that_cannot_be_typed_have_a_spelling(world, desk, typed, stored):
     desk.open(csv("D", "in/a.csv")).set("Quote character", typed)
     assert desk.document["properties"]["typeProperties"]["quoteChar"] == stored
     assert f'value="{typed}"' in desk.html
+
+
+def test_a_pipeline_that_names_itself_can_be_given_any_name(world, desk):
+    settings = {"pipeline": {"referenceName": "a/b", "type": "PipelineReference"}}
+    run = {"name": "Run", "type": "ExecutePipeline", "typeProperties": settings}
+    assert ">a/b<" in desk.open(pipeline("a/b", run)).select("Run").tab("Settings").html
 
 
 def test_a_password_is_quoted_in_its_connection_string_and_never_drawn(world, desk):
