@@ -174,6 +174,10 @@ class Source(End):
             raise Unanswered("It is empty, so it names no columns.")
         return sample
 
+    @property
+    def may_have_other_columns(self) -> bool:
+        return self.is_folder or (self.sample.documents is not None and self.sample.is_cut)
+
 
 class Sink(End):
     role, kinds = "sink", ("files", "tables")

@@ -207,3 +207,15 @@ def test_json_keys_with_quotes_and_backslashes_keep_their_values(stores, world, 
     wizard.choose("source", "Lake", path="in/odd.json")
     run(world, wizard.choose("sink", "Db", table="new", new_table="odd").create(world))
     assert select(client, "SELECT [it's], [in\\out], [x_l'an] FROM odd") == [["a", "b", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("path", "warns"), [("in/many.jsonl", True), ("in", True), ("in/few.jsonl", False)]
+)
+def test_it_says_that_columns_beyond_the_sample_are_not_mapped(stores, world, wizard, path, warns):
+    stores()
+    world.put("in/few.jsonl", '{"a": 1}\n')
+    world.put("in/many.jsonl", '{"a": 1}\n' * 1500 + '{"a": 1, "late": 2}\n')
+    wizard.choose("source", "Lake", path=path)
+    wizard.choose("sink", "Db", table="new", new_table="many").say(go=2)
+    assert (wizard.shown["step"], "those of the sample" in wizard.text) == (2, warns)
