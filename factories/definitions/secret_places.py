@@ -24,8 +24,8 @@ PASSWORD_PARAMETER = re.compile(r"(password|pwd|passphrase)$", re.IGNORECASE)
 _KINDS_THAT_SIGN_IN = (Kind.LINKED_SERVICE, Kind.CREDENTIAL, Kind.INTEGRATION_RUNTIME, Kind.GATEWAY)
 _SIGN_IN_SECTIONS = {"authentication", "headers", "additionalheaders", "authheaders"}
 
-# What a custom activity or a scoring service is handed. A sort key may be among it.
-_HANDED_ON = {"extendedproperties", "globalparameters", "webserviceparameters"}
+# What a custom activity or a web service is handed. A sort key may be among it.
+_HANDED_ON = {"extendedproperties", "globalparameters", "webserviceparameters", "body"}
 _SECRET_HANDED_ON = re.compile(
     r"(password|pwd|passphrase|secret|token|(account|access|api|secret)[ _-]?key)$", re.IGNORECASE
 )
@@ -34,7 +34,9 @@ _IN_ANY_TEXT = re.compile(
     r"[?&]sig=(?P<signature>[^&;\s'\"@]++)"
     r"|[?&](?:code|token|access_token|(?:api|subscription)?[-_]?key)=(?P<token>\*{10}|[^&;\s'\"@]{16,}+)"
     r"|://[^/:@\s]++:(?P<login>[^/\s'\"{]+)@(?!\{)"
-    r"|AccountKey=(?P<accountkey>[^;\s'\"@]++)",
+    r"|AccountKey=(?P<accountkey>[^;\s'\"@]++)"
+    r"|(?:\bclient_secret|&password)=(?P<form>[^&;\r\n'\"@]++)"
+    r'|"(?:password|client_?secret|api_?key)"\s*+:\s*+"(?P<json>[^\'"@\\]++)"',
     re.IGNORECASE,
 )
 _SIGNS_OF_A_CONNECTION = re.compile(r"\b(server|host|data source|user id|uid|dsn)=", re.IGNORECASE)

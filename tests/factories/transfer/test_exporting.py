@@ -115,11 +115,16 @@ def test_real_factories_validate_with_only_known_kinds_of_error(corpus):
 def test_secrets_are_left_out_wherever_they_stand(tmp_path, layout):
     custom = {"extendedProperties": {"storageAccountKey": "hush1", "sortKey": "Day"}}
     web = {"url": "https://example.com/a?sig=hush2", "headers": {"Authorization": "hush3"}}
+    bodies = [
+        {"body": "client_id=1&client_secret=hush 8&scope=x"},
+        {"body": '{"user": "ann", "password": "hush9"}'},
+        {"body": {"user": "ann", "apiKey": "hush10"}},
+    ]
     write_factory(
         tmp_path,
         service("Db", "SqlServer", connectionString="Server=o'db;Password=hush4;Database=[x]"),
         service("Odd", "Unheard", clientSecret={"type": "SecureString", "value": "hush5"}),
-        pipeline("P", *({"name": "A", "typeProperties": each} for each in (custom, web))),
+        pipeline("P", *({"name": "A", "typeProperties": each} for each in (custom, web, *bodies))),
     )
     (tmp_path / "pipeline/Q.json").write_text('{"name": "Q", "properties": {}} // hush6')
     for name in ("dev", "prod"):
