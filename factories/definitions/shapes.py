@@ -37,13 +37,18 @@ def kind_in(folder_kind: Kind, file: JsonFile) -> Kind:
 
 
 def _by_shape(file: JsonFile) -> Kind | None:
-    if not file.mentions('"name"', '"properties"'):
+    if not file.mentions('"properties"'):
         return None
     if file.fault:
-        return None if file.mentions('"resources"') else _guess(file)
+        is_named = file.mentions('"name"') and not file.mentions('"resources"')
+        return _guess(file) if is_named else None
     root = file.root
     properties = root.get("properties")
-    if not isinstance(properties.value, dict) or not isinstance(root.get("name").value, str):
+    if not isinstance(properties.value, dict):
+        return None
+    # One that only lacks its name is reported, not passed over.
+    signs = ("activities", "availability", "typeProperties")
+    if not (root.get("name").present or any(properties.get(key).present for key in signs)):
         return None
     # Azure's other services, and JSON Schema, also have a name, a type and properties.
     if (

@@ -31,7 +31,11 @@ class Source:
 
     @property
     def faults(self) -> list[str]:
-        return [f"{file.path}: {file.error.message}" for file in self.folder.broken]
+        return [
+            f"{file.path}: {file.error.message}"
+            + (f" (at {file.error.place.json_path})" if file.error.place.path else "")
+            for file in self.folder.broken
+        ]
 
     def resources(self, catalog: Catalog) -> list[Resource]:
         """Without the `stray_secrets`."""

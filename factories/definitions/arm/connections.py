@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from factories.definitions.connection_strings import MASK
 from factories.definitions.errors import DefinitionError, Place
-from factories.definitions.gaps import GAP
+from factories.definitions.gaps import GAP, gap
 from factories.definitions.names import named_resource
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind, Resource
@@ -49,20 +49,29 @@ def name_connections(properties: Json) -> set[str]:
 
 
 def placeholders(names: set[str], resources: list[Resource]) -> Iterator[Resource]:
-    """One for each whose datasets show its type. With no address, it serves only local mode."""
+    """With no address, they serve only local mode. The type is a gap unless a dataset shows it."""
+    shown = dict(_services_of_datasets(resources))
     held = {each.name.casefold() for each in resources if each.kind is Kind.LINKED_SERVICE}
+    for name in sorted(names):
+        service_type, address = shown.get(name, (gap(f"the parameter '{name}'"), ""))
+        properties: JsonObject = {
+            "type": service_type,
+            "description": "The template asks for this connection. Fill it in.",
+            "typeProperties": {address: MASK} if address else {},
+        }
+        document: JsonObject = {"name": name, "properties": properties}
+        if name.casefold() not in held:
+            held.add(name.casefold())
+            # If no resource can have that name, Validate says that there is none.
+            with suppress(DefinitionError):
+                yield named_resource(Kind.LINKED_SERVICE, document, Place(name))
+
+
+def _services_of_datasets(resources: list[Resource]) -> Iterator[tuple[str, tuple[str, str]]]:
     for dataset in (each.properties for each in resources if each.kind is Kind.DATASET):
         with suppress(DefinitionError):
             name = dataset.get("linkedServiceName").get("referenceName").text()
             location = dataset.get("typeProperties").get("location")
             type_name = (location if location.present else dataset).get("type").text().lower()
-            if name in names and name.casefold() not in held and type_name in _BY_DATASET:
-                held.add(name.casefold())
-                service_type, address = _BY_DATASET[type_name]
-                properties: JsonObject = {
-                    "type": service_type,
-                    "description": "The template asks for this connection. Fill it in.",
-                    "typeProperties": {address: MASK},
-                }
-                document: JsonObject = {"name": name, "properties": properties}
-                yield named_resource(Kind.LINKED_SERVICE, document, Place(name))
+            if type_name in _BY_DATASET:
+                yield name, _BY_DATASET[type_name]

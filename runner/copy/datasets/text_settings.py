@@ -1,6 +1,7 @@
 """The keys that describe delimited text, in DelimitedText and in the older `format`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Field, Settings, flag, integer, text
@@ -113,6 +114,8 @@ def _json_paths(node: Node) -> dict[str, JsonPath]:
 class LegacyFormat(_TextSettings):
     """TextFormat, JsonFormat, AvroFormat, OrcFormat or ParquetFormat."""
 
+    # ADF's own templates write an empty one for the default.
+    row_delimiter = replace(_TextSettings.row_delimiter, convert=lambda node: node.text() or None)
     quote = _TextSettings.quote.default("")
     escape = _TextSettings.escape.default("")
     null = text("nullValue", "If left out, \\N and NULL are read, and \\N is written.").optional()

@@ -85,6 +85,11 @@ def test_a_version_1_project_opens_whatever_its_folders_are_called(tmp_path, fol
     ]
 
 
+def test_a_loose_resource_with_no_name_is_reported():
+    [fault] = read_uploads({"a.json": b'{"properties": {"activities": []}}'}).faults
+    assert "'name' is missing" in fault
+
+
 def test_a_flat_project_stays_whole_when_a_resource_is_added(tmp_path):
     put_json(tmp_path / "in.json", csv("In", "in/a.csv").document)
     added = csv("Out", "out/a.csv")

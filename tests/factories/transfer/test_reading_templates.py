@@ -1,11 +1,17 @@
 import json
 import re
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 
 import pytest
 
 from factories.definitions.arm.functions import FUNCTIONS
 from factories.definitions.connection_strings import MASK
+from factories.definitions.errors import Place
+from factories.definitions.exporting import export
 from factories.definitions.folder import UnreadableFactory
+from factories.definitions.node import Node
 from factories.definitions.sources import read_source, read_uploads
 from factories.validation.report import validate
 from runner.catalog import CATALOG
@@ -132,6 +138,15 @@ def test_a_gallery_template_gets_the_linked_services_that_it_asks_for():
     assert validate(source.folder.definitions, CATALOG).errors == []
 
 
+def test_a_connection_of_no_known_type_is_no_error_but_cannot_run():
+    store = {"referenceName": "[parameters('Cluster')]", "type": "LinkedServiceReference"}
+    idle = entry_of(pipeline("Idle", wait("Pause", linkedServiceName=store)))
+    report = validate(
+        opened(template(idle, Cluster={"type": "string"})).folder.definitions, CATALOG
+    )
+    assert (report.errors, report.pipelines[0].runnable) == ([], False)
+
+
 def link(name):
     return {
         "type": "Microsoft.Resources/deployments",
@@ -176,6 +191,35 @@ def test_hand_written_templates_may_nest_loop_and_choose():
     source = opened(template(factory, {"type": "Microsoft.Storage/storageAccounts"}))
     assert list(source.folder.files) == ["globalParameters/default", "pipeline/p1", "pipeline/p2"]
     assert "Microsoft.Storage/storageAccounts" in source.folder.notes[0]
+
+
+def test_junk_anywhere_in_a_template_is_reported_and_never_a_crash():
+    text = {"type": "securestring", "defaultValue": "abcd"}
+    inline = {"template": holding(1), "expressionEvaluationOptions": {"scope": "inner"}}
+    sound = template(
+        entry_of(csv("In", "a/b", "[parameters('Store')]")),
+        entry("managedVirtualNetworks", "default", {}, copy={"name": "c", "count": 1}),
+        entry("globalparameters", "default", {"a": {"value": "[variables('v')]"}}, condition=True),
+        link("b.json"),
+        {"type": "Microsoft.Resources/deployments", "properties": inline},
+        variables={"v": "[parameters('uri')]"},
+        uri=text,
+        sas=text,
+        outer=text,
+        Store={"type": "string"},
+    )
+    opened_count = 0
+    for node in list(Node(sound, Place("")).walk())[1:]:
+        for junk in (None, 7, "x", [[]], {}):
+            document = json.loads(json.dumps(sound))
+            reduce(getitem, node.place.path[:-1], document)[node.place.path[-1]] = junk
+            with suppress(UnreadableFactory):
+                source = opened(document)
+                validate(source.folder.definitions, CATALOG)
+                for layout in ("git", "arm"):
+                    export(source, layout, CATALOG).files()
+                opened_count += 1
+    assert opened_count > 300
 
 
 def test_the_manual_lists_the_functions():
