@@ -119,7 +119,8 @@ def _state(step: Step, held: set[UUID]) -> tuple[str, str]:
     if inner and inner.loop.items_key and not attempt.ended_at:
         return step.status, f"{inner.ended_count:,} of {inner.loop.count:,} done"
     if isinstance(rows := attempt.summary.get("rowsCopied"), int) and not attempt.error:
-        return step.status, f"{words} · {counted(rows, 'row')}"
+        # A box has no room for both the word and a long number, and its colour says the word.
+        return step.status, f"{words} · " * (rows < 1000) + counted(rows, "row")
     if attempt.ended_at and step.status != "Inactive":
         words += f" · {spoken_duration(attempt.duration)}"
     return step.status, words
