@@ -9,6 +9,7 @@ from django.db import models
 
 from factories import clock
 from factories.database import JsonTextField, locked
+from factories.definitions.folder import folder_of
 from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.definitions.resources import AdfVersion, Kind, Resource
 from factories.sealing import unseal
@@ -53,7 +54,10 @@ class Factory(models.Model):
     @property
     def files(self) -> Path:
         """Where its `local/` and `.headrace/` are."""
-        return Path(self.folder) if self.folder else settings.HEADRACE_HOME / "factories" / self.key
+        if self.folder:
+            return folder_of(Path(self.folder))
+        home: Path = settings.HEADRACE_HOME
+        return home / "factories" / self.key
 
     def lock(self) -> None:
         """Take turns with others who publish or move slices, and see what they did."""

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from django.conf import settings
 
-from factories.definitions.folder import folder_of
 from factories.definitions.resources import Definitions
 from factories.models import Factory
 from runner.catalog import CATALOG
@@ -35,7 +34,7 @@ def working_in(folder: Path) -> Iterator[None]:
 
 
 def local_folders(factory: Factory) -> LocalFolders:
-    usual = LocalFolders.under(folder_of(factory.files))
+    usual = LocalFolders.under(factory.files)
     return replace(usual, work=_working_copies[-1]) if _working_copies else usual
 
 

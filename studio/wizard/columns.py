@@ -157,6 +157,18 @@ class Columns:
             )
 
     @property
+    def goes_by_name(self) -> bool:
+        """Then it needs no mapping, which would drop any column that the sample lacks."""
+
+        def is_as_it_is(line: Line) -> bool:
+            same = {"name": line.sink, "path": str(JsonPath((line.sink,)))}
+            is_converted = len(line.readings) > 1 and line.reading and line.reading.hints
+            return not is_converted and any(line.source.get(k) == v for k, v in same.items())
+
+        is_open = self.source.may_have_other_columns and not self.collection
+        return is_open and all(map(is_as_it_is, self.lines))
+
+    @property
     def translator(self) -> Json:
         is_json = self.sink.holds == "files" and self.sink.layout.format == "Json"
         mappings: list[Json] = []
@@ -168,7 +180,9 @@ class Columns:
             mappings.append(
                 {"source": line.source | hints, "sink": (self.sinks or {}).get(line.sink, sink)}
             )
-        translator: JsonObject = {"type": "TabularTranslator", "mappings": mappings}
+        translator: JsonObject = {"type": "TabularTranslator"}
+        if not self.goes_by_name:
+            translator["mappings"] = mappings
         if self.collection:
             translator["collectionReference"] = str(self.collection)
         is_nested = self.source.sample.documents is not None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -57,6 +56,6 @@ def pin(request: HttpRequest, run: PipelineRun) -> dict[str, str]:
 def save_test(request: HttpRequest, run: PipelineRun) -> dict[str, str]:
     if not run.factory.folder or run.only_activity:
         raise Http404
-    file = save_as_test(run, Path(run.factory.folder))
+    file = save_as_test(run, run.factory.files)
     audit(request, run.factory, "saved a test", file)
     return {"file": file}

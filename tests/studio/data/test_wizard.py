@@ -218,4 +218,24 @@ def test_it_says_that_columns_beyond_the_sample_are_not_mapped(stores, world, wi
     world.put("in/many.jsonl", '{"a": 1}\n' * 1500 + '{"a": 1, "late": 2}\n')
     wizard.choose("source", "Lake", path=path)
     wizard.choose("sink", "Db", table="new", new_table="many").say(go=2)
+    assert "those of the sample" not in wizard.text
+    wizard.say({f"to:{wizard.shown['wizard'].columns.lines[0].title}": "renamed"})
     assert (wizard.shown["step"], "those of the sample" in wizard.text) == (2, warns)
+
+
+@pytest.mark.parametrize(
+    ("path", "files"),
+    [
+        ("in/a.json", {"a.json": '{"id": 1, "tags": [1]}\n' * 1500 + '{"id": 2, "late": 3}'}),
+        ("in", {"a.csv": "id,town\nx,Ayr\n", "b.csv": "id,town,late\ny,Ely,z\n"}),
+    ],
+)
+def test_a_column_beyond_the_sample_is_not_dropped_in_silence(stores, world, wizard, path, files):
+    stores()
+    for name, text in files.items():
+        world.put(f"in/{name}", text)
+    wizard.choose("source", "Lake", path=path)
+    wizard.choose("sink", "Db", table="new", new_table="orders")
+    done = world.run(wizard.create(world))
+    assert done.status == "Failed"
+    assert "late" in done.message
