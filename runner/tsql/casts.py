@@ -177,6 +177,11 @@ def _whole_text(value: Value, style: int | None) -> str:
             return f"regexp_replace(CAST({v} AS VARCHAR), '^(-?)\\.', '\\10.')"
         case Family.MONEY if style in (None, 0, 2):
             return f"CAST(CAST({v} AS DECIMAL(21,{4 if style else 2})) AS VARCHAR)"
+        case Family.MONEY if style == 1:
+            return let(_with_commas, f"CAST({v} AS DECIMAL(21,2))")
+        case Family.FLOAT if style in (1, 2):
+            digits = f"printf('%.{7 if style == 1 else 15}e', CAST({v} AS DOUBLE))"
+            return f"regexp_replace({digits}, 'e([-+])(\\d\\d)$', 'e\\10\\2')"
         case Family.FLOAT if not style:
             return (
                 f"regexp_replace(printf('%g', CAST({v} AS DOUBLE)), 'e([-+])(\\d\\d)$', 'e\\10\\2')"
@@ -188,6 +193,11 @@ def _whole_text(value: Value, style: int | None) -> str:
         case family if family in TIMES:
             return times.to_text(value, style)
     raise Refused(f"CONVERT style {style or 0} from {value.type.name} to text")
+
+
+def _with_commas(v: str) -> str:
+    whole = f"format('{{:,}}', CAST(trunc(abs({v})) AS BIGINT))"
+    return f"(CASE WHEN {v} < 0 THEN '-' ELSE '' END || {whole} || right(CAST({v} AS VARCHAR), 3))"
 
 
 def _to_text(value: Value, target: SqlType, style: int | None, lenient: bool) -> str:

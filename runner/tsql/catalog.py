@@ -5,6 +5,7 @@ the same transaction as the rows.
 """
 
 import difflib
+import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -28,6 +29,7 @@ class Kind(StrEnum):
     FOREIGN_KEY = "FOREIGN KEY constraint"
     CHECK = "CHECK constraint"
     DEFAULT = "DEFAULT constraint"
+    TRIGGER = "trigger"
 
 
 KEYS = (Kind.PRIMARY_KEY, Kind.UNIQUE, Kind.UNIQUE_INDEX)
@@ -44,8 +46,11 @@ class Rule:
     """The `key` of the table that a foreign key refers to."""
     target_columns: list[str] = field(default_factory=list)
     acts_on: list[str] = field(default_factory=list)
-    """DELETE and UPDATE, where a foreign key would change its own rows to follow."""
+    """DELETE and UPDATE, where a foreign key would change its own rows to follow. For a
+    trigger, the statements that fire it."""
     enforced: bool = True
+    written: str | None = None
+    """A default as SQL Server's catalog spells it, where that is known."""
 
 
 @dataclass
@@ -53,10 +58,14 @@ class Identity:
     seed: int
     step: int
     last: int | None = None
+    reseeded: int | None = None
+    """It stands in for the seed, in a table that was reseeded before its first row."""
 
     @property
     def next(self) -> int:
-        return self.seed if self.last is None else self.last + self.step
+        if self.last is not None:
+            return self.last + self.step
+        return self.seed if self.reseeded is None else self.reseeded
 
 
 @dataclass
@@ -65,9 +74,20 @@ class TableColumn:
     type: SqlType
     nullable: bool
     identity: Identity | None = None
+    computed: str | None = None
+    """Its expression in DuckDB's SQL. The values are stored, and renewed after each change."""
+
+    @property
+    def sql(self) -> str:
+        return quote(storage_name(self.name))
 
     def of(self, alias: str) -> Value:
-        return Value(f"{alias}.{quote(self.name)}", self.type)
+        return Value(f"{alias}.{self.sql}", self.type)
+
+
+def storage_name(column: str) -> str:
+    """A column called RowId would hide DuckDB's own, by which a change finds its rows."""
+    return f"{column} " if column.lower() == "rowid" else column
 
 
 def table_key(schema: str, name: str) -> str:
@@ -80,9 +100,20 @@ class Table:
     name: str
     columns: list[TableColumn]
     rules: list[Rule] = field(default_factory=list)
+    type_key: str | None = None
+    """For a variable of a table type, that type's key."""
 
     def __str__(self) -> str:
-        return f"{self.schema}.{self.name}"
+        return self.name if self.is_temporary else f"{self.schema}.{self.name}"
+
+    @property
+    def is_temporary(self) -> bool:
+        """A table variable is, too."""
+        return self.schema.startswith("#")
+
+    @property
+    def is_variable(self) -> bool:
+        return self.is_temporary and self.name.startswith("@")
 
     @property
     def key(self) -> str:
@@ -108,10 +139,30 @@ class Table:
         return next((rule.sql for rule in defaults if rule.columns == [column.name]), None)
 
 
+class ModuleKind(StrEnum):
+    """As `sys.objects` spells them."""
+
+    PROCEDURE = "P"
+    VIEW = "V"
+    SCALAR_FUNCTION = "FN"
+    INLINE_FUNCTION = "IF"
+    TABLE_FUNCTION = "TF"
+    TABLE_TYPE = "TT"
+    SYNONYM = "SN"
+    SEQUENCE = "SO"
+
+    @property
+    def word(self) -> str:
+        return self.name.rpartition("_")[2].lower()
+
+
 @dataclass(frozen=True)
-class StoredProcedure:
+class Module:
+    """An object that is kept as text, and read when it is used."""
+
     schema: str
     name: str
+    kind: ModuleKind
     text: str
     """The whole of the statement that made it."""
 
@@ -120,31 +171,79 @@ class StoredProcedure:
 
     @property
     def key(self) -> str:
-        return table_key(self.schema, self.name)
+        return _module_key(self.schema, self.name, self.kind is ModuleKind.TABLE_TYPE)
+
+
+def _module_key(schema: str, name: str, is_type: bool) -> str:
+    """A type may have the name of a table or a procedure."""
+    return "type " * is_type + table_key(schema, name)
+
+
+_level_numbers = itertools.count(1)
+
+
+@dataclass
+class Level:
+    """A session or a call. Its temporary tables are in a schema of its own, and end with it."""
+
+    schema: str = field(default_factory=lambda: f"#{next(_level_numbers)}")
+    variables: dict[str, str] = field(default_factory=dict)
+    """The key of each table variable that it can see, by its name in lower case."""
+    procedures: dict[str, Module] = field(default_factory=dict)
+    """Those that are temporary, likewise. They belong to the session, whichever call made them."""
 
 
 class Catalog:
     def __init__(self, cursor: Cursor, database: str) -> None:
         self.cursor = cursor
+        self.database = database
         self.database_names = {database.casefold()}
+        self.levels = [Level()]
+        self.made: list[str] = []
+        """The name of each object that it has created, in lower case."""
+        self.changed_variables: set[str] = set()
+        """The keys of table variables, for whoever must carry their rows over a rollback."""
+        self.is_lost = False
+        """Whether DuckDB has dropped a transaction that SQL Server would still have open."""
+
+    def fork(self) -> "Catalog":
+        """For another session on the same cursor."""
+        other = Catalog(self.cursor, self.database)
+        other.database_names, other.made = self.database_names, self.made
+        return other
 
     def create(self) -> None:
         self.cursor.run("CREATE TABLE headrace_tables (key VARCHAR, definition VARCHAR)")
         self.cursor.run("CREATE TABLE headrace_schemas (name VARCHAR)")
         self.add_schema(DEFAULT_SCHEMA)
 
+    def schemas(self) -> list[str]:
+        return [each for (each,) in self.cursor.rows("SELECT name FROM headrace_schemas")]
+
     def schema(self, name: str) -> str | None:
         """Its name as it was created."""
-        known = (each for (each,) in self.cursor.rows("SELECT name FROM headrace_schemas"))
-        return next((each for each in known if each.lower() == name.lower()), None)
+        return next((each for each in self.schemas() if each.lower() == name.lower()), None)
+
+    def home(self, name: Sequence[str]) -> tuple[str, str]:
+        """The schema and the name of an object that is about to be made."""
+        if name[-1].startswith("#") and not name[-1].startswith("##"):
+            return self.levels[-1].schema, name[-1]
+        written, own = self.split(name)
+        if schema := self.schema(written):
+            return schema, own
+        raise SqlError(f'The specified schema name "{written}" does not exist.', awaits=written)
 
     def add_schema(self, name: str) -> None:
+        if name.startswith("#"):
+            raise Refused(f"a schema with a name such as {name}")
         self.cursor.run("INSERT INTO headrace_schemas VALUES (?)", [name])
+        self.made.append(name.lower())
 
     def remove_schema(self, name: str) -> None:
         self.cursor.run("DELETE FROM headrace_schemas WHERE name = ?", [name])
 
     def tables(self) -> list[Table]:
+        self._require_transaction()
         rows = self.cursor.rows("SELECT definition FROM headrace_tables")
         tables = [_decode(definition) for (definition,) in rows]
         return sorted(tables, key=lambda table: (table.schema.lower(), table.name.lower()))
@@ -152,8 +251,10 @@ class Catalog:
     def split(self, name: Sequence[str]) -> tuple[str, str]:
         """The schema and the table, from a name of one to three parts."""
         *database, schema, table = ("", *name)
+        if table.startswith("##"):
+            raise Refused(f"global temporary tables, such as {table}")
         if table.startswith("#"):
-            raise Refused(f"temporary tables, such as {table}")
+            return self.levels[-1].schema, table
         if schema.lower() in ("sys", "information_schema"):
             raise Refused(f"the system view {schema}.{table}")
         if len(name) > 3 or (len(name) == 3 and database[1].casefold() not in self.database_names):
@@ -161,66 +262,136 @@ class Catalog:
         return schema or DEFAULT_SCHEMA, table
 
     def by_key(self, key: str) -> Table | None:
+        if key.startswith("[#"):
+            table = _decode(self.cursor.temporary[key]) if key in self.cursor.temporary else None
+            if not (table and table.is_variable):
+                self._require_transaction()
+            return table
+        self._require_transaction()
         row = self.cursor.row("SELECT definition FROM headrace_tables WHERE key = ?", [key])
         return _decode(row[0]) if row else None
 
+    def _require_transaction(self) -> None:
+        if self.is_lost:
+            raise Refused(
+                "work on tables in a transaction in which a statement has failed",
+                "Put ROLLBACK first in the CATCH block.",
+            )
+
     def find(self, name: Sequence[str]) -> Table | None:
-        return self.by_key(table_key(*self.split(name)))
+        if len(name) == 1 and (key := self.levels[-1].variables.get(name[0].lower())):
+            return self.by_key(key)
+        schema, own = self.split(name)
+        if not own.startswith("#"):
+            return self.by_key(table_key(schema, own))
+        found = (self.by_key(table_key(level.schema, own)) for level in reversed(self.levels))
+        return next(filter(None, found), None)
 
     def get(self, name: Sequence[str]) -> Table:
         if table := self.find(name):
             return table
+        raise self.absence(name)
+
+    def absence(self, name: Sequence[str]) -> SqlError:
+        if module := self.module(name):
+            return Refused(f"this use of the {module.kind.word} {module}")
         tables = {table.name.casefold(): table for table in self.tables()}
         near = difflib.get_close_matches(name[-1].casefold(), tables, n=1, cutoff=0.75)
         hint = f" Did you mean '{tables[near[0]]}'?" if near else ""
-        raise MissingTable(f"Invalid object name '{'.'.join(name)}'.{hint}")
+        return MissingTable(f"Invalid object name '{'.'.join(name)}'.{hint}", awaits=name[-1])
 
     def add(self, table: Table) -> None:
-        columns = ", ".join(f"{quote(each.name)} {each.type.storage}" for each in table.columns)
+        columns = ", ".join(f"{each.sql} {each.type.storage}" for each in table.columns)
+        self.made.append(table.name.lower())
+        if table.is_temporary:
+            self.cursor.run(f"CREATE OR REPLACE TEMPORARY TABLE {table.sql} ({columns})")
+            self.save(table)
+            return
         self.cursor.run(f"CREATE TABLE {table.sql} ({columns})")
         self.cursor.run("INSERT INTO headrace_tables VALUES (?, ?)", [table.key, _encode(table)])
 
     def save(self, table: Table) -> None:
+        if table.is_temporary:
+            self.cursor.temporary[table.key] = _encode(table)
+            self.note_change(table)
+            return
         self.cursor.run(
             "UPDATE headrace_tables SET definition = ? WHERE key = ?", [_encode(table), table.key]
         )
 
+    def note_change(self, table: Table) -> None:
+        if table.is_variable:
+            self.changed_variables.add(table.key)
+
+    def reshape(self, table: Table, values: Sequence[str]) -> None:
+        """Give a table its new columns, each filled by SQL on the old row.
+
+        It is made anew, as DuckDB cannot commit a change of rows that an ALTER TABLE follows.
+        """
+        row = ", ".join(f"{sql} AS c{at}" for at, sql in enumerate(values))
+        self.cursor.run(
+            f"CREATE TEMPORARY TABLE headrace_reshaped AS SELECT {row} FROM {table.sql} AS {ROW}"
+        )
+        self.remove(table)
+        self.add(table)
+        self.cursor.run(f"INSERT INTO {table.sql} FROM headrace_reshaped")
+        self.cursor.run("DROP TABLE headrace_reshaped")
+
     def remove(self, table: Table) -> None:
         self.cursor.run(f"DROP TABLE {table.sql}")
-        self.cursor.run("DELETE FROM headrace_tables WHERE key = ?", [table.key])
+        if table.is_temporary:
+            del self.cursor.temporary[table.key]
+        else:
+            self.cursor.run("DELETE FROM headrace_tables WHERE key = ?", [table.key])
 
-    def procedures(self, key: str | None = None) -> list[StoredProcedure]:
+    def clear(self, level: Level) -> None:
+        for table in list(map(_decode, self.cursor.temporary.values())):
+            if table.schema == level.schema:
+                self.remove(table)
+
+    def modules(self, key: str | None = None) -> list[Module]:
         """All, or the one with that key."""
         # Their table is made with the first of them.
-        listed = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'headrace_procedures'"
+        listed = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'headrace_modules'"
         if not self.cursor.row(listed):
             return []
         rows = self.cursor.rows(
-            "SELECT schema, name, text FROM headrace_procedures WHERE key = coalesce(?, key)", [key]
+            "SELECT schema, name, kind, text FROM headrace_modules WHERE key = coalesce(?, key) "
+            "ORDER BY key",
+            [key],
         )
-        return [StoredProcedure(*row) for row in rows]
+        return [Module(schema, name, ModuleKind(kind), text) for schema, name, kind, text in rows]
 
-    def procedure(self, name: Sequence[str]) -> StoredProcedure | None:
-        return next(iter(self.procedures(table_key(*self.split(name)))), None)
+    def module(self, name: Sequence[str], *, is_type: bool = False) -> Module | None:
+        if name[-1].startswith("#"):
+            return self.levels[0].procedures.get(name[-1].lower())
+        return next(iter(self.modules(_module_key(*self.split(name), is_type))), None)
 
-    def save_procedure(self, procedure: StoredProcedure) -> None:
+    def save_module(self, module: Module) -> None:
+        if module.name.startswith("#"):
+            self.levels[0].procedures[module.name.lower()] = module
+            return
         self.cursor.run(
-            "CREATE TABLE IF NOT EXISTS headrace_procedures "
-            "(key VARCHAR, schema VARCHAR, name VARCHAR, text VARCHAR)"
+            "CREATE TABLE IF NOT EXISTS headrace_modules "
+            "(key VARCHAR, schema VARCHAR, name VARCHAR, kind VARCHAR, text VARCHAR)"
         )
-        self.remove_procedure(procedure)
+        self.remove_module(module)
         self.cursor.run(
-            "INSERT INTO headrace_procedures VALUES (?, ?, ?, ?)",
-            [procedure.key, procedure.schema, procedure.name, procedure.text],
+            "INSERT INTO headrace_modules VALUES (?, ?, ?, ?, ?)",
+            [module.key, module.schema, module.name, module.kind.value, module.text],
         )
+        self.made.append(module.name.lower())
 
-    def remove_procedure(self, procedure: StoredProcedure) -> None:
-        self.cursor.run("DELETE FROM headrace_procedures WHERE key = ?", [procedure.key])
+    def remove_module(self, module: Module) -> None:
+        if module.name.startswith("#"):
+            del self.levels[0].procedures[module.name.lower()]
+            return
+        self.cursor.run("DELETE FROM headrace_modules WHERE key = ?", [module.key])
 
     def references_to(self, table: Table) -> list[tuple[Table, Rule]]:
         return [
             (child, rule)
-            for child in self.tables()
+            for child in ([] if table.is_temporary else self.tables())
             for rule in child.rules
             if rule.target == table.key
         ]
@@ -238,7 +409,9 @@ def _decode(definition: str) -> Table:
             SqlType(**column["type"]),
             column["nullable"],
             Identity(**column["identity"]) if column["identity"] else None,
+            column.get("computed"),
         )
         for column in table["columns"]
     ]
-    return Table(table["schema"], table["name"], columns, [Rule(**rule) for rule in table["rules"]])
+    rules = [Rule(**rule) for rule in table["rules"]]
+    return Table(table["schema"], table["name"], columns, rules, table.get("type_key"))

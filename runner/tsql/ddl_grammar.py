@@ -2,19 +2,25 @@
 
 from runner.tsql.catalog import Identity, Kind, Rule
 from runner.tsql.errors import Refused
+from runner.tsql.objects import name_parts
 from runner.tsql.reader import Reader
 from runner.tsql.statements import (
     AddRules,
+    AlterColumn,
     ColumnDefinition,
     CreateSchema,
     CreateTable,
+    DropColumns,
     DropRule,
     DropSchema,
     DropTables,
     EnforceRules,
+    NoEffect,
+    Reseed,
     RuleDefinition,
     Statement,
 )
+from runner.tsql.tokens import STATEMENT_WORDS
 from runner.tsql.types import declared
 
 _RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")
@@ -26,7 +32,9 @@ _COLLATIONS = ("sql_latin1_general_cp1_ci_as", "latin1_general_ci_as", "database
 def create(reader: Reader) -> Statement:
     reader.expect("CREATE")
     if reader.accept("TABLE"):
-        return _table(reader)
+        return table_body(reader, CreateTable(reader.dotted_name()))
+    if reader.accept_one("USER", "ROLE", "LOGIN", "STATISTICS"):
+        return without_effect(reader)
     if reader.accept("SCHEMA"):
         name = reader.name()
         if reader.accept("AUTHORIZATION"):
@@ -47,6 +55,18 @@ def create(reader: Reader) -> Statement:
 
 def alter(reader: Reader) -> Statement:
     reader.expect("ALTER")
+    if reader.accept("INDEX"):
+        reader.skip()
+        reader.expect("ON")
+        reader.dotted_name()
+        if not reader.accept_one("REBUILD", "REORGANIZE"):
+            raise Refused(f"ALTER INDEX ... {reader.word()}")
+        _storage(reader)
+        return NoEffect()
+    if reader.accept("ROLE"):
+        reader.name()
+        reader.accept_one("ADD", "DROP")
+        return without_effect(reader)
     if not reader.accept("TABLE"):
         raise Refused(f"ALTER {reader.word()}")
     table = reader.dotted_name()
@@ -60,14 +80,62 @@ def alter(reader: Reader) -> Statement:
     if reader.accept("DROP", "CONSTRAINT"):
         if_exists = reader.accept("IF", "EXISTS")
         return DropRule(table, reader.name(), if_exists)
+    if reader.accept("DROP", "COLUMN"):
+        if_exists, names = reader.accept("IF", "EXISTS"), [reader.name()]
+        while reader.accept(","):
+            names.append(reader.name())
+        return DropColumns(table, names, if_exists)
+    added = CreateTable(table)
+    if reader.accept("ALTER", "COLUMN"):
+        _column(reader, added)
+        if added.rules or added.columns[0].identity:
+            raise reader.syntax_error()
+        return AlterColumn(table, added.columns[0])
     if not reader.accept("ADD"):
         raise Refused(f"ALTER TABLE ... {reader.word()} {reader.word(1)}".rstrip())
-    rules: list[RuleDefinition] = []
-    while not rules or reader.accept(","):
-        if reader.word() not in _RULE_WORDS:
-            raise Refused("ALTER TABLE ... ADD of a column")
-        rules.append(_rule(reader, None))
-    return AddRules(table, rules)
+    while not (added.rules or added.columns) or reader.accept(","):
+        if reader.word() in _RULE_WORDS:
+            added.rules.append(_rule(reader, None))
+        else:
+            _column(reader, added)
+    return AddRules(table, added.rules, added.columns)
+
+
+def without_effect(reader: Reader) -> Statement:
+    """Pass the rest of a statement about logins or statistics, of which the stand-in has none."""
+    endings = (*STATEMENT_WORDS, "SELECT", "THROW", "END", "ELSE", ";")
+    while not reader.at_end and reader.word() not in endings:
+        if reader.word() == "WITH" and reader.word(2) in ("AS", "("):
+            break
+        reader.skip()
+    return NoEffect()
+
+
+def dbcc(reader: Reader) -> Statement:
+    reader.expect("DBCC")
+    if not reader.accept("CHECKIDENT", "("):
+        raise Refused(f"DBCC {reader.word()}")
+    table = reader.dotted_name() if reader.at_name else name_parts(reader.simple_value().name)
+    if not reader.accept(",", "RESEED", ",") or reader.word().startswith("@"):
+        raise Refused("DBCC CHECKIDENT, except to RESEED with a number")
+    value = reader.number()
+    reader.expect(")")
+    reader.accept("WITH", "NO_INFOMSGS")
+    return Reseed(tuple(table), value)
+
+
+def permission(reader: Reader) -> Statement:
+    """GRANT, DENY or REVOKE. Whoever uses a stand-in owns it."""
+    while not reader.accept_one("TO", "FROM"):
+        reader.skip()
+    reader.name()
+    while reader.accept(","):
+        reader.name()
+    reader.accept("WITH", "GRANT", "OPTION")
+    reader.accept("CASCADE")
+    if reader.accept("AS"):
+        reader.name()
+    return NoEffect()
 
 
 def drop(reader: Reader) -> Statement:
@@ -89,8 +157,7 @@ def drop(reader: Reader) -> Statement:
     return DropTables(names, if_exists)
 
 
-def _table(reader: Reader) -> Statement:
-    table = CreateTable(reader.dotted_name())
+def table_body(reader: Reader, table: CreateTable) -> CreateTable:
     if reader.word() in ("AS", "WITH"):
         raise Refused("CREATE TABLE AS SELECT")
     reader.expect("(")
@@ -115,9 +182,8 @@ def _table(reader: Reader) -> Statement:
 def _column(reader: Reader, table: CreateTable) -> None:
     line, name = reader.line, reader.name()
     try:
-        if reader.word() == "AS":
-            raise Refused(f"computed columns, such as {name}")
-        column = ColumnDefinition(name, declared(*reader.data_type()))
+        kind = reader.operand() if reader.accept("AS") else declared(*reader.data_type())
+        column = ColumnDefinition(name, kind)
     except Refused as refusal:
         refusal.line = line
         raise
@@ -139,7 +205,9 @@ def _column(reader: Reader, table: CreateTable) -> None:
             table.rules.append(_rule(reader, name))
         elif reader.word() in ("GENERATED", "MASKED", "ENCRYPTED", "FILESTREAM"):
             raise Refused(f"{reader.word()} columns, such as {name}", line=line)
-        elif not (reader.accept_one("ROWGUIDCOL", "SPARSE") or _not_for_replication(reader)):
+        elif not (
+            reader.accept_one("ROWGUIDCOL", "SPARSE", "PERSISTED") or _not_for_replication(reader)
+        ):
             return
 
 
@@ -149,7 +217,8 @@ def _rule(reader: Reader, column: str | None) -> RuleDefinition:
         value = reader.operand()
         if column is None:
             reader.expect("FOR")
-        return RuleDefinition(Rule(Kind.DEFAULT, name, [column or reader.name()]), value)
+        rule = Rule(Kind.DEFAULT, name, [column or reader.name()])
+        return RuleDefinition(rule, value, fills=reader.accept("WITH", "VALUES"))
     if reader.accept("CHECK"):
         _not_for_replication(reader)
         reader.expect("(")

@@ -5,14 +5,20 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+from factories import clock
 from runner.rows.columns import Column
-from runner.tsql.errors import REFUSAL, Refused, SqlError
+from runner.tsql.errors import REFUSAL, Refused, RefusedRow, SqlError
 
+NOW = "(\0now\0)"
+"""Stands for the clock's ticks until a statement runs. `text` never writes that character."""
+
+_YEAR_ONE = datetime(1, 1, 1, tzinfo=UTC)
 _ALLOWED = {"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "TRANSACTION"}
 _PLAIN = re.compile(r"""[\w.]+|\w+\."[^"]*"|'[^']{0,40}'""")
 _WORDING = {
@@ -61,10 +67,8 @@ def let(body: Callable[..., str], *values: str) -> str:
 def explain(error: Exception) -> SqlError:
     """DuckDB's error, without its excerpt of SQL that the person never wrote."""
     message = re.sub(r"^(?:[A-Za-z ]+ Error: )+", "", str(error)).split("\n\nLINE ")[0].strip()
-    for start, wording in _WORDING.items():
-        if message.startswith(start):
-            return SqlError(wording)
-    return SqlError(message)
+    message = next((new for old, new in _WORDING.items() if message.startswith(old)), message)
+    return RefusedRow(message) if message.startswith(REFUSAL) else SqlError(message)
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,12 @@ class Result:
     ends_script: bool = True
     inside: str = ""
     """What a message about it starts with, if it is in a procedure."""
+    waits: SqlError | None = None
+    """In place of a query: what stops a fixture's script. It tries again when it is resumed."""
+
+    @classmethod
+    def waiting(cls, error: SqlError) -> "Result":
+        return cls("", (), waits=error)
 
 
 class Cursor:
@@ -87,8 +97,20 @@ class Cursor:
         self.in_transaction = False
         self.rows_read = 0
         """From the last call of `batches`."""
-        self._check = check
+        self.temporary: dict[str, str] = {}
+        """The definitions of its temporary tables, which a rollback takes back with their rows."""
+        self._temporary_at_begin: dict[str, str] = {}
+        self.check = check
         self._failed = False
+        self._writes = 0
+
+    @property
+    def is_spoiled(self) -> bool:
+        """Whether the open transaction can only be rolled back."""
+        return self.in_transaction and self._failed
+
+    def spoil(self) -> None:
+        self._failed = True
 
     def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
         self.rows(sql, parameters)
@@ -111,11 +133,11 @@ class Cursor:
         def read() -> Iterator[pa.RecordBatch]:
             with self._explaining():
                 for batch in reader:
-                    self._check()
+                    self.check()
                     self.rows_read += len(batch)
                     yield batch
             # An interrupted read can look like the end.
-            self._check()
+            self.check()
 
         return read()
 
@@ -126,6 +148,7 @@ class Cursor:
     def begin(self) -> None:
         self.run("BEGIN")
         self.in_transaction, self._failed = True, False
+        self._temporary_at_begin = dict(self.temporary)
 
     def commit(self) -> None:
         # After an error, DuckDB's COMMIT rolls back and reports success.
@@ -138,6 +161,7 @@ class Cursor:
         """It works when cancelled, and when a failed COMMIT has ended the transaction already."""
         if self.in_transaction:
             self.in_transaction = False
+            self.temporary = self._temporary_at_begin
             with suppress(duckdb.Error):
                 self.connection.rollback()
 
@@ -145,10 +169,11 @@ class Cursor:
     def atomic(self) -> Iterator[None]:
         """All or nothing. There are no savepoints, so a fault dooms an outer transaction."""
         if self.in_transaction:
+            before = self._writes
             try:
                 yield
-            except BaseException:
-                self._failed = True
+            except BaseException as error:
+                self._failed |= self._writes > before or not isinstance(error, SqlError)
                 raise
             return
         self.begin()
@@ -160,11 +185,15 @@ class Cursor:
 
     def _guarded(self, sql: str) -> duckdb.Statement:
         """With file access switched off, COPY could still overwrite the database itself."""
-        self._check()
+        self.check()
+        if NOW in sql:
+            ticks = (clock.now() - _YEAR_ONE) // timedelta(microseconds=1) * 10
+            sql = sql.replace(NOW, f"CAST({ticks} AS BIGINT)")
         statements = self.connection.extract_statements(sql)
         kinds = [statement.type.name for statement in statements]
         if len(kinds) != 1 or kinds[0] not in _ALLOWED:
             raise Refused(f"DuckDB's {' and '.join(kinds)} statements")
+        self._writes += kinds[0] != "SELECT"
         return statements[0]
 
     @contextmanager

@@ -1,5 +1,6 @@
 """Values and conditions. A node that is not named here is refused."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
@@ -9,13 +10,13 @@ from runner.tsql import operators
 from runner.tsql.casts import convert, unify
 from runner.tsql.collation import key, sort_key
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.functions import SCALARS, call, dates
+from runner.tsql.functions import SCALARS, call, dates, json_text
 from runner.tsql.functions.aggregates import AGGREGATES, ORDERED, Over
 from runner.tsql.literals import literal
 from runner.tsql.reader import Conversion
 from runner.tsql.scope import Relation, Scope
 from runner.tsql.syntax import only, unknown
-from runner.tsql.types import INT, NULL, Value, declared
+from runner.tsql.types import INT, NULL, Family, Value, declared, string
 
 _BITWISE: dict[type, str] = {exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^"}
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", **_BITWISE}
@@ -28,6 +29,17 @@ _COMPARISONS: dict[type, str] = {
     exp.GTE: ">=",
 }
 _BARE_FUNCTIONS = {"USER", "CURRENT_USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_DATE"}
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#x0D;"}
+_WHOLE_TEXT = (".", ".[1]", "text()[1]", "(text())[1]", "(./text())[1]", "./text()[1]")
+
+
+def dotted(node: exp.Expr) -> list[str]:
+    """The parts of a function's name."""
+    if isinstance(node, exp.Dot):
+        return [*dotted(node.this), *dotted(node.expression)]
+    if not isinstance(node, exp.Identifier | exp.Anonymous):
+        raise unknown(node)
+    return [node.name]
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -46,8 +58,11 @@ class Expressions(ABC):
     def variable(self, name: str) -> Value: ...
 
     @abstractmethod
-    def session_function(self, node: exp.Anonymous) -> Value | None:
+    def session_function(self, node: exp.Anonymous, scope: Scope) -> Value | None:
         """The value of a function that asks the session or the catalog, if it is one."""
+
+    @abstractmethod
+    def user_function(self, name: list[str], arguments: list[exp.Expr], scope: Scope) -> Value: ...
 
     def value(self, node: exp.Expr, scope: Scope) -> Value:
         if grouped := self._grouped(node, scope):
@@ -77,11 +92,13 @@ class Expressions(ABC):
                 return self._aggregate(node.this, scope, node.expression)
             case exp.Window():
                 return self._window(node, scope)
+            case exp.Subquery() if node.this.args.get("for_"):
+                return self._joined_text(node.this, scope)
             case exp.Subquery():
                 rows = self._one_column(node, scope)
                 return Value(f"({rows.sql})", rows.types[0])
             case exp.Dot() if isinstance(node.expression, exp.Anonymous):
-                raise Refused(f"the function {node.this.name}.{node.expression.name}")
+                return self.user_function(dotted(node), node.expression.expressions, scope)
             case exp.Any() | exp.All():
                 raise Refused("a comparison with ANY, SOME or ALL")
             case exp.Predicate() | exp.Connector() | exp.Not():
@@ -154,6 +171,8 @@ class Expressions(ABC):
         if not node.this.quoted:
             if name.startswith("@"):
                 return self.variable(name)
+            if name.lower() == "$action":
+                return scope.column(["$"], name)
             if name.startswith("$") or name.upper() in _BARE_FUNCTIONS:
                 raise Refused(name)
         return scope.column(qualifier, name)
@@ -206,7 +225,10 @@ class Expressions(ABC):
             raise SqlError(f"The function '{name}' must have an OVER clause.")
         if name == "IIF" and len(arguments) == 3:
             return self._choice([self.condition(arguments[0], scope)], arguments[1:], scope)
-        if asked := self.session_function(node):
+        if name == "ISJSON" and len(arguments) in (1, 2):
+            wanted = (each.name.upper() for each in arguments[1:])
+            return json_text.isjson(self.value(arguments[0], scope), *wanted)
+        if asked := self.session_function(node, scope):
             return asked
         if name not in SCALARS:
             raise Refused(f"the function {name}")
@@ -262,6 +284,25 @@ class Expressions(ABC):
             raise SqlError("Use of DISTINCT is not allowed with the OVER clause.")
         over = Over(lambda sql: f"{sql} OVER ({window})")
         return call(name, AGGREGATES | ORDERED, [over, *arguments])
+
+    def _joined_text(self, node: exp.Expr, scope: Scope) -> Value:
+        form, query = node.args["for_"], node.copy()
+        query.set("for_", None)
+        rows = self.relation(query, scope)
+        is_plain = rows.names in ([""], ["text()"])
+        if not is_plain or rows.types[0].family not in (Family.TEXT, Family.INTEGER):
+            raise Refused("FOR XML, except to join one unnamed column of text")
+        pieces = f"CAST(ARRAY({rows.sql}) AS VARCHAR[])"
+        sql = f"list_aggregate({pieces}, 'string_agg', '')"
+        if not form.args.get("to"):
+            for character, entity in _ENTITIES.items():
+                sql = f"replace({sql}, chr({ord(character)}), '{entity}')"
+            return Value(sql, string(None, unicode=True))
+        if form.args["path"] not in _WHOLE_TEXT or "char" not in form.args["to"].lower():
+            raise Refused("the XML method value, except to read the whole text")
+        name, *sizes = re.findall(r"\w+", form.args["to"])
+        target = declared(name, [int(size) if size.isdigit() else None for size in sizes])
+        return convert(Value(sql, string(None, unicode=True)), target)
 
     def _one_column(self, node: exp.Expr, scope: Scope) -> Relation:
         rows = self.relation(node, scope)

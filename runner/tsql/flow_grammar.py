@@ -2,71 +2,71 @@
 
 from sqlglot import exp
 
+from runner.tsql.ddl_grammar import table_body
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.reader import Reader
+from runner.tsql.reader import COMPOUND, Conversion, Reader
 from runner.tsql.statements import (
+    Accumulate,
     Argument,
     Assign,
     AssignFromQuery,
-    CreateProcedure,
+    CreateTable,
     Declare,
-    DropProcedures,
     Execute,
+    ExecuteText,
+    Name,
     NoEffect,
     Print,
     ProcedureParameter,
     RaiseError,
+    Rethrow,
     Return,
     Statement,
     Throw,
 )
 from runner.tsql.tokens import STATEMENT_WORDS
-from runner.tsql.types import SqlType, declared
+from runner.tsql.types import SqlType, declared, is_built_in
 
-_COMPOUND: dict[str, type[exp.Expr]] = {
-    "+": exp.Add,
-    "-": exp.Sub,
-    "*": exp.Mul,
-    "/": exp.Div,
-    "%": exp.Mod,
-    "&": exp.BitwiseAnd,
-    "|": exp.BitwiseOr,
-    "^": exp.BitwiseXor,
-}
-_ENDINGS = (*STATEMENT_WORDS, "SELECT", "WITH", "THROW", "END", "ELSE", ";")
-_PROCEDURE = ("PROCEDURE", "PROC")
-_SYSTEM_CALLS = {"sp_executesql": "dynamic SQL, such as sp_executesql"}
+_ENDINGS = (*STATEMENT_WORDS, "SELECT", "WITH", "THROW", "FETCH", "END", "ELSE", ";")
+_DESCRIPTIONS = ("sp_addextendedproperty", "sp_updateextendedproperty", "sp_addrolemember")
 
 
 def _at_ending(reader: Reader) -> bool:
-    return reader.at_end or reader.word() in _ENDINGS
+    return reader.at_end or reader.word() in _ENDINGS or reader.word(1) == ":"
 
 
-def _typed_variable(reader: Reader) -> tuple[str, SqlType]:
+def _typed_variable(reader: Reader) -> tuple[str, SqlType | CreateTable | Name]:
     name = reader.name()
-    if not name.startswith("@"):
-        raise Refused(f"cursors, such as {name}")
-    reader.accept("AS")
-    if reader.word() in ("TABLE", "CURSOR"):
-        raise Refused(f"{reader.word().lower()} variables, such as {name}")
-    kind = declared(*reader.data_type())
-    if name.lower() in reader.variables:
+    if not name.startswith("@") or reader.word() == "CURSOR":
+        raise Refused(f"cursors in this place, such as {name}")
+    if name.lower() in reader.variables or name.lower() in reader.tables:
         raise SqlError(f"The variable name '{name}' has already been declared.")
-    return name, kind
+    reader.accept("AS")
+    if reader.accept("TABLE"):
+        return name, table_body(reader, CreateTable((name,)))
+    kind, sizes = reader.data_type()
+    return name, declared(kind, sizes) if sizes or is_built_in(kind) else tuple(kind.split("."))
 
 
 def declare(reader: Reader) -> Statement:
     reader.expect("DECLARE")
     statement, types = Declare([]), dict[str, SqlType]()
-    while not types or reader.accept(","):
+    while True:
         name, kind = _typed_variable(reader)
         if name.lower() in types:
             raise SqlError(f"The variable name '{name}' has already been declared.")
-        if kind.name in ("text", "ntext", "image"):
+        if not isinstance(kind, SqlType):
+            if isinstance(kind, tuple) and reader.word() == "=":
+                raise Refused(f"the data type {'.'.join(kind)}")
+            reader.tables[name.lower()] = kind
+        elif kind.name in ("text", "ntext", "image"):
             raise SqlError("The text, ntext, and image data types are invalid for local variables.")
-        types[name.lower()] = kind
-        if reader.accept("="):
-            statement.values.append(Assign(name, reader.scalar()))
+        else:
+            types[name.lower()] = kind
+            if reader.accept("="):
+                statement.values.append(Assign(name, reader.scalar()))
+        if not reader.accept(","):
+            break
     # They cannot be read until the whole statement has ended.
     reader.variables.update(types)
     return statement
@@ -74,13 +74,11 @@ def declare(reader: Reader) -> Statement:
 
 def assignment(reader: Reader) -> Statement:
     """After SET."""
-    name, operator = reader.variable(), reader.accept_one(*_COMPOUND)
+    name, operator = reader.variable(), reader.accept_one(*COMPOUND)
     reader.expect("=")
     value = reader.scalar()
     if operator:
-        value = _COMPOUND[operator](
-            this=exp.column(name, quoted=False), expression=exp.paren(value)
-        )
+        value = COMPOUND[operator](this=exp.column(name, quoted=False), expression=exp.paren(value))
     return Assign(name, value)
 
 
@@ -96,17 +94,47 @@ def assignment_by_query(tree: exp.Expr) -> Statement | None:
             "data-retrieval operations."
         )
     names = [item.alias.lower() for item in items]
-    for position, item in enumerate(items):
-        # SQL Server does not promise which value it would read.
-        unsettled = names if tree.args.get("from_") else names[:position]
-        for column in item.this.find_all(exp.Column):
-            if column.name.lower() in unsettled:
-                raise Refused(
-                    f"a SELECT that both assigns and reads {column.name}",
-                    "Use SET, or an aggregate such as SUM or STRING_AGG.",
-                )
-    tree.set("expressions", [item.this for item in items])
-    return AssignFromQuery(names, tree)
+    values = [item.this for item in items]
+    # With no FROM, a value that reads its own variable reads it only once.
+    has_rows = bool(tree.args.get("from_"))
+    if not any(_reads(value, names if has_rows else names[:at]) for at, value in enumerate(values)):
+        tree.set("expressions", values)
+        return AssignFromQuery(names, tree)
+    return _accumulation(tree, names, values)
+
+
+def _reads(node: exp.Expr, names: list[str]) -> bool:
+    return any(column.name.lower() in names for column in node.find_all(exp.Column))
+
+
+def _accumulation(tree: exp.Expr, names: list[str], values: list[exp.Expr]) -> Statement:
+    """`SELECT @s = @s + name FROM ...`: the query gives the parts that come from each row."""
+    parts: list[exp.Expr] = [exp.Literal.number(1)]
+
+    def lifted(node: exp.Expr) -> exp.Expr:
+        is_value = isinstance(
+            node, exp.Column | exp.Anonymous | exp.Case | exp.Subquery | Conversion
+        )
+        if not is_value or _reads(node, names) or not node.find(exp.Column, exp.Query):
+            return node
+        parts.append(node.copy())
+        return exp.column(f"@ {len(parts) - 1}", quoted=False)
+
+    steps = [Assign(name, v.transform(lifted)) for name, v in zip(names, values, strict=True)]
+    tree.set("expressions", parts)
+    order = tree.args["order"].expressions if tree.args.get("order") else []
+    # In these, SQL Server is known to keep only some of the rows.
+    is_unsure = tree.args.get("distinct") or not all(isinstance(o.this, exp.Column) for o in order)
+    is_tangled = any(
+        each.value.find(exp.Query) or _reads(each.value, [*names[:at], *names[at + 1 :]])
+        for at, each in enumerate(steps)
+    )
+    if is_unsure or is_tangled or _reads(tree, names):
+        raise Refused(
+            f"a SELECT of this form that both assigns and reads {names[0]}",
+            "Use SET, or an aggregate such as SUM or STRING_AGG.",
+        )
+    return Accumulate(tree, steps)
 
 
 def return_(reader: Reader) -> Statement:
@@ -136,19 +164,20 @@ def raise_error(reader: Reader) -> Statement:
             raise Refused(f"RAISERROR WITH {option}")
     if values[0].is_number:
         raise Refused("RAISERROR with the number of a stored message")
-    return RaiseError(values[0], values[1], values[3:])
+    return RaiseError(values[0], values[1], values[2], values[3:])
 
 
 def throw(reader: Reader) -> Statement:
     reader.expect("THROW")
+    if _at_ending(reader) and reader.in_handler:
+        return Rethrow()
     if _at_ending(reader):
         raise SqlError("To rethrow an error, a THROW statement must be used inside a CATCH block.")
     number = reader.simple_value()
     reader.expect(",")
     message = reader.simple_value()
     reader.expect(",")
-    reader.simple_value()
-    return Throw(number, message)
+    return Throw(number, message, reader.simple_value())
 
 
 def execute(reader: Reader) -> Statement:
@@ -160,20 +189,35 @@ def execute(reader: Reader) -> Statement:
         reader.expect("=")
     if reader.word() == "AS":
         raise Refused("EXECUTE AS")
-    if reader.word() == "(" or reader.word().startswith("@"):
-        raise Refused("EXEC of dynamic SQL")
-    name = reader.dotted_name()
-    if name[-1].lower() in _SYSTEM_CALLS:
-        raise Refused(_SYSTEM_CALLS[name[-1].lower()])
+    if reader.accept("("):
+        return _text_in_brackets(reader)
+    name = reader.simple_value() if reader.word().startswith("@") else reader.dotted_name()
     arguments = [] if _at_ending(reader) else [_argument(reader)]
     while reader.accept(","):
         arguments.append(_argument(reader))
     if reader.accept("WITH") and not reader.accept("RECOMPILE"):
         raise Refused(f"EXEC WITH {reader.word()} {reader.word(1)}".rstrip())
-    # SSMS writes each description as a call of this one.
-    if name[-1].lower() == "sp_addextendedproperty":
+    built_in = name[-1].lower() if isinstance(name, tuple) else ""
+    if built_in in _DESCRIPTIONS:
         return NoEffect()
-    return Execute(name, arguments, status)
+    if built_in != "sp_executesql":
+        return Execute(name, arguments, status)
+    if isinstance(name, tuple) and len(name) > 2:
+        raise Refused(f"sp_executesql by way of a database's name, as in {'.'.join(name)}")
+    text, signature, *_ = [*(each.value for each in arguments), None, None]
+    if text is None:
+        raise SqlError("Procedure 'sp_executesql' expects parameter '@statement'.")
+    return ExecuteText([text], signature, arguments[2:], status, needs_unicode=True)
+
+
+def _text_in_brackets(reader: Reader) -> Statement:
+    parts = [reader.simple_value()]
+    while reader.accept("+"):
+        parts.append(reader.simple_value())
+    reader.expect(")")
+    if reader.word() in ("AT", "AS") or (reader.word(), reader.word(1)) == ("WITH", "RESULT"):
+        raise Refused(f"EXEC (...) {reader.word()} {reader.word(1)}".rstrip())
+    return ExecuteText(parts)
 
 
 def _argument(reader: Reader) -> Argument:
@@ -196,48 +240,25 @@ def _constant(reader: Reader) -> exp.Expr:
     return reader.simple_value()
 
 
-def at_procedure(reader: Reader) -> bool:
-    """Whether CREATE, ALTER or DROP of one is next."""
-    return reader.word(3 if reader.word(1) == "OR" else 1) in _PROCEDURE
-
-
-def procedure_name(reader: Reader) -> CreateProcedure:
-    """Read as far as the name. The rest is read when it is called."""
-    if not reader.at_start:
-        raise SqlError("'CREATE/ALTER PROCEDURE' must be the first statement in a query batch.")
-    verb = "CREATE OR ALTER" if reader.accept("CREATE", "OR", "ALTER") else ""
-    verb = verb or reader.accept_one("CREATE", "ALTER")
-    reader.skip()
-    return CreateProcedure(verb, reader.dotted_name(), reader.batch_text)
-
-
-def procedure_parameters(reader: Reader) -> list[ProcedureParameter]:
-    """Read from the name to the body."""
-    parameters: list[ProcedureParameter] = []
+def parameters(reader: Reader) -> list[ProcedureParameter]:
+    """Those of a procedure, a function or sp_executesql."""
+    found: list[ProcedureParameter] = []
     bracketed = reader.accept("(")
-    while reader.accept(",") if parameters else reader.word().startswith("@"):
+    while reader.accept(",") if found else reader.word().startswith("@"):
         name, kind = _typed_variable(reader)
+        if isinstance(kind, CreateTable):
+            raise reader.syntax_error()
+        if isinstance(kind, tuple):
+            if not reader.accept("READONLY"):
+                raise Refused(f"the data type {'.'.join(kind)}")
+            reader.tables[name.lower()] = kind
+            reader.read_only.add(name.lower())
+            found.append(ProcedureParameter(name, exp.Null(), False, kind))
+            continue
         reader.variables[name.lower()] = kind
         reader.accept("NULL")
         default = _constant(reader) if reader.accept("=") else None
-        is_output = bool(reader.accept_one("OUTPUT", "OUT"))
-        parameters.append(ProcedureParameter(name, default, is_output))
+        found.append(ProcedureParameter(name, default, bool(reader.accept_one("OUTPUT", "OUT"))))
     if bracketed:
         reader.expect(")")
-    while reader.accept_one("WITH", ","):
-        if reader.accept_one("EXECUTE", "EXEC"):
-            reader.expect("AS")
-            reader.skip()
-        elif not reader.accept_one("RECOMPILE", "ENCRYPTION"):
-            raise Refused(f"a procedure WITH {reader.word()}")
-    reader.expect("AS")
-    return parameters
-
-
-def drop_procedures(reader: Reader) -> Statement:
-    reader.expect("DROP")
-    reader.skip()
-    if_exists, names = reader.accept("IF", "EXISTS"), [reader.dotted_name()]
-    while reader.accept(","):
-        names.append(reader.dotted_name())
-    return DropProcedures(names, if_exists)
+    return found

@@ -5,8 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from runner.tsql.casts import implicit
+from runner.tsql.cursors import RowCursor
 from runner.tsql.duck import Cursor, text
-from runner.tsql.errors import Refused, undeclared
+from runner.tsql.errors import Refused, SqlError, undeclared
 from runner.tsql.types import INT, MOST_DIGITS, Family, SqlType, Value, decimal
 
 _IDENTITY = decimal(MOST_DIGITS, 0)
@@ -39,6 +40,13 @@ class Counters:
     identity: LastIdentity = field(default_factory=LastIdentity)
     transactions: list[str | None] = field(default_factory=list)
     """The name of each BEGIN TRANSACTION that is open."""
+    is_doomed: bool = False
+    """Whether the open transaction can only be read in and rolled back."""
+    last_error: int = 0
+    fetch_status: int = 0
+    cursors: dict[str, RowCursor] = field(default_factory=dict)
+    caught: list[SqlError] = field(default_factory=list)
+    """The error of each CATCH block that is running."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Options:
     """What SET has changed. A procedure's changes end with it."""
 
     no_count: bool = False
+    xact_abort: bool = False
     ansi_padding: bool = True
     identity_insert: str | None = None
     """The key of the table for which it is on."""
@@ -57,8 +66,12 @@ class Frame:
     variables: dict[str, Value] = field(default_factory=dict)
     """By their names in lower case, with the `@`."""
     identity: LastIdentity = field(default_factory=LastIdentity)
+    cursors: dict[str, RowCursor] = field(default_factory=dict)
     procedure: str | None = None
+    procedure_id: int | None = None
     depth: int = 0
+    caller: str = ""
+    """In dynamic SQL, what a message about the statement that runs it starts with."""
     call_line: int = 0
     """In a procedure, the line of the script that led to it."""
     status: int = 0
@@ -77,6 +90,12 @@ class Frame:
                 return held(len(self.counters.transactions), INT)
             case "@@NESTLEVEL":
                 return held(self.depth, INT)
+            case "@@ERROR":
+                return held(self.counters.last_error, INT)
+            case "@@FETCH_STATUS":
+                return held(self.counters.fetch_status, INT)
+            case "@@PROCID":
+                return held(self.procedure_id, INT)
             case "@@IDENTITY":
                 return self.counters.identity.read("@@IDENTITY")
         if name.lower() not in self.variables:
@@ -93,8 +112,10 @@ class Frame:
 
     def place(self, line: int) -> tuple[int, str]:
         """The script's line for one of this frame, and what a message about it starts with."""
-        if self.procedure is None:
+        if not self.depth and self.procedure is None:
             return line, ""
+        if self.procedure is None:
+            return self.call_line, f"{self.caller}In dynamic SQL, at its line {line}: "
         return self.call_line, f"In the procedure {self.procedure}, at its line {line}: "
 
 

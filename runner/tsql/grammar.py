@@ -4,31 +4,40 @@ from collections.abc import Callable, Mapping
 
 from sqlglot import exp
 
-from runner.tsql import ddl_grammar, flow_grammar
+from runner.tsql import cursor_grammar, ddl_grammar, dml_grammar, flow_grammar, module_grammar
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.reader import Reader, batches
+from runner.tsql.sources import table_name
 from runner.tsql.statements import (
+    Accumulate,
     AssignFromQuery,
     Batch,
     Block,
-    Delete,
+    ChangeOfRows,
+    CreateTable,
+    Function,
+    GoTo,
     If,
-    Insert,
+    Jump,
+    Label,
     NoEffect,
     Procedure,
     Query,
+    SelectInto,
     SetIdentityInsert,
     SetOptions,
     Statement,
     Transaction,
     Truncate,
-    Update,
+    Try,
     Use,
+    View,
+    While,
+    blocks_of,
 )
 from runner.tsql.tokens import STATEMENT_WORDS
-from runner.tsql.types import SqlType
+from runner.tsql.types import SqlType, declared
 
-# The first fault ends a script and its transaction, so XACT_ABORT makes no difference.
 _EITHER_WAY = {"NOCOUNT", "XACT_ABORT", "ARITHABORT"}
 _ALWAYS = {
     **dict.fromkeys(
@@ -45,17 +54,94 @@ def parse(script: str, variables: Mapping[str, SqlType] | None = None) -> list[B
     parsed = []
     for reader in batches(script):
         reader.variables.update(variables or {})
-        parsed.append(Batch(_sequence(reader), reader.variables))
+        parsed.append(_batch(reader))
     return parsed
 
 
 def parse_procedure(text: str) -> Procedure:
     """From the whole text of its CREATE. Its body is the rest of the batch."""
-    reader = next(batches(text))
-    flow_grammar.procedure_name(reader)
-    parameters = flow_grammar.procedure_parameters(reader)
+    reader = _after_heading(text)
+    parameters = flow_grammar.parameters(reader)
+    module_grammar.options(reader)
+    reader.expect("AS")
     reader.in_procedure = True
-    return Procedure(parameters, Batch(_sequence(reader), reader.variables))
+    return Procedure(parameters, _batch(reader))
+
+
+def parse_dynamic(text: str, signature: str) -> Procedure:
+    """Dynamic SQL is a batch of its own, which sees no variables but its parameters."""
+    declaring, (reader, *others) = next(batches(signature)), batches(text)
+    if others:
+        raise SqlError("Incorrect syntax near 'GO'.")
+    parameters = flow_grammar.parameters(declaring)
+    _expect_end(declaring)
+    reader.variables, reader.tables = declaring.variables, declaring.tables
+    reader.read_only = declaring.read_only
+    return Procedure(parameters, _batch(reader))
+
+
+def parse_function(text: str) -> Function:
+    reader = _after_heading(text)
+    parameters = flow_grammar.parameters(reader)
+    reader.expect("RETURNS")
+    if reader.word().startswith("@"):
+        raise Refused("a function that fills a table variable")
+    returns = None if reader.accept("TABLE") else declared(*reader.data_type())
+    module_grammar.options(reader)
+    reader.accept("AS")
+    if returns:
+        reader.in_procedure = True
+        return Function(parameters, _batch(reader), returns)
+    reader.expect("RETURN")
+    return Function(parameters, Batch([], reader.variables, reader.tables), _whole_query(reader))
+
+
+def parse_view(text: str) -> View:
+    reader = _after_heading(text)
+    columns = reader.bracketed(reader.name) if reader.word() == "(" else []
+    module_grammar.options(reader)
+    reader.expect("AS")
+    return View(columns, _whole_query(reader))
+
+
+def parse_table_type(text: str) -> CreateTable:
+    reader = _after_heading(text)
+    reader.expect("AS", "TABLE")
+    return ddl_grammar.table_body(reader, CreateTable(()))
+
+
+def _after_heading(text: str) -> Reader:
+    reader = next(batches(text))
+    module_grammar.heading(reader)
+    return reader
+
+
+def _whole_query(reader: Reader) -> exp.Expr:
+    tree = reader.query()
+    if reader.word() == "WITH":
+        raise Refused("WITH CHECK OPTION", line=reader.line)
+    _expect_end(reader)
+    return tree
+
+
+def _expect_end(reader: Reader) -> None:
+    while not reader.at_end:
+        reader.expect(";")
+
+
+def _batch(reader: Reader) -> Batch:
+    statements = _sequence(reader)
+    _check_labels(statements, set())
+    return Batch(statements, reader.variables, reader.tables)
+
+
+def _check_labels(statements: list[Statement], outside: set[str]) -> None:
+    labels = outside | {each.name for each in statements if isinstance(each, Label)}
+    for each in statements:
+        if isinstance(each, GoTo) and each.label not in labels:
+            raise Refused(f"GOTO {each.label}, a label of no block that it is in", line=each.line)
+        for block in blocks_of(each):
+            _check_labels(block, labels)
 
 
 def _sequence(reader: Reader, end: str | None = None) -> list[Statement]:
@@ -69,10 +155,15 @@ def _sequence(reader: Reader, end: str | None = None) -> list[Statement]:
 def statement(reader: Reader) -> Statement:
     line, word = reader.line, reader.word()
     try:
-        if word in _STATEMENTS:
+        if word in ("DECLARE", "SET") and cursor_grammar.at_definition(reader):
+            parsed = cursor_grammar.definition(reader)
+        elif word in _STATEMENTS:
             parsed = _STATEMENTS[word](reader)
         elif word in (*STATEMENT_WORDS, "COPY"):
             raise Refused(f"{word} statements")
+        elif reader.at_name and reader.word(1) == ":":
+            parsed = Label(reader.name().lower())
+            reader.expect(":")
         elif reader.at_start and reader.at_name:
             parsed = flow_grammar.execute(reader)
         else:
@@ -88,92 +179,28 @@ def statement(reader: Reader) -> Statement:
 
 def _query(reader: Reader) -> Statement:
     tree = reader.query()
+    first = tree
+    while isinstance(first, exp.SetOperation):
+        first = first.this
+    if into := first.args.get("into"):
+        first.set("into", None)
+        name = tuple(table_name(into.this))
+        if name[-1].startswith("@"):
+            raise SqlError(f"Incorrect syntax near '{name[-1]}'.")
+        return SelectInto(name, tree)
     return flow_grammar.assignment_by_query(tree) or Query(tree)
 
 
 def _with(reader: Reader) -> Statement:
     common_tables = reader.common_tables()
     parsed = statement(reader)
-    if isinstance(parsed, Query | AssignFromQuery):
+    if isinstance(parsed, Query | Accumulate | AssignFromQuery | SelectInto):
         parsed.tree.set("with_", common_tables)
-    elif isinstance(parsed, Insert | Update | Delete):
+    elif isinstance(parsed, ChangeOfRows):
         parsed.common_tables = common_tables
     else:
         raise reader.syntax_error()
     return parsed
-
-
-def _refuse(reader: Reader, verb: str, *words: str) -> None:
-    if reader.word() in words:
-        raise Refused(f"{verb} with {reader.word()}")
-
-
-def _hints(reader: Reader) -> None:
-    if reader.accept("WITH"):
-        for hint in reader.bracketed(reader.name):
-            if not hint.upper().endswith(("LOCK", "LOCKX")):
-                raise Refused(f"the table hint {hint}")
-
-
-def _or_default(reader: Reader) -> exp.Expr | None:
-    return None if reader.accept("DEFAULT") else reader.scalar()
-
-
-def _insert(reader: Reader) -> Statement:
-    reader.expect("INSERT")
-    _refuse(reader, "INSERT", "TOP")
-    reader.accept("INTO")
-    table = reader.dotted_name()
-    _hints(reader)
-    has_columns = reader.word() == "(" and reader.word(1) != "SELECT"
-    columns = reader.bracketed(reader.name) if has_columns else None
-    _refuse(reader, "INSERT", "OUTPUT", "EXEC", "EXECUTE")
-    if reader.accept("DEFAULT", "VALUES"):
-        return Insert(table, [], [[]])
-    if not reader.accept("VALUES"):
-        return Insert(table, columns, reader.query())
-    rows = [reader.bracketed(lambda: _or_default(reader))]
-    while reader.accept(","):
-        rows.append(reader.bracketed(lambda: _or_default(reader)))
-    return Insert(table, columns, rows)
-
-
-def _where(reader: Reader, verb: str) -> exp.Expr | None:
-    _refuse(reader, verb, "OUTPUT", "FROM", "JOIN", "INNER", "LEFT", ",")
-    where = reader.scalar() if reader.accept("WHERE") else None
-    _refuse(reader, verb, "OPTION")
-    return where
-
-
-def _update(reader: Reader) -> Statement:
-    reader.expect("UPDATE")
-    _refuse(reader, "UPDATE", "TOP", "STATISTICS")
-    table = reader.dotted_name()
-    _hints(reader)
-    reader.expect("SET")
-    assignments: list[tuple[str, exp.Expr | None]] = []
-    while not assignments or reader.accept(","):
-        *_, column = reader.dotted_name()
-        if reader.word(1) == "=":
-            raise Refused(f"the operator {reader.word()}=")
-        reader.expect("=")
-        assignments.append((column, _or_default(reader)))
-    return Update(table, assignments, _where(reader, "UPDATE"))
-
-
-def _delete(reader: Reader) -> Statement:
-    reader.expect("DELETE")
-    _refuse(reader, "DELETE", "TOP")
-    reader.accept("FROM")
-    table, alias = reader.dotted_name(), None
-    if reader.accept("FROM"):
-        target, table = table, reader.dotted_name()
-        if reader.accept("AS") or (reader.at_name and reader.word() not in ("LEFT", "OUTPUT")):
-            alias = reader.name()
-        if target[-1].casefold() != (alias or table[-1]).casefold():
-            raise Refused("DELETE with a second table in FROM")
-    _hints(reader)
-    return Delete(table, alias, _where(reader, "DELETE"))
 
 
 def _truncate(reader: Reader) -> Statement:
@@ -195,7 +222,9 @@ def _transaction(reader: Reader) -> Statement:
 def _begin(reader: Reader) -> Statement:
     if reader.word(1) in ("TRAN", "TRANSACTION"):
         return _transaction(reader)
-    if reader.word(1) in ("TRY", "DISTRIBUTED", "ATOMIC", "DIALOG", "CONVERSATION"):
+    if reader.word(1) == "TRY":
+        return _try(reader)
+    if reader.word(1) in ("DISTRIBUTED", "ATOMIC", "DIALOG", "CONVERSATION"):
         raise Refused(f"BEGIN {reader.word(1)}")
     reader.expect("BEGIN")
     statements = _sequence(reader, "END")
@@ -203,6 +232,39 @@ def _begin(reader: Reader) -> Statement:
         raise reader.syntax_error()
     reader.expect("END")
     return Block(statements)
+
+
+def _try(reader: Reader) -> Statement:
+    reader.expect("BEGIN", "TRY")
+    statements = _sequence(reader, "END")
+    if not statements:
+        raise reader.syntax_error()
+    reader.expect("END", "TRY", "BEGIN", "CATCH")
+    outside, reader.in_handler = reader.in_handler, True
+    handler = _sequence(reader, "END")
+    reader.in_handler = outside
+    reader.expect("END", "CATCH")
+    return Try(statements, handler)
+
+
+def _while(reader: Reader) -> Statement:
+    reader.expect("WHILE")
+    outside, reader.in_loop = reader.in_loop, True
+    loop = While(reader.scalar(), [statement(reader)])
+    reader.in_loop = outside
+    return loop
+
+
+def _jump(reader: Reader) -> Statement:
+    word = reader.accept_one("BREAK", "CONTINUE")
+    if not reader.in_loop:
+        raise SqlError(f"Cannot use a {word} statement outside the scope of a WHILE statement.")
+    return Jump(word == "BREAK")
+
+
+def _go_to(reader: Reader) -> Statement:
+    reader.expect("GOTO")
+    return GoTo(reader.name().lower())
 
 
 def _if(reader: Reader) -> Statement:
@@ -215,13 +277,9 @@ def _if(reader: Reader) -> Statement:
 def _define(reader: Reader) -> Statement:
     """CREATE, ALTER or DROP."""
     verb = reader.word()
-    if not flow_grammar.at_procedure(reader):
+    if not module_grammar.at_module(reader):
         return _DEFINITIONS[verb](reader)
-    if verb == "DROP":
-        return flow_grammar.drop_procedures(reader)
-    parsed = flow_grammar.procedure_name(reader)
-    reader.skip_rest()
-    return parsed
+    return module_grammar.drop(reader) if verb == "DROP" else module_grammar.create(reader)
 
 
 def _use(reader: Reader) -> Statement:
@@ -268,9 +326,17 @@ _STATEMENTS: dict[str, Callable[[Reader], Statement]] = {
     "SELECT": _query,
     "(": _query,
     "WITH": _with,
-    "INSERT": _insert,
-    "UPDATE": _update,
-    "DELETE": _delete,
+    "INSERT": dml_grammar.insert,
+    "UPDATE": dml_grammar.update,
+    "DELETE": dml_grammar.delete,
+    "MERGE": dml_grammar.merge,
+    **dict.fromkeys(("GRANT", "DENY", "REVOKE"), ddl_grammar.permission),
+    "DBCC": ddl_grammar.dbcc,
+    **dict.fromkeys(("OPEN", "FETCH", "CLOSE", "DEALLOCATE"), cursor_grammar.step),
+    "GOTO": _go_to,
+    "WHILE": _while,
+    "BREAK": _jump,
+    "CONTINUE": _jump,
     "TRUNCATE": _truncate,
     **dict.fromkeys(_DEFINITIONS, _define),
     "BEGIN": _begin,

@@ -1,88 +1,38 @@
-"""Stored procedures: keeping their text, and matching a call's arguments to their parameters."""
+"""Stored procedures: finding one, and matching a call's arguments to their parameters."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from factories.definitions.errors import did_you_mean
-from runner.tsql.catalog import Catalog, StoredProcedure
-from runner.tsql.errors import MissingTable, Refused, SqlError, Unreadable
-from runner.tsql.grammar import parse_procedure
-from runner.tsql.statements import (
-    Argument,
-    CreateProcedure,
-    DropProcedures,
-    Procedure,
-    ProcedureParameter,
-)
-
-MOST_NESTED = 32
+from runner.tsql.catalog import Catalog, Module, ModuleKind
+from runner.tsql.errors import MissingTable, Refused, SqlError
+from runner.tsql.statements import Argument, ProcedureParameter
 
 
-def create(catalog: Catalog, statement: CreateProcedure) -> None:
-    if len(statement.name) > 2:
-        raise SqlError("'CREATE/ALTER PROCEDURE' does not allow specifying the database name.")
-    written_schema, name = catalog.split(statement.name)
-    schema = catalog.schema(written_schema)
-    if schema is None:
-        raise SqlError(f'The specified schema name "{written_schema}" does not exist.')
-    existing = catalog.procedure(statement.name)
-    if catalog.find(statement.name) or (existing and statement.verb == "CREATE"):
-        raise SqlError(f"There is already an object named '{name}' in the database.")
-    if not existing and statement.verb == "ALTER":
-        raise SqlError(f"Invalid object name '{'.'.join(statement.name)}'.")
-    stored = StoredProcedure(schema, name, statement.text)
-    try:
-        _parsed(stored.text)
-    except (Refused, Unreadable):
-        # SQL Server may well take it, and a database's other objects should not be lost to it.
-        pass
-    except SqlError as error:
-        error.line = statement.line + (error.line or 1) - 1
-        raise
-    catalog.save_procedure(stored)
-
-
-def drop(catalog: Catalog, statement: DropProcedures) -> None:
-    for name in statement.names:
-        if stored := catalog.procedure(name):
-            catalog.remove_procedure(stored)
-        elif not statement.if_exists:
-            raise SqlError(
-                f"Cannot drop the procedure '{'.'.join(name)}', because it does not exist."
-            )
-
-
-def find(catalog: Catalog, name: Sequence[str]) -> StoredProcedure:
+def find(catalog: Catalog, name: Sequence[str]) -> Module:
     written = ".".join(name)
-    is_system = name[-1].lower().startswith(("sp_", "xp_"))
+    error: SqlError
     in_sys = len(name) > 1 and name[-2].lower() == "sys"
-    if not in_sys and (stored := catalog.procedure(name)):
+    if not in_sys and (stored := catalog.module(name)):
+        if stored.kind is not ModuleKind.PROCEDURE:
+            raise Refused(f"EXEC of the {stored.kind.word} {stored}")
         return stored
-    if is_system:
-        raise Refused(f"EXEC {written}, which is built in or not there")
-    hint = did_you_mean(written, map(str, catalog.procedures()))
-    raise MissingTable(f"Could not find stored procedure '{written}'.{hint}")
-
-
-def read(stored: StoredProcedure) -> Procedure:
-    try:
-        return _parsed(stored.text)
-    except Unreadable as error:
-        raise Refused("text that it cannot read", error.message, error.line) from None
-
-
-@lru_cache(maxsize=128)
-def _parsed(text: str) -> Procedure:
-    return parse_procedure(text)
+    if name[-1].lower().startswith(("sp_", "xp_")):
+        error = Refused(f"EXEC {written}, which is built in or not there")
+    else:
+        known = (str(each) for each in catalog.modules() if each.kind is ModuleKind.PROCEDURE)
+        hint = did_you_mean(written, known)
+        error = MissingTable(f"Could not find stored procedure '{written}'.{hint}")
+    error.awaits = name[-1]
+    raise error
 
 
 def matched(
-    stored: StoredProcedure, parameters: list[ProcedureParameter], arguments: list[Argument]
+    procedure: str, parameters: list[ProcedureParameter], arguments: list[Argument]
 ) -> list[tuple[ProcedureParameter, Argument]]:
     """An argument for each parameter. One with no value takes the default, which is there."""
     if len(arguments) > len(parameters):
         raise SqlError(
-            f"Procedure or function {stored.name} has too many arguments specified. It takes "
+            f"Procedure or function {procedure} has too many arguments specified. It takes "
             f"{', '.join(each.name for each in parameters) or 'none'}."
         )
     known = {each.name.lower(): each for each in parameters}
@@ -96,7 +46,7 @@ def matched(
         name = argument.name or parameters[position].name
         if name.lower() not in known:
             hint = did_you_mean(name, (each.name for each in parameters))
-            raise SqlError(f"{name} is not a parameter for procedure {stored.name}.{hint}")
+            raise SqlError(f"{name} is not a parameter for procedure {procedure}.{hint}")
         if name.lower() in given:
             raise SqlError(f"Parameter '{name}' was supplied multiple times.")
         if argument.output and not known[name.lower()].is_output:
@@ -109,7 +59,7 @@ def matched(
     for parameter, argument in pairs:
         if argument.value is None and parameter.default is None:
             raise SqlError(
-                f"Procedure or function '{stored.name}' expects parameter '{parameter.name}', "
+                f"Procedure or function '{procedure}' expects parameter '{parameter.name}', "
                 "which was not supplied."
             )
     return pairs

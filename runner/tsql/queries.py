@@ -1,4 +1,4 @@
-"""SELECT, its joins and its set operations."""
+"""SELECT and its set operations, and the views and functions that it uses."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,30 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from runner.tsql import objects
+from runner.tsql import asking, grammar, modules
 from runner.tsql.casts import as_text, common_type, implicit, unify
-from runner.tsql.catalog import Catalog
+from runner.tsql.catalog import Catalog, Module
 from runner.tsql.collation import key
 from runner.tsql.duck import fail
-from runner.tsql.errors import Refused, SqlError
-from runner.tsql.expressions import Expressions, is_aggregate
+from runner.tsql.errors import MissingTable, Refused, SqlError
+from runner.tsql.expressions import is_aggregate
 from runner.tsql.frames import Frame, evaluate, held
-from runner.tsql.scope import Relation, Scope, Source, Stage
-from runner.tsql.sources import expose, named, table_name, table_source
+from runner.tsql.froms import Froms
+from runner.tsql.inlining import Inliner, bind
+from runner.tsql.scope import Base, Relation, Scope, Stage
+from runner.tsql.sources import named
+from runner.tsql.statements import Function
 from runner.tsql.syntax import only, unknown
-from runner.tsql.types import BIGINT, INT, Family, Value
+from runner.tsql.types import BIGINT, INT, Family, SqlType, Value
 
 _MODIFIERS = ("with_", "order", "limit", "offset", "options")
-_JOINS = {"", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER"}
-_LONGEST_SQL = 5_000_000
 
 
 def select_list(values: Sequence[Value]) -> str:
     return ", ".join(f"CAST({v.sql} AS {v.type.storage}) AS c{at}" for at, v in enumerate(values))
 
 
-class Compiler(Expressions):
+class Compiler(Froms):
     """Translates the queries and expressions of one statement."""
 
     def __init__(self, catalog: Catalog, frame: Frame | None = None) -> None:
@@ -36,6 +37,9 @@ class Compiler(Expressions):
         self.catalog = catalog
         self._frame = frame
         self._numbers = itertools.count(1)
+        self._depth = 0
+        self.tracks_rows = False
+        """Whether each query of one table says which of its rows it gives, for a change of them."""
 
     def new_alias(self) -> str:
         return f"t{next(self._numbers)}"
@@ -43,15 +47,72 @@ class Compiler(Expressions):
     def variable(self, name: str) -> Value:
         return self._running(name).read(name)
 
-    def session_function(self, node: exp.Anonymous) -> Value | None:
+    def session_function(self, node: exp.Anonymous, scope: Scope) -> Value | None:
         name, arguments = node.name.upper(), node.expressions
-        if name == "SCOPE_IDENTITY" and not arguments:
-            return self._running(name).identity.read("SCOPE_IDENTITY()")
-        if name == "OBJECT_ID" and len(arguments) in (1, 2):
-            return held(objects.object_id(self.catalog, *self._known(name, arguments)), INT)
-        if name == "SCHEMA_ID" and len(arguments) == 1:
-            return held(objects.schema_id(self.catalog, *self._known(name, arguments)), INT)
+        if name in asking.BARE and not arguments:
+            return asking.bare(name, self.catalog, self._running(name))
+        if name in asking.BY_NAME and len(arguments) in (1, 1 + (name == "OBJECT_ID")):
+            return held(asking.BY_NAME[name](self.catalog, *self._known(name, arguments)), INT)
+        if name in asking.BY_ID:
+            self._running(name)
+            return asking.by_id(name, self.catalog, [self.value(a, scope) for a in arguments])
         return None
+
+    def view(self, module: Module) -> Relation:
+        with modules.inside(module):
+            view = modules.read(grammar.parse_view, module.text)
+            rows = self._within(self._new_frame()).relation(view.tree, Scope())
+            return named(rows, module.name, view.columns)
+
+    def user_function(self, name: list[str], arguments: list[exp.Expr], scope: Scope) -> Value:
+        module, function, frame = self._call(name, arguments, scope)
+        if not isinstance(function.returns, SqlType):
+            raise SqlError(f"The function {module} gives rows, so it belongs in FROM.")
+        with modules.inside(module):
+            inliner = Inliner(self._within(frame), frame, function.returns)
+            return Value(inliner.result(function.body.statements), function.returns)
+
+    def function_rows(self, name: list[str], arguments: list[exp.Expr], scope: Scope) -> Relation:
+        module, function, frame = self._call(name, arguments, scope)
+        if isinstance(function.returns, SqlType):
+            raise SqlError(f"The function {module} gives one value, so it cannot be in FROM.")
+        with modules.inside(module):
+            return self._within(frame).relation(function.returns, Scope())
+
+    def _call(
+        self, name: list[str], arguments: list[exp.Expr], scope: Scope
+    ) -> tuple[Module, Function, Frame]:
+        written, frame = ".".join(name), self._new_frame()
+        self._running(f"the function {written}")
+        module = self.catalog.module(name)
+        if module is None or module.kind.word != "function":
+            if len(name) == 1 or not self.catalog.schema(name[-2]):
+                raise Refused(f"the function {written}, which is built in or not there")
+            raise MissingTable(f"Cannot find the function '{written}'.", awaits=name[-1])
+        with modules.inside(module):
+            function = modules.read(grammar.parse_function, module.text)
+            if function.body.tables:
+                raise Refused("table variables in a function")
+        if len(arguments) != len(function.parameters):
+            raise SqlError(f"The function {module} takes {len(function.parameters)} arguments.")
+        frame.declare(function.body.variables)
+        for parameter, argument in zip(function.parameters, arguments, strict=True):
+            is_default = isinstance(argument, exp.Column) and argument.sql().upper() == "DEFAULT"
+            node = (parameter.default or exp.Null()) if is_default else argument
+            bind(frame, parameter.name, self.value(node, scope))
+        return module, function, frame
+
+    def _new_frame(self) -> Frame:
+        return Frame(self._frame.counters) if self._frame else Frame()
+
+    def _within(self, frame: Frame) -> "Compiler":
+        """For a view or a function, whose SQL becomes part of this statement's."""
+        if self._depth == modules.MOST_NESTED:
+            raise Refused("views or functions that use themselves")
+        inner = Compiler(self.catalog, frame)
+        inner._numbers, inner._depth = self._numbers, self._depth + 1
+        inner.tracks_rows, inner.most_recursion = self.tracks_rows, self.most_recursion
+        return inner
 
     def _running(self, feature: str) -> Frame:
         if self._frame is None:
@@ -69,6 +130,7 @@ class Compiler(Expressions):
         return [evaluate(self.catalog.cursor, value) for value in values]
 
     def relation(self, node: exp.Expr, outer: Scope) -> Relation:
+        self.note_options(node)
         outer = self.with_common_tables(node.args.get("with_"), outer)
         match node:
             case exp.Subquery():
@@ -83,21 +145,6 @@ class Compiler(Expressions):
                 rows = [[self.value(v, outer) for v in row.expressions] for row in node.expressions]
                 return self.rows(rows)
         raise unknown(node)
-
-    def with_common_tables(self, clause: exp.Expr | None, scope: Scope) -> Scope:
-        """Each is written out where it is used, as SQL Server runs it anew each time."""
-        if clause is not None:
-            only(clause, "expressions")
-        for each in clause.expressions if clause else []:
-            only(each, "this", "alias")
-            name = each.alias.lower()
-            rows = self.relation(
-                each.this, replace(scope, common_tables={**scope.common_tables, name: None})
-            )
-            if len(rows.sql) > _LONGEST_SQL:
-                raise Refused("common table expressions that use each other this often")
-            scope = replace(scope, common_tables={**scope.common_tables, name: named(rows, each)})
-        return scope
 
     def rows(self, rows: list[list[Value]]) -> Relation:
         if len({len(row) for row in rows}) != 1:
@@ -123,7 +170,7 @@ class Compiler(Expressions):
             *_MODIFIERS,
         )
         scope = Scope([], outer, outer.common_tables)
-        body = self._from(node, scope)
+        body = self.from_clause(node, scope)
         if where := node.args.get("where"):
             body += f" WHERE {self.condition(where.this, scope)}"
         grouping, group_by = self._grouping(node, scope)
@@ -133,16 +180,21 @@ class Compiler(Expressions):
         )
         if any(isinstance(each, exp.Window) for each in _own_nodes(node)):
             scope = replace(scope, window_input=Stage(self.new_alias()), allows_windows=True)
-        outputs = [output for item in node.expressions for output in self._outputs(item, scope)]
+        outputs = [output for item in node.expressions for output in self.outputs(item, scope)]
         if not outputs:
             raise SqlError("Incorrect syntax: SELECT has no columns.")
         names, values = [name for name, _ in outputs], [value for _, value in outputs]
         positions = [self._sorted_by(item, names, values, scope) for item in _order_items(node)]
+        is_plain = self.tracks_rows and not grouping and not node.args.get("distinct")
+        base = _base(scope, values[: len(names)]) if is_plain else None
         if grouping:
             body = grouping.around(body + group_by, "count(*)") + f" WHERE {having}"
         if scope.window_input:
             body = scope.window_input.around(body, "1")
         rows = Relation(f"SELECT {select_list(values)}{body}", names, [v.type for v in values])
+        if base:
+            sql = f"SELECT {select_list(values)}, {base.sql} AS rid{body}"
+            rows = replace(rows, base=replace(base, sql=sql))
         if distinct := node.args.get("distinct"):
             only(distinct)
             if len(values) > len(names):
@@ -151,52 +203,6 @@ class Compiler(Expressions):
                 )
             rows = self._distinct(rows)
         return self._ordered(node, rows, positions, outer)
-
-    def _from(self, node: exp.Select, scope: Scope) -> str:
-        """Adds each table to the scope."""
-        joins = node.args.get("joins") or []
-        if not node.args.get("from_"):
-            if joins:
-                raise SqlError("Incorrect syntax near the keyword 'JOIN'.")
-            return ""
-        sql = " FROM " + self._source(node.args["from_"].this, scope)
-        for join in joins:
-            only(join, "this", "on", "side", "kind", "hint")
-            kind, on = f"{join.side} {join.kind}".strip(), join.args.get("on")
-            source = self._source(join.this, scope)
-            if kind not in _JOINS or bool(on) == (kind in ("", "CROSS")):
-                raise SqlError(f"Incorrect syntax near '{kind} JOIN'.")
-            sql += f" {kind} JOIN {source}" if kind else f", {source}"
-            if on:
-                sql += f" ON {self.condition(on, scope)}"
-        return sql
-
-    def _source(self, node: exp.Expr, scope: Scope) -> str:
-        alias, outer = self.new_alias(), scope.outer or Scope()
-        if isinstance(node, exp.Table):
-            name = table_name(node)
-            if len(name) == 1 and name[0].lower() in scope.common_tables:
-                rows = scope.common_tables[name[0].lower()]
-                if rows is None:
-                    raise Refused(f"recursive common table expressions, such as {name[0]}")
-            else:
-                table = self.catalog.get(name)
-                expose(table_source(table, alias, node.alias), scope)
-                return f"{table.sql} AS {alias}"
-        elif isinstance(node, exp.Subquery | exp.Values):
-            if isinstance(node, exp.Subquery):
-                only(node, "this", "alias")
-                if isinstance(node.this, exp.Table):
-                    raise Refused("joins in brackets or nested joins")
-            if not node.alias:
-                raise SqlError("Incorrect syntax: a derived table needs an alias.")
-            query = node.this if isinstance(node, exp.Subquery) else node
-            rows = named(self.relation(query, outer), node)
-        else:
-            raise unknown(node)
-        columns = list(zip(rows.names, rows.values(alias), strict=True))
-        expose(Source(node.alias_or_name, columns), scope)
-        return f"({rows.sql}) AS {alias}"
 
     def _grouping(self, node: exp.Select, scope: Scope) -> tuple[Stage | None, str]:
         group = node.args.get("group")
@@ -213,7 +219,7 @@ class Compiler(Expressions):
             grouping.keys[value.sql] = Value(grouping.place(f"first({value.sql})"), value.type)
         return grouping, f" GROUP BY {', '.join(map(key, values))}"
 
-    def _outputs(self, item: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:
+    def outputs(self, item: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:
         star = item.this if isinstance(item, exp.Column) else item
         if isinstance(star, exp.Star):
             only(star)
@@ -223,6 +229,9 @@ class Compiler(Expressions):
             sources = [source for source in scope.sources if source.answers_to(qualifier)]
             if not sources:
                 raise SqlError(f"No table of the query matches '{'.'.join([*qualifier, '*'])}'.")
+            for source in sources:
+                if source.is_partial and not _is_only_tested(item):
+                    raise Refused(f"* of the system view {source.name}", "Name the columns.")
             columns = [column for source in sources for column in source.columns]
             return [(name, scope.after_grouping(name, value)) for name, value in columns]
         if isinstance(item, exp.Alias):
@@ -317,18 +326,19 @@ class Compiler(Expressions):
             if options := limit.args.get("limit_options"):
                 only(options, "rows")
             count = limit.args.get("expression") or limit.args.get("count")
-            tail += f" LIMIT {self._row_count(count, outer)}"
+            tail += f" LIMIT {self.row_count(count, outer)}"
         if offset:
             only(offset, "expression")
-            tail += f" OFFSET {self._row_count(offset.expression, outer)}"
+            tail += f" OFFSET {self.row_count(offset.expression, outer)}"
         if (offset and not items) or (isinstance(limit, exp.Fetch) and not offset):
             raise SqlError("OFFSET needs ORDER BY, and FETCH needs OFFSET.")
         if not tail:
             return rows
         sql = f"SELECT {select_list(values[:shown])} FROM ({rows.sql}) AS {alias}{tail}"
-        return Relation(sql, rows.names, rows.types[:shown])
+        base = rows.base and replace(rows.base, sql=f"FROM ({rows.base.sql}) AS {alias}{tail}")
+        return Relation(sql, rows.names, rows.types[:shown], base)
 
-    def _row_count(self, node: exp.Expr | None, outer: Scope) -> str:
+    def row_count(self, node: exp.Expr | None, outer: Scope) -> str:
         if node is None:
             raise SqlError("Incorrect syntax: the number of rows is missing.")
         count = self.value(node, outer)
@@ -338,6 +348,19 @@ class Compiler(Expressions):
             raise SqlError("The number of rows in TOP, OFFSET or FETCH must be an integer.")
         error = fail("The number of rows in TOP, OFFSET or FETCH must not be NULL.")
         return f"coalesce({implicit(count, BIGINT).sql}, {error})"
+
+
+def _base(scope: Scope, values: list[Value]) -> Base | None:
+    if len(scope.sources) != 1 or not (base := scope.sources[0].base):
+        return None
+    columns = zip(scope.sources[0].columns, base.columns, strict=True)
+    own = {scope.staged(value).sql: name for (_, value), name in columns}
+    row = scope.staged(Value(base.sql, BIGINT))
+    return Base(base.table, [own.get(value.sql) for value in values], row.sql)
+
+
+def _is_only_tested(item: exp.Expr) -> bool:
+    return item.parent is not None and isinstance(item.parent.parent, exp.Exists)
 
 
 def _order_items(node: exp.Expr) -> list[exp.Expr]:

@@ -6,28 +6,46 @@ As shipped it takes every dialect's syntax, and rewrites function calls for othe
 import bisect
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 from sqlglot import exp
 from sqlglot.dialects.tsql import TSQL
 from sqlglot.errors import ParseError
-from sqlglot.parser import Parser
 from sqlglot.parsers.tsql import TSQLParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from runner.tsql.errors import Refused, SqlError, Unreadable, undeclared
+from runner.tsql.statements import CreateTable, Name
 from runner.tsql.tokens import batch_tokens
 from runner.tsql.types import SqlType
 
 T = TypeVar("T")
 
+COMPOUND: dict[str, type[exp.Expr]] = {
+    "+": exp.Add,
+    "-": exp.Sub,
+    "*": exp.Mul,
+    "/": exp.Div,
+    "%": exp.Mod,
+    "&": exp.BitwiseAnd,
+    "|": exp.BitwiseOr,
+    "^": exp.BitwiseXor,
+}
 _UNREAD = {
     r"![<>]": "the operators !< and !>",
     r"\$\d+\.": "money literals, such as $1.50",
     r"^TRIM\s*\(.*\bFROM\b": "TRIM with FROM",
-    r"@\w+\s*[-+*/%&|^]=": "an operator such as += outside SET",
 }
-_SYSTEM_VALUES = ("@@ROWCOUNT", "@@TRANCOUNT", "@@NESTLEVEL", "@@IDENTITY")
+_SYSTEM_VALUES = (
+    "@@FETCH_STATUS",
+    "@@ROWCOUNT",
+    "@@TRANCOUNT",
+    "@@NESTLEVEL",
+    "@@IDENTITY",
+    "@@ERROR",
+    "@@PROCID",
+)
+_OWN_SYNTAX = ("JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAY", "JSON_ARRAYAGG", "PARSE", "TRY_PARSE")
 _NOT_WORDS = {
     TokenType.STRING,
     TokenType.NATIONAL_STRING,
@@ -40,6 +58,27 @@ class Conversion(exp.Expression):
     """CAST or CONVERT. `to` is the type's name, and `sizes` what follows it in brackets."""
 
     arg_types: ClassVar = {"this": True, "to": True, "sizes": False, "style": False, "safe": False}
+
+
+class JsonRows(exp.Expression, exp.Func):
+    """OPENJSON. Each of `columns` is a name, a type's name and sizes, a path, and AS JSON."""
+
+    arg_types: ClassVar = {"expressions": True, "columns": False}
+
+
+class NestedChange(exp.Expression):
+    """In FROM, the rows of a change's OUTPUT."""
+
+    arg_types: ClassVar = {"alias": True}
+
+
+class XmlText(exp.Expression):
+    """FOR XML PATH(''), by which rows are joined into one text.
+
+    With TYPE, it has the path and the type that `.value()` reads.
+    """
+
+    arg_types: ClassVar = {"path": False, "to": False}
 
 
 class Reader(TSQLParser):
@@ -55,6 +94,8 @@ class Reader(TSQLParser):
         "TRY_CAST": lambda self: self._cast(safe=True),
         "CONVERT": lambda self: self._convert(safe=False),
         "TRY_CONVERT": lambda self: self._convert(safe=True),
+        **{name: lambda _, name=name: _refuse_function(name) for name in _OWN_SYNTAX},
+        "OPENJSON": lambda self: self._json_rows(),
     }
     NO_PAREN_FUNCTION_PARSERS: ClassVar = {
         name: TSQLParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("CASE", "ANY", "NEXT")
@@ -68,7 +109,21 @@ class Reader(TSQLParser):
         self._advance()
         self.variables: dict[str, SqlType] = {}
         """Those that are declared so far, by their names in lower case."""
+        self.tables: dict[str, CreateTable | Name] = {}
+        self.read_only: set[str] = set()
+        """The table parameters."""
         self.in_procedure = False
+        self.nested: Callable[[], None] | None = None
+        """Reads a change of rows in FROM, where one may stand."""
+        self.in_loop = False
+        self.in_handler = False
+
+    @property
+    def position(self) -> int:
+        return self._index
+
+    def text_since(self, position: int) -> str:
+        return self.sql[self._tokens[position].start : self._tokens[self._index - 1].end + 1]
 
     @property
     def batch_text(self) -> str:
@@ -144,6 +199,19 @@ class Reader(TSQLParser):
             parts.append("" if self.word() == "." else self.name())
         return tuple(parts)
 
+    def target(self) -> tuple[str, ...]:
+        """The name of a table that is changed, which may be a variable."""
+        if not self.word().startswith("@"):
+            return self.dotted_name()
+        name = self.name()
+        if name.lower() in self.read_only:
+            raise SqlError(
+                f'The table-valued parameter "{name}" is READONLY and cannot be modified.'
+            )
+        if name.lower() not in self.tables:
+            raise SqlError(f'Must declare the table variable "{name}".')
+        return (name,)
+
     def variable(self) -> str:
         """One that is to be assigned."""
         name = self.name()
@@ -202,6 +270,20 @@ class Reader(TSQLParser):
         tree = self._required(lambda: self._parse_set_operations(self._parse_paren()))
         return self._required(lambda: self._parse_query_modifiers(tree))
 
+    def table(self) -> exp.Expr:
+        return self._required(self._parse_table)
+
+    def tables_with_joins(self) -> exp.Select:
+        def read() -> exp.Expr:
+            return exp.Select(from_=self._parse_from(), joins=list(self._parse_joins()))
+
+        return cast(exp.Select, self._required(read))
+
+    def select_list(self) -> list[exp.Expr]:
+        return self._required(
+            lambda: exp.Tuple(expressions=self._parse_projections()[0])
+        ).expressions
+
     def common_tables(self) -> exp.Expr:
         return self._required(self._parse_with)
 
@@ -230,14 +312,23 @@ class Reader(TSQLParser):
             name = token.text
             is_variable = token.token_type is TokenType.VAR and name.startswith("@")
             if is_variable and not (
-                name.lower() in self.variables or name.upper() in _SYSTEM_VALUES
+                name.lower() in self.variables
+                or name.lower() in self.tables
+                or name.upper() in _SYSTEM_VALUES
             ):
                 raise undeclared(name, self.variables)
 
     def _parse_projections(self) -> tuple[list[exp.Expr], list[exp.Expr] | None]:
         """sqlglot reads `@a = 1` as `1 AS @a`, so those that had no AS are marked."""
-        items, _ = Parser._parse_projections(self)
-        return [_as_alias(item) for item in items], None
+        return [_as_alias(item) for item in self._parse_csv(self._projection)], None
+
+    def _projection(self) -> exp.Expr | None:
+        if not (self.word().startswith("@") and self.word(1) in COMPOUND and self.word(2) == "="):
+            return self._parse_expression()
+        variable, operation = exp.column(self.name(), quoted=False), COMPOUND[self.word()]
+        self._advance(2)
+        value = operation(this=variable.copy(), expression=exp.paren(self.scalar()))
+        return exp.EQ(this=variable, expression=value)
 
     def _cast(self, *, safe: bool) -> exp.Expr:
         value = self.scalar()
@@ -254,6 +345,17 @@ class Reader(TSQLParser):
             Conversion(this=value, to=name, sizes=tuple(sizes), style=style, safe=safe)
         )
 
+    def _json_rows(self) -> exp.Expr:
+        rows = JsonRows(expressions=self._parse_csv(self.scalar))
+        if self.accept(")", "WITH", "("):
+            rows.set("columns", tuple(self._parse_csv(self._json_column)))
+        return self._closed(rows)
+
+    def _json_column(self) -> tuple[object, ...]:
+        name, (kind, sizes) = self.name(), self.data_type()
+        path = None if self.word() else self.simple_value().name
+        return name, kind, tuple(sizes), path, self.accept("AS", "JSON")
+
     def _closed(self, tree: exp.Expr) -> exp.Expr:
         if self.word() != ")":
             raise self.syntax_error()
@@ -269,8 +371,44 @@ class Reader(TSQLParser):
             join.set("kind", "INNER")
         return join
 
-    def _parse_for(self) -> None:
-        raise Refused(f"FOR {self.word(1)}")
+    def _parse_table(self, *arguments: Any, **options: Any) -> exp.Expr | None:
+        if not (self.word() == "(" and self.word(1) in ("MERGE", "INSERT", "UPDATE", "DELETE")):
+            return super()._parse_table(*arguments, **options)
+        read, self.nested = self.nested, None
+        if read is None:
+            raise SqlError("A nested change of rows is allowed only as the source of an INSERT.")
+        self.expect("(")
+        read()
+        self.expect(")")
+        return NestedChange(alias=self._required(self._parse_table_alias))
+
+    def _parse_limit(self, *arguments: Any, **options: Any) -> exp.Expr | None:
+        """A cursor's FETCH starts a statement, where that of OFFSET has a count of rows."""
+        is_clause = self.word(1) in ("NEXT", "FIRST") and self.word(2) != "FROM"
+        if self.word() == "FETCH" and not is_clause:
+            return arguments[0] if arguments else options.get("this")
+        return super()._parse_limit(*arguments, **options)
+
+    def _parse_alias(self, this: exp.Expr | None, explicit: bool = False) -> exp.Expr | None:
+        return this if self.word(1) == ":" else super()._parse_alias(this, explicit)
+
+    def _parse_table_alias(self, *arguments: Any, **options: Any) -> exp.TableAlias | None:
+        """A label after a query is no alias."""
+        return None if self.word(1) == ":" else super()._parse_table_alias(*arguments, **options)
+
+    def _parse_for(self) -> Any:
+        form = self.word(1)
+        if self.accept("FOR", "XML", "PATH", "(") and not self.simple_value().name:
+            self.expect(")")
+            if not self.accept(",", "TYPE"):
+                return XmlText()
+            # Left to sqlglot, a method call would turn the query's columns into bare names.
+            # The call's closing bracket passes for that of the subquery.
+            if self.accept(")", ".", "VALUE", "("):
+                path = self.simple_value().name
+                self.expect(",")
+                return XmlText(path=path, to=self.simple_value().name)
+        raise Refused(f"FOR {form}")
 
     def _parse_types(self, *arguments: Any, **options: Any) -> None:
         """In T-SQL `date '2024'` is a column with an alias, never a typed literal."""
@@ -285,6 +423,10 @@ class Reader(TSQLParser):
         if len(items) > 1 and any(item is None for item in items):
             self.raise_error("A list has an empty item")
         return [item for item in items if item is not None]
+
+
+def _refuse_function(name: str) -> exp.Expr:
+    raise Refused(f"the function {name}")
 
 
 def _as_alias(item: exp.Expr) -> exp.Expr:

@@ -1,12 +1,12 @@
 """Translating a procedure without running it, so that a refusal comes before any change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from runner.tsql import ddl, dml, procedures, statements
+from runner.tsql import ddl, dml, grammar, merging, modules, procedures, statements
 from runner.tsql.casts import as_text
-from runner.tsql.catalog import Catalog, StoredProcedure, Table
+from runner.tsql.catalog import Catalog, Level, Module, Table
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.frames import Frame
 from runner.tsql.queries import Compiler
@@ -17,8 +17,9 @@ class _Foreseen(Catalog):
     """The tables as the statements so far would leave them. The database is only read."""
 
     def __init__(self, real: Catalog) -> None:
-        super().__init__(real.cursor, "")
+        super().__init__(real.cursor, real.database)
         self.database_names = real.database_names
+        self.levels = list(real.levels)
         self._changed: dict[str, Table | None] = {}
 
     def by_key(self, key: str) -> Table | None:
@@ -28,6 +29,9 @@ class _Foreseen(Catalog):
         self._changed[table.key] = table
 
     save = add
+
+    def reshape(self, table: Table, values: Sequence[str]) -> None:
+        self.add(table)
 
     def remove(self, table: Table) -> None:
         self._changed[table.key] = None
@@ -39,42 +43,63 @@ class Rehearsal:
     def __init__(self, catalog: Catalog, call_line: int) -> None:
         self._catalog = _Foreseen(catalog)
         self._call_line = call_line
-        self._seen: set[StoredProcedure] = set()
+        self._seen: set[Module] = set()
         self._identity_insert: str | None = None
 
-    def procedure(self, stored: StoredProcedure) -> None:
+    def procedure(self, stored: Module) -> None:
         if stored in self._seen:
             return
         self._seen.add(stored)
         frame = Frame(procedure=str(stored), call_line=self._call_line)
+        self._catalog.levels.append(level := Level())
         with _only_refusals(frame, 1):
-            body = procedures.read(stored).body
+            body = modules.read(grammar.parse_procedure, stored.text).body
             frame.declare(body.variables)
+            for name, definition in body.tables.items():
+                self._declare(name, definition, level)
             for statement in statements.walk(body.statements):
                 with _only_refusals(frame, statement.line):
                     self._translate(statement, frame)
+        self._catalog.levels.pop()
+
+    def _declare(
+        self, name: str, definition: statements.CreateTable | statements.Name, level: Level
+    ) -> None:
+        if not isinstance(definition, statements.CreateTable):
+            _, definition = modules.table_type(self._catalog, definition)
+        ddl.declare_table(
+            self._catalog, name, replace(definition, rules=_unchecked(definition)), level
+        )
 
     def _translate(self, statement: statements.Statement, frame: Frame) -> None:
         catalog, compiler = self._catalog, Compiler(self._catalog, frame)
         match statement:
-            case statements.Query():
+            case statements.Query() | statements.Accumulate():
                 compiler.relation(statement.tree, Scope())
             case statements.AssignFromQuery():
                 rows = compiler.relation(statement.tree, Scope())
                 list(map(frame.fitted, statement.names, rows.values("q")))
+            case statements.CursorStep() if statement.tree:
+                compiler.relation(statement.tree, Scope())
             case statements.Assign():
                 frame.fitted(statement.name, compiler.value(statement.value, Scope()))
             case statements.Declare():
                 for each in statement.values:
                     self._translate(each, frame)
-            case statements.If():
+            case statements.If() | statements.While():
                 compiler.condition(statement.condition, Scope())
             case statements.Print() | statements.Return() if statement.value:
                 as_text(compiler.value(statement.value, Scope()))
-            case statements.Execute():
+            case statements.Execute() if isinstance(statement.name, tuple):
                 self.procedure(procedures.find(catalog, statement.name))
-            case statements.Insert() | statements.Update() | statements.Delete():
-                dml.prepare(compiler, statement, self._identity_insert)
+            case statements.ChangeOfRows():
+                merging.prepare(compiler, statement, self._identity_insert)
+            case statements.SelectInto():
+                catalog.add(dml.select_into(compiler, statement)[0])
+            case statements.AlterColumn():
+                ddl.alter_column(catalog, statement)
+            case statements.DropColumns():
+                ddl.drop_columns(catalog, statement)
             case statements.SetIdentityInsert():
                 self._identity_insert = catalog.get(statement.table).key if statement.on else None
             case statements.CreateTable():

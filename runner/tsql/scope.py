@@ -3,8 +3,20 @@
 from dataclasses import dataclass, field, replace
 
 from factories.definitions.errors import did_you_mean
-from runner.tsql.errors import SqlError
+from runner.tsql.catalog import Table
+from runner.tsql.errors import Refused, SqlError
 from runner.tsql.types import SqlType, Value
+
+
+@dataclass(frozen=True)
+class Base:
+    """The one table that some rows come from, through which they can be changed."""
+
+    table: Table
+    columns: list[str | None]
+    """For each of their columns, the table's own, unless it is worked out."""
+    sql: str
+    """For a source, its row's id. For a relation, its query with that id as the column `rid`."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +26,7 @@ class Relation:
     sql: str
     names: list[str]
     types: list[SqlType]
+    base: Base | None = None
 
     def values(self, alias: str) -> list[Value]:
         return [Value(f"{alias}.c{position}", kind) for position, kind in enumerate(self.types)]
@@ -26,6 +39,11 @@ class Source:
     name: str
     columns: list[tuple[str, Value]]
     schema: str | None = None
+    base: Base | None = None
+    table_key: str | None = None
+    """What it is under its alias: the key of a table or a view, or a common table's name."""
+    is_partial: bool = False
+    """A system view of which the stand-in has only some columns."""
 
     def answers_to(self, qualifier: list[str]) -> bool:
         own = [(self.schema or "").lower(), self.name.lower()]
@@ -73,6 +91,9 @@ class Scope:
                 raise SqlError(f"Ambiguous column name '{name}'.")
             if found:
                 return scope.after_grouping(name, found[0])
+            for source in sources:
+                if source.is_partial:
+                    raise Refused(f"the column {name} of the system view {source.name}")
             known += [each for each, _ in columns]
             scope = None if qualifier and sources else scope.outer
         if qualifier and not known:

@@ -20,8 +20,16 @@ _ONLY_READING = (
     statements.Declare,
     statements.Assign,
     statements.AssignFromQuery,
+    statements.Accumulate,
+    statements.CursorStep,
+    statements.Label,
+    statements.GoTo,
     statements.If,
     statements.Block,
+    statements.While,
+    statements.Jump,
+    statements.Try,
+    statements.Rethrow,
     statements.Return,
     statements.Print,
     statements.RaiseError,
@@ -40,15 +48,20 @@ class Script:
         self._given = given
         every = [each for batch in batches for each in statements.walk(batch.statements)]
         self.writes = not all(isinstance(each, _ONLY_READING) for each in every)
-        self.is_query = any(isinstance(s, statements.Query | statements.Execute) for s in every)
+        self.is_query = any(map(_may_give_rows, every))
 
     @classmethod
     def of(cls, session: Session, sql: str) -> "Script":
         return cls(session, _joined(parse(sql)), {})
 
     @classmethod
-    def call(cls, session: Session, name: Sequence[str], values: Mapping[str, Value]) -> "Script":
-        """Of a procedure, with values by the names of its parameters."""
+    def call(
+        cls, session: Session, name: Sequence[str], values: Mapping[str, Value], table: str = ""
+    ) -> "Script":
+        """Of a procedure, with values by the names of its parameters.
+
+        `table` is a parameter that takes the session's table variable of the same name.
+        """
         variables = {key: f"@v{position}" for position, key in enumerate(values)}
         arguments = [
             statements.Argument(
@@ -56,6 +69,8 @@ class Script:
             )
             for key, value in values.items()
         ]
+        if table:
+            arguments.append(statements.Argument(table, exp.column(table, quoted=False)))
         given = {variables[key]: value for key, value in values.items()}
         batch = statements.Batch([statements.Execute(tuple(name), arguments)])
         return cls(session, [batch], given)
@@ -67,6 +82,12 @@ class Script:
             yield from self._session.batch(batch, self._session.frame(self._given), last)
         if self._session.in_transaction:
             raise SqlError("BEGIN TRANSACTION has no COMMIT, so its changes are rolled back.")
+
+
+def _may_give_rows(statement: statements.Statement) -> bool:
+    if isinstance(statement, statements.ChangeOfRows):
+        return bool(statement.output and not statement.output.into)
+    return isinstance(statement, statements.Query | statements.Execute | statements.ExecuteText)
 
 
 def run_block(session: Session, sql: str, frame: Frame) -> Iterator[Result]:
@@ -85,7 +106,9 @@ def _joined(batches: list[statements.Batch]) -> list[statements.Batch]:
     joined: list[statements.Batch] = []
     was_plain = False
     for batch in filter(lambda each: each.statements, batches):
-        is_plain = all(isinstance(each, statements.Insert) for each in batch.statements)
+        is_plain = not batch.tables and all(
+            isinstance(each, statements.Insert) for each in batch.statements
+        )
         if is_plain and was_plain:
             joined[-1].statements.extend(batch.statements)
         else:

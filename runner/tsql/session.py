@@ -1,58 +1,59 @@
-"""Running statements in order, with the state that they share.
+"""Running statements in order: branches, loops, TRY and calls.
 
-A new statement is a class in `statements`, a reader in a grammar, a case here and a case in
-`rehearsal`. One that holds others, such as IF, runs them through `_sequence`.
+A new statement is a class in `statements`, a reader in a grammar, a case here or in `steps`, and
+a case in `rehearsal`. One that holds others, such as IF, runs them through `_sequence`.
 """
 
 import itertools
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol
+from functools import partial
+from typing import TypeVar
 
 from sqlglot import exp
 
-from runner.tsql import dml, messages, procedures, statements
-from runner.tsql.casts import implicit
-from runner.tsql.catalog import Catalog
-from runner.tsql.changes import Transactions, change_schema
+from runner.tsql import catching, dml, grammar, modules, objects, procedures, statements
+from runner.tsql.casts import as_text
+from runner.tsql.catalog import Catalog, Level
 from runner.tsql.duck import Result
-from runner.tsql.errors import Refused, SqlError
-from runner.tsql.frames import Counters, Frame, LastIdentity, Options, evaluate, held
-from runner.tsql.queries import Compiler, select_list
+from runner.tsql.errors import SqlError, wrong
+from runner.tsql.frames import Frame, LastIdentity, evaluate, held
+from runner.tsql.queries import Compiler
 from runner.tsql.rehearsal import Rehearsal
-from runner.tsql.scope import Scope
-from runner.tsql.types import INT, Value
+from runner.tsql.scope import Relation, Scope
+from runner.tsql.steps import Client, Steps, placing_faults
+from runner.tsql.types import INT, Family, Value
 
-_ROWS_AT_ONCE = 1000
-_LEAST_ERROR, _MOST_SEVERE = 11, 18
-_FIRST_USER_ERROR = 50_000
+T = TypeVar("T")
 
-
-class Client(Protocol):
-    def changed(self, count: int) -> None: ...
-
-    def message(self, text: str) -> None: ...
+_HOLDING_OTHERS = (statements.Block, statements.If, statements.While, statements.Try)
+_CALLS = (statements.Execute, statements.ExecuteText, statements.InsertExecute)
 
 
 class _Returned(Exception):
     """RETURN, on its way out of its batch or procedure."""
 
 
-class Session:
-    """As with XACT_ABORT ON, a fault ends the batch. After RAISERROR it runs on, and then fails."""
+class _Jumped(Exception):
+    def __init__(self, leaves: bool) -> None:
+        self.leaves = leaves
+
+
+class _Went(Exception):
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+
+class Session(Steps):
+    """Outside TRY a fault ends the batch. After RAISERROR it runs on, and then fails."""
 
     def __init__(self, catalog: Catalog, client: Client, *, is_fixture: bool = False) -> None:
-        self.client = client
-        self._catalog = catalog
-        self._cursor = catalog.cursor
-        self._is_fixture = is_fixture
-        self._counters = Counters()
+        super().__init__(catalog, client, is_fixture=is_fixture)
         self._identity = LastIdentity()
-        self._options = Options()
-        self._transactions = Transactions(self._cursor, self._counters.transactions)
-        self._raised: list[SqlError] = []
         self._last: statements.Statement | None = None
+        self._inserting: list[Relation] | None = None
+        self._results = itertools.count()
 
     @property
     def in_transaction(self) -> bool:
@@ -73,6 +74,10 @@ class Session:
         self._last, self._raised = last, []
         frame.declare(batch.variables)
         try:
+            if batch.tables:
+                self._catalog.levels[-1].variables = {}
+                declare = partial(self._declare_tables, batch, Level())
+                yield from self._patiently(declare, batch.statements[0].line, frame)
             with suppress(_Returned):
                 yield from self._sequence(batch.statements, frame)
         except SqlError as error:
@@ -83,15 +88,70 @@ class Session:
             raise SqlError(" ".join(each.message for each in self._raised), self._raised[0].line)
 
     def _sequence(self, sequence: Sequence[statements.Statement], frame: Frame) -> Iterator[Result]:
+        labels = {e.name: at for at, e in enumerate(sequence) if isinstance(e, statements.Label)}
+        start = 0
+        while True:
+            try:
+                yield from self._in_order(sequence[start:], frame)
+                return
+            except _Went as went:
+                if went.label not in labels:
+                    raise
+                self._cursor.check()
+                start = labels[went.label]
+
+    def _in_order(self, sequence: Sequence[statements.Statement], frame: Frame) -> Iterator[Result]:
         for target, group in itertools.groupby(sequence, _plain_target):
             if target:
-                self._insert_rows(list(filter(dml.is_plain_row, group)), frame)
-                continue
-            for statement in group:
-                with _placing_faults(statement, frame):
+                yield from self._insert_rows(list(filter(dml.is_plain_row, group)), frame)
+            else:
+                for statement in group:
+                    yield from self._statement(statement, frame)
+
+    def _insert_rows(self, inserts: list[statements.Insert], frame: Frame) -> Iterator[Result]:
+        if len(inserts) == 1:
+            yield from self._statement(inserts[0], frame)
+        elif not self._insert_together(inserts, frame):
+            middle = len(inserts) // 2
+            yield from self._insert_rows(inserts[:middle], frame)
+            yield from self._insert_rows(inserts[middle:], frame)
+
+    def _statement(self, statement: statements.Statement, frame: Frame) -> Iterator[Result]:
+        raised = len(self._raised)
+        while True:
+            try:
+                with placing_faults(statement.line, frame):
                     count = yield from self._run(statement, frame)
-                if count is not None:
-                    self._counters.row_count = count
+                break
+            except SqlError as error:
+                if isinstance(statement, (*_HOLDING_OTHERS, *_CALLS)) or not self._can_wait(error):
+                    raise
+                yield Result.waiting(error)
+        if count is not None:
+            self._counters.row_count = count
+        if not isinstance(
+            statement, (*_HOLDING_OTHERS, *_CALLS, statements.Declare, statements.Label)
+        ):
+            self._counters.last_error = self._raised[-1].number or 0 if self._raised[raised:] else 0
+        self._transactions.keep_variables()
+
+    def _can_wait(self, error: SqlError) -> bool:
+        """In a fixture, for another script to make what the statement lacks."""
+        if self._tries and not error.awaits:
+            return False
+        return self._is_fixture and error.awaits is not None and not self._cursor.in_transaction
+
+    def _patiently(
+        self, attempt: Callable[[], T], line: int, frame: Frame
+    ) -> Generator[Result, None, T]:
+        while True:
+            try:
+                with placing_faults(line, frame):
+                    return attempt()
+            except SqlError as error:
+                if not self._can_wait(error):
+                    raise
+                yield Result.waiting(error)
 
     def _run(
         self, statement: statements.Statement, frame: Frame
@@ -99,215 +159,244 @@ class Session:
         """Returns what @@ROWCOUNT becomes, or None if the statement leaves it alone."""
         match statement:
             case statements.Query():
-                yield self._query(statement, frame)
-                return self._cursor.rows_read
+                rows = Compiler(self._catalog, frame).relation(statement.tree, Scope())
+                return (yield from self._give(rows, statement, frame))
+            case statements.ChangeOfRows():
+                change = self._change_rows(statement, frame)
+                if change.output:
+                    yield from self._give(change.output, statement, frame)
+                return change.count
             case statements.Block():
                 yield from self._sequence(statement.statements, frame)
             case statements.If():
-                test = Compiler(self._catalog, frame).condition(statement.condition, Scope())
-                holds = self._cursor.rows(f"SELECT {test}")[0][0]
-                self._counters.row_count = 0
+                holds = yield from self._holds(statement, frame)
                 yield from self._sequence(statement.then if holds else statement.otherwise, frame)
-            case statements.Execute():
-                yield from self._execute(statement, frame)
-            case statements.Declare():
-                for each in statement.values:
-                    frame.assign(self._cursor, each.name, self._value(each.value, frame))
-                return 1 if statement.values else None
-            case _:
-                return self._step(statement, frame)
-        return None
-
-    def _step(self, statement: statements.Statement, frame: Frame) -> int:
-        """A statement that gives no rows. Returns its @@ROWCOUNT."""
-        match statement:
-            case statements.Insert() | statements.Update() | statements.Delete():
-                return self._change_rows(statement, frame)
-            case statements.Assign():
-                frame.assign(self._cursor, statement.name, self._value(statement.value, frame))
-                return 1
-            case statements.AssignFromQuery():
-                return self._assign_last_row(statement, frame)
+            case statements.While():
+                yield from self._loop(statement, frame)
+            case statements.Jump():
+                raise _Jumped(statement.leaves)
+            case statements.GoTo():
+                raise _Went(statement.label)
+            case statements.Label():
+                pass
+            case statements.Try():
+                yield from self._try(statement, frame)
             case statements.Return():
                 if statement.value:
                     frame.status = self._whole(statement.value, frame)
                 self._counters.row_count = 1
                 raise _Returned
-            case statements.Print():
-                value = self._value(statement.value, frame)
-                self.client.message(messages.printed(self._cursor, value))
-            case statements.RaiseError():
-                self._raise_error(statement, frame)
-            case statements.Throw():
-                raise self._thrown(statement, frame)
-            case statements.Transaction():
-                self._transactions.run(statement)
-            case statements.Use():
-                self._use(statement.database)
-            case statements.SetIdentityInsert():
-                self._set_identity_insert(statement)
-            case statements.SetOptions():
-                self._set_options(statement)
-            case statements.NoEffect():
-                pass
+            case statements.Execute():
+                yield from self._execute(statement, frame)
+            case statements.ExecuteText():
+                yield from self._execute_text(statement, frame)
+            case statements.InsertExecute():
+                return (yield from self._insert_results(statement, frame))
+            case statements.Declare():
+                for each in statement.values:
+                    frame.assign(self._cursor, each.name, self._value(each.value, frame))
+                return 1 if statement.values else None
+            case statements.CreateTable() if self._is_fixture and (parts := _keys_apart(statement)):
+                yield from self._sequence(parts, frame)
             case _:
-                with self._cursor.atomic():
-                    change_schema(self._catalog, statement, self._options)
-        return 0
+                return self._step(statement, frame)
+        return None
 
-    def _value(self, node: exp.Expr, frame: Frame) -> Value:
-        return Compiler(self._catalog, frame).value(node, Scope())
-
-    def _whole(self, node: exp.Expr, frame: Frame) -> int:
-        return int(evaluate(self._cursor, implicit(self._value(node, frame), INT)) or 0)
-
-    def _query(self, statement: statements.Query, frame: Frame) -> Result:
-        rows = Compiler(self._catalog, frame).relation(statement.tree, Scope())
+    def _give(
+        self, rows: Relation, statement: statements.Statement, frame: Frame
+    ) -> Generator[Result, None, int]:
+        """Under TRY or INSERT, the query runs here, so that its faults and rows stay inside."""
+        count, kept = None, f"headrace_result_{next(self._results)}"
+        if self._tries or self._inserting is not None:
+            count = self._cursor.count(f"CREATE TEMPORARY TABLE {kept} AS {rows.sql}")
+            rows = Relation(f"FROM {kept}", rows.names, rows.types)
+        if self._inserting is not None:
+            self._inserting.append(rows)
+            return count or 0
         columns = (kind.column(name) for name, kind in zip(rows.names, rows.types, strict=True))
         line, inside = frame.place(statement.line)
-        return Result(rows.sql, tuple(columns), line, statement is self._last, inside)
+        yield Result(rows.sql, tuple(columns), line, statement is self._last, inside)
+        if count is None:
+            return self._cursor.rows_read
+        self._cursor.run(f"DROP TABLE {kept}")
+        return count
 
-    def _assign_last_row(self, statement: statements.AssignFromQuery, frame: Frame) -> int:
-        rows = Compiler(self._catalog, frame).relation(statement.tree, Scope())
-        values = list(map(frame.fitted, statement.names, rows.values("q")))
-        sql = f"SELECT {select_list(values)} FROM ({rows.sql}) AS q"
-        for batch in filter(len, self._cursor.batches(sql, _ROWS_AT_ONCE)):
-            for name, value, column in zip(statement.names, values, batch.columns, strict=True):
-                frame.variables[name] = held(column[-1].as_py(), value.type)
-        return self._cursor.rows_read
+    def _holds(
+        self, statement: statements.If | statements.While, frame: Frame
+    ) -> Generator[Result, None, bool]:
+        translate = partial(Compiler(self._catalog, frame).condition, statement.condition, Scope())
+        test = yield from self._patiently(translate, statement.line, frame)
+        holds = self._cursor.rows(f"SELECT {test}")[0][0]
+        self._counters.row_count = self._counters.last_error = 0
+        return bool(holds)
 
-    def _change_rows(
-        self, statement: statements.Insert | statements.Update | statements.Delete, frame: Frame
-    ) -> int:
-        compiler = Compiler(self._catalog, frame)
-        with self._cursor.atomic():
-            change = dml.prepare(compiler, statement, self._options.identity_insert)()
-        self._note(change, frame)
-        return change.count
+    def _loop(self, statement: statements.While, frame: Frame) -> Iterator[Result]:
+        while (yield from self._holds(statement, frame)):
+            try:
+                yield from self._sequence(statement.statements, frame)
+            except _Jumped as jump:
+                if jump.leaves:
+                    return
 
-    def _insert_rows(self, inserts: list[statements.Insert], frame: Frame) -> None:
-        """A script of data has an INSERT for each row, which one by one would take minutes."""
-        # A fault in an open transaction cannot be undone in part, to look for its statement.
-        if len(inserts) == 1 or self._cursor.in_transaction:
-            for insert in inserts:
-                with _placing_faults(insert, frame):
-                    self._counters.row_count = self._change_rows(insert, frame)
+    def _try(self, statement: statements.Try, frame: Frame) -> Iterator[Result]:
+        self._tries += 1
+        try:
+            yield from self._sequence(statement.statements, frame)
             return
-        if len(inserts) <= _ROWS_AT_ONCE:
-            with suppress(SqlError, RecursionError):
-                compiler = Compiler(self._catalog, frame)
-                with self._cursor.atomic():
-                    change = dml.insert_together(compiler, inserts, self._options.identity_insert)
-                self._note(change, frame)
-                self._counters.row_count = 1
-                return
-        middle = len(inserts) // 2
-        self._insert_rows(inserts[:middle], frame)
-        self._insert_rows(inserts[middle:], frame)
+        except SqlError as error:
+            if not catching.takes(error, frame.depth):
+                raise
+            dooms = self._options.xact_abort or error.aborts or catching.dooms(error)
+            self._transactions.survive(error, dooms=dooms)
+            self._counters.caught.append(error)
+            self._counters.row_count, self._counters.last_error = 0, error.number or 0
+        finally:
+            self._tries -= 1
+        try:
+            yield from self._sequence(statement.handler, frame)
+        finally:
+            self._counters.caught.pop()
 
-    def _note(self, change: dml.Change, frame: Frame) -> None:
-        if not self._options.no_count:
-            self.client.changed(change.count)
-        if change.is_insert and change.count:
-            frame.identity.note(change.identity)
-            self._counters.identity.note(change.identity)
+    def _insert_results(
+        self, statement: statements.InsertExecute, frame: Frame
+    ) -> Generator[Result, None, int]:
+        if self._inserting is not None:
+            raise wrong(8164, "An INSERT EXEC statement cannot be nested.")
+        results = self._inserting = list[Relation]()
+        # The call and the INSERT are one statement, which happens whole or not at all.
+        self._transactions.run(statements.Transaction("BEGIN", None))
+        try:
+            yield from self._statement(statement.call, frame)
+            count = sum(self._insert_result(statement, rows, frame) for rows in results)
+        except SqlError:
+            self._transactions.abandon()
+            raise
+        finally:
+            self._inserting = None
+        self._transactions.run(statements.Transaction("COMMIT", None))
+        return count
+
+    def _insert_result(self, into: statements.InsertExecute, rows: Relation, frame: Frame) -> int:
+        option = self._options.identity_insert
+        prepare = partial(dml.insert_rows, self._catalog, into.table, into.columns, rows, option)
+        return self._changing(into.table, prepare, frame).count
+
+    def _text(self, node: exp.Expr, frame: Frame) -> str:
+        return str(evaluate(self._cursor, as_text(self._value(node, frame))) or "")
 
     def _execute(self, statement: statements.Execute, caller: Frame) -> Iterator[Result]:
-        stored = procedures.find(self._catalog, statement.name)
-        if caller.depth == procedures.MOST_NESTED:
-            raise SqlError(
-                "Maximum stored procedure, function, trigger, or view nesting level exceeded "
-                f"(limit {procedures.MOST_NESTED})."
-            )
+        written = statement.name
+        name = (
+            written
+            if isinstance(written, tuple)
+            else objects.name_parts(self._text(written, caller))
+        )
+        find = partial(procedures.find, self._catalog, name)
+        stored = yield from self._patiently(find, statement.line, caller)
+        frame = self._called_from(statement, caller)
+        frame.procedure, frame.procedure_id = str(stored), objects.number(stored.key)
+        if caller.procedure is None or name is not written:
+            Rehearsal(self._catalog, frame.call_line).procedure(stored)
+        procedure = modules.read(grammar.parse_procedure, stored.text)
+        yield from self._call(stored.name, procedure, statement, caller, frame)
+
+    def _execute_text(self, statement: statements.ExecuteText, caller: Frame) -> Iterator[Result]:
+        """It is read by the same grammar, and runs behind the same guards, as any other."""
+        for node in filter(None, (*statement.parts, statement.signature)):
+            kind = self._value(node, caller).type
+            if statement.needs_unicode and not kind.is_unicode and kind.family is not Family.NULL:
+                raise wrong(
+                    214, "Procedure expects parameter '@statement' of type 'ntext/nchar/nvarchar'."
+                )
+        text = "".join(self._text(part, caller) for part in statement.parts)
+        signature = self._text(statement.signature, caller) if statement.signature else ""
+        frame = self._called_from(statement, caller)
+        frame.caller = caller.place(statement.line)[1]
+        with placing_faults(1, frame):
+            procedure = modules.read(grammar.parse_dynamic, text, signature)
+        yield from self._call("sp_executesql", procedure, statement, caller, frame)
+
+    def _called_from(self, statement: statements.Statement, caller: Frame) -> Frame:
+        if caller.depth == modules.MOST_NESTED:
+            raise modules.too_deep()
         line, _ = caller.place(statement.line)
-        if not caller.depth:
-            Rehearsal(self._catalog, line).procedure(stored)
-        procedure = procedures.read(stored)
-        pairs = procedures.matched(stored, procedure.parameters, statement.arguments)
-        frame = Frame(self._counters, procedure=str(stored), depth=caller.depth + 1, call_line=line)
+        return Frame(self._counters, depth=caller.depth + 1, call_line=line)
+
+    def _call(
+        self,
+        name: str,
+        procedure: statements.Procedure,
+        statement: statements.Execute | statements.ExecuteText,
+        caller: Frame,
+        frame: Frame,
+    ) -> Iterator[Result]:
+        pairs = procedures.matched(name, procedure.parameters, statement.arguments)
         frame.declare(procedure.body.variables)
+        level = Level()
         for parameter, argument in pairs:
-            value = self._value(argument.value or parameter.default or exp.Null(), caller)
-            try:
-                frame.assign(self._cursor, parameter.name, value)
-            except SqlError as error:
-                error.message = f"For the parameter {parameter.name} of {stored}: {error.message}"
-                raise
+            self._pass(parameter, argument, caller, frame, level)
         options, open_before = self._options, len(self._counters.transactions)
-        with suppress(_Returned):
-            yield from self._sequence(procedure.body.statements, frame)
-        self._options = options
-        if (open_after := len(self._counters.transactions)) != open_before:
-            self._raised.append(
-                SqlError(
-                    "Transaction count after EXECUTE indicates a mismatching number of BEGIN and "
-                    f"COMMIT statements. Previous count = {open_before}, current count = "
-                    f"{open_after}."
-                ).placed(*caller.place(statement.line))
+        self._catalog.levels.append(level)
+        try:
+            yield from self._patiently(
+                partial(self._declare_tables, procedure.body, level), 1, frame
             )
+            with suppress(_Returned):
+                yield from self._sequence(procedure.body.statements, frame)
+        except SqlError as error:
+            error.aborts |= self._options.xact_abort
+            raise
+        finally:
+            self._options = options
+            self._catalog.levels.pop()
+        self._catalog.clear(level)
+        if (open_after := len(self._counters.transactions)) != open_before:
+            message = (
+                "Transaction count after EXECUTE indicates a mismatching number of BEGIN and "
+                f"COMMIT statements. Previous count = {open_before}, current count = {open_after}."
+            )
+            self._signal(wrong(266, message), statement, caller)
         for parameter, argument in pairs:
             if argument.output:
                 caller.assign(self._cursor, argument.output, frame.read(parameter.name))
         if statement.status:
             caller.assign(self._cursor, statement.status, held(frame.status, INT))
 
-    def _raise_error(self, statement: statements.RaiseError, frame: Frame) -> None:
-        message, *arguments = (
-            self._value(each, frame) for each in (statement.message, *statement.arguments)
-        )
-        text = messages.formatted(self._cursor, message, arguments)
-        severity = self._whole(statement.severity, frame)
-        if severity > _MOST_SEVERE or severity < 0:
-            raise Refused(f"RAISERROR with the severity {severity}")
-        if severity < _LEAST_ERROR:
-            self.client.message(text)
-            return
-        frame.status = min(frame.status, _LEAST_ERROR - 1 - severity)
-        self._raised.append(SqlError(text).placed(*frame.place(statement.line)))
-
-    def _thrown(self, statement: statements.Throw, frame: Frame) -> SqlError:
-        if (number := self._whole(statement.number, frame)) < _FIRST_USER_ERROR:
-            return SqlError(
-                f"Error number {number} in the THROW statement is outside the valid range. "
-                "Specify an error number in the valid range of 50000 to 2147483647."
-            )
-        message = messages.printed(self._cursor, self._value(statement.message, frame))
-        return SqlError(message.replace("%%", "%"))
-
-    def _use(self, database: str) -> None:
-        # A fixture's file name says which database it builds, whatever it was scripted from.
-        if self._is_fixture:
-            self._catalog.database_names.add(database.casefold())
-        elif database.casefold() not in self._catalog.database_names:
-            raise Refused(f"USE of another database, {database}")
-
-    def _set_options(self, statement: statements.SetOptions) -> None:
-        if "NOCOUNT" in statement.names:
-            self._options = replace(self._options, no_count=statement.on)
-        if "ANSI_PADDING" in statement.names:
-            self._options = replace(self._options, ansi_padding=statement.on)
-
-    def _set_identity_insert(self, statement: statements.SetIdentityInsert) -> None:
-        table, current = self._catalog.get(statement.table), self._options.identity_insert
-        if not table.identity_column:
-            raise SqlError(f"Table '{table}' does not have the identity property.")
-        if current in (None, table.key):
-            key = table.key if statement.on else None
-            self._options = replace(self._options, identity_insert=key)
-        elif statement.on:
-            raise SqlError(f"IDENTITY_INSERT is already ON for table {current}.")
+    def _pass(
+        self,
+        parameter: statements.ProcedureParameter,
+        argument: statements.Argument,
+        caller: Frame,
+        frame: Frame,
+        level: Level,
+    ) -> None:
+        if parameter.table_type and argument.value:
+            given = self._catalog.levels[-1].variables.get(argument.value.name.lower())
+            table = self._catalog.by_key(given) if given else None
+            wanted = self._catalog.module(parameter.table_type, is_type=True)
+            if not (table and wanted and table.type_key == wanted.key):
+                raise SqlError(
+                    f"Operand type clash: {parameter.name} takes a variable of the type "
+                    f"{'.'.join(parameter.table_type)}."
+                )
+            level.variables[parameter.name.lower()] = table.key
+        elif not parameter.table_type:
+            value = self._value(argument.value or parameter.default or exp.Null(), caller)
+            try:
+                frame.assign(self._cursor, parameter.name, value)
+            except SqlError as error:
+                owner = frame.procedure or "sp_executesql"
+                error.message = f"For the parameter {parameter.name} of {owner}: {error.message}"
+                error.number = 8114
+                raise
 
 
 def _plain_target(statement: statements.Statement) -> tuple[object, ...] | None:
     return (statement.table, statement.columns) if dml.is_plain_row(statement) else None
 
 
-@contextmanager
-def _placing_faults(statement: statements.Statement, frame: Frame) -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        refusal = Refused("a statement that is nested this deeply")
-        raise refusal.placed(*frame.place(statement.line)) from None
-    except SqlError as error:
-        raise error.placed(*frame.place(error.line or statement.line)) from None
+def _keys_apart(table: statements.CreateTable) -> list[statements.Statement]:
+    """The table and then its foreign keys, so that two tables can refer to each other."""
+    keys = [each for each in table.rules if each.references]
+    own = replace(table, rules=[each for each in table.rules if not each.references])
+    return [own, statements.AddRules(table.table, keys, line=table.line)] if keys else []

@@ -6,13 +6,16 @@ from sqlglot import exp
 
 from runner.tsql.catalog import Table
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.scope import Relation, Scope, Source
+from runner.tsql.scope import Base, Relation, Scope, Source
 from runner.tsql.syntax import only
 
 
 def table_source(table: Table, alias: str, exposed: str | None = None) -> Source:
     columns = [(column.name, column.of(alias)) for column in table.columns]
-    return Source(exposed, columns) if exposed else Source(table.name, columns, table.schema)
+    base = Base(table, [column.name for column in table.columns], f"{alias}.rowid")
+    return Source(
+        exposed or table.name, columns, None if exposed else table.schema, base, table.key
+    )
 
 
 def table_name(node: exp.Table) -> list[str]:
@@ -21,22 +24,21 @@ def table_name(node: exp.Table) -> list[str]:
         raise Refused(f"{node.this.name or node.this.sql()} in FROM")
     if node.alias_column_names:
         raise SqlError(f"Incorrect syntax near '{node.alias_column_names[0]}'.")
-    if node.name.startswith("@"):
-        raise Refused(f"table variables, such as {node.name}")
-    name = "#" * bool(node.this.args.get("temporary") or node.this.args.get("global_")) + node.name
+    marks = "##" if node.this.args.get("global_") else "#" * bool(node.this.args.get("temporary"))
+    name = marks + node.name
     return [node.catalog, node.db, name] if node.catalog else [*filter(None, [node.db]), name]
 
 
-def named(rows: Relation, node: exp.Expr) -> Relation:
-    names = node.alias_column_names or rows.names
+def named(rows: Relation, alias: str, columns: list[str]) -> Relation:
+    names = columns or rows.names
     if len(names) != len(rows.names):
-        raise SqlError(f"'{node.alias}' does not have as many columns as its column list.")
+        raise SqlError(f"'{alias}' does not have as many columns as its column list.")
     if not all(names):
         raise SqlError(
-            f"No column name was specified for column {names.index('') + 1} of '{node.alias}'."
+            f"No column name was specified for column {names.index('') + 1} of '{alias}'."
         )
     if len({name.lower() for name in names}) < len(names):
-        raise SqlError(f"A column was specified multiple times for '{node.alias}'.")
+        raise SqlError(f"A column was specified multiple times for '{alias}'.")
     return replace(rows, names=names)
 
 

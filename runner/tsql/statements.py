@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from runner.tsql.catalog import Identity, Rule
+from runner.tsql.catalog import Identity, ModuleKind, Rule
 from runner.tsql.types import SqlType
 
 Name = tuple[str, ...]
@@ -23,33 +23,87 @@ class Query(Statement):
 
 
 @dataclass
-class Insert(Statement):
+class SelectInto(Statement):
     table: Name
+    tree: exp.Expr
+
+
+@dataclass
+class Output:
+    items: list[exp.Expr]
+    into: Name | None = None
+    columns: list[str] | None = None
+
+
+@dataclass
+class ChangeOfRows(Statement):
+    table: Name
+    output: Output | None = field(default=None, kw_only=True)
+    common_tables: exp.Expr | None = field(default=None, kw_only=True)
+
+
+@dataclass
+class Insert(ChangeOfRows):
     columns: list[str] | None
     source: exp.Expr | list[list[exp.Expr | None]]
     """A query, or rows in which None is DEFAULT."""
-    common_tables: exp.Expr | None = None
+    nested: ChangeOfRows | None = None
+    """A change in the query's FROM, whose OUTPUT the query reads."""
 
 
 @dataclass
-class Update(Statement):
+class InsertExecute(Statement):
     table: Name
-    assignments: list[tuple[str, exp.Expr | None]]
+    columns: list[str] | None
+    call: Statement
+
+
+@dataclass
+class Action:
+    """What becomes of a row."""
+
+    verb: str
+    columns: list[str] | None = None
+    values: list[exp.Expr | None] = field(default_factory=list)
+    """None is DEFAULT."""
+
+
+@dataclass
+class Rewrite(ChangeOfRows):
+    """UPDATE or DELETE."""
+
+    action: Action
+    tables: exp.Select | None
+    """Its FROM and joins, on a query that has nothing else."""
     where: exp.Expr | None
-    common_tables: exp.Expr | None = None
+    top: exp.Expr | None
 
 
 @dataclass
-class Delete(Statement):
-    table: Name
+class MergeClause:
+    in_target: bool
+    in_source: bool
+    condition: exp.Expr | None
+    action: Action
+
+
+@dataclass
+class Merge(ChangeOfRows):
     alias: str | None
-    where: exp.Expr | None
-    common_tables: exp.Expr | None = None
+    source: exp.Expr
+    on: exp.Expr
+    clauses: list[MergeClause]
 
 
 @dataclass
 class Truncate(Statement):
     table: Name
+
+
+@dataclass
+class Reseed(Statement):
+    table: Name
+    value: int
 
 
 @dataclass
@@ -83,7 +137,8 @@ class NoEffect(Statement):
 @dataclass
 class ColumnDefinition:
     name: str
-    type: SqlType
+    type: SqlType | exp.Expr
+    """An expression, for a computed column."""
     nullable: bool | None = None
     identity: Identity | None = None
 
@@ -95,6 +150,8 @@ class RuleDefinition:
     rule: Rule
     expression: exp.Expr | None = None
     references: Name = ()
+    fills: bool = False
+    """WITH VALUES: a new column's default goes into the rows that are there."""
 
 
 @dataclass
@@ -108,6 +165,20 @@ class CreateTable(Statement):
 class AddRules(Statement):
     table: Name
     rules: list[RuleDefinition]
+    columns: list[ColumnDefinition] = field(default_factory=list)
+
+
+@dataclass
+class AlterColumn(Statement):
+    table: Name
+    column: ColumnDefinition
+
+
+@dataclass
+class DropColumns(Statement):
+    table: Name
+    names: list[str]
+    if_exists: bool
 
 
 @dataclass
@@ -156,6 +227,13 @@ class AssignFromQuery(Statement):
 
 
 @dataclass
+class Accumulate(Statement):
+    tree: exp.Expr
+    steps: list[Assign]
+    """They run for each of the query's rows, whose columns they read as `@ 0`, `@ 1` and so on."""
+
+
+@dataclass
 class Declare(Statement):
     values: list[Assign]
     """For those that are given one. The batch has the types."""
@@ -174,6 +252,51 @@ class If(Statement):
 
 
 @dataclass
+class While(Statement):
+    condition: exp.Expr
+    statements: list[Statement]
+
+
+@dataclass
+class Jump(Statement):
+    """BREAK or CONTINUE."""
+
+    leaves: bool
+
+
+@dataclass
+class Label(Statement):
+    name: str
+
+
+@dataclass
+class GoTo(Statement):
+    label: str
+
+
+@dataclass
+class CursorStep(Statement):
+    """DECLARE, OPEN, FETCH, CLOSE or DEALLOCATE."""
+
+    verb: str
+    name: str
+    options: list[str] = field(default_factory=list)
+    tree: exp.Expr | None = None
+    into: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Try(Statement):
+    statements: list[Statement]
+    handler: list[Statement]
+
+
+@dataclass
+class Rethrow(Statement):
+    pass
+
+
+@dataclass
 class Return(Statement):
     value: exp.Expr | None
 
@@ -187,6 +310,7 @@ class Print(Statement):
 class RaiseError(Statement):
     message: exp.Expr
     severity: exp.Expr
+    state: exp.Expr
     arguments: list[exp.Expr]
 
 
@@ -194,6 +318,7 @@ class RaiseError(Statement):
 class Throw(Statement):
     number: exp.Expr
     message: exp.Expr
+    state: exp.Expr
 
 
 @dataclass
@@ -207,21 +332,36 @@ class Argument:
 
 @dataclass
 class Execute(Statement):
-    name: Name
+    name: Name | exp.Expr
+    """Or the variable that holds it."""
     arguments: list[Argument]
     status: str | None = None
     """The variable that takes what the procedure returns."""
 
 
 @dataclass
-class CreateProcedure(Statement):
+class ExecuteText(Statement):
+    """EXEC (...) or sp_executesql."""
+
+    parts: list[exp.Expr]
+    signature: exp.Expr | None = None
+    arguments: list[Argument] = field(default_factory=list)
+    status: str | None = None
+    needs_unicode: bool = False
+
+
+@dataclass
+class CreateModule(Statement):
     verb: str
+    kind: ModuleKind
     name: Name
     text: str
 
 
 @dataclass
-class DropProcedures(Statement):
+class DropModules(Statement):
+    word: str
+    """Such as `view`."""
     names: list[Name]
     if_exists: bool
 
@@ -231,6 +371,8 @@ class Batch:
     statements: list[Statement]
     variables: dict[str, SqlType] = field(default_factory=dict)
     """By their names in lower case."""
+    tables: dict[str, CreateTable | Name] = field(default_factory=dict)
+    """Its table variables: each one's definition, or the name of its type."""
 
 
 @dataclass
@@ -238,6 +380,7 @@ class ProcedureParameter:
     name: str
     default: exp.Expr | None
     is_output: bool
+    table_type: Name | None = None
 
 
 @dataclass
@@ -246,11 +389,34 @@ class Procedure:
     body: Batch
 
 
+@dataclass
+class Function(Procedure):
+    returns: SqlType | exp.Expr
+    """The type of its value, or the query of its rows."""
+
+
+@dataclass
+class View:
+    columns: list[str]
+    tree: exp.Expr
+
+
 def walk(statements: Sequence[Statement]) -> Iterator[Statement]:
     """Those, and the ones that they hold, in the order of the text."""
     for statement in statements:
         yield statement
-        if isinstance(statement, Block):
-            yield from walk(statement.statements)
-        elif isinstance(statement, If):
-            yield from walk([*statement.then, *statement.otherwise])
+        for block in blocks_of(statement):
+            yield from walk(block)
+
+
+def blocks_of(statement: Statement) -> list[list[Statement]]:
+    match statement:
+        case Block() | While():
+            return [statement.statements]
+        case If():
+            return [statement.then, statement.otherwise]
+        case Try():
+            return [statement.statements, statement.handler]
+        case InsertExecute():
+            return [[statement.call]]
+    return []

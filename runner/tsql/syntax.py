@@ -5,7 +5,8 @@ from sqlglot import ErrorLevel, exp
 from runner.tsql.errors import Refused
 
 _FEATURES = {
-    "into": "SELECT INTO",
+    "into": "SELECT INTO in this place",
+    "for_": "FOR XML, except to join one column of text in a subquery",
     "laterals": "APPLY",
     "lateral": "APPLY",
     "pivots": "PIVOT and UNPIVOT",

@@ -30,7 +30,6 @@ RANGES = {
     "smalldatetime": (BASE, _midnight("2079-06-07")),
     "time": (0, DAY),
 }
-NOW = f"(epoch_us(current_timestamp) * 10 + {EPOCH})"
 
 
 def to_date(ticks: str) -> str:
@@ -122,7 +121,28 @@ _PARTS = (
 _PART_NAMES = "['day', 'hour', 'minute', 'second', 'fraction', 'half', 'zone']"
 _WITH_MONTH_NAME = ["%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y"]
 _DAY_FIRST = {103, 104, 105}
-_READABLE_STYLES = {0, 20, 21, 23, 100, 101, 102, 106, 107, 108, 110, 111, 112, 120, 121, 126, 127}
+_READABLE_STYLES = {
+    0,
+    8,
+    20,
+    21,
+    23,
+    24,
+    25,
+    100,
+    101,
+    102,
+    106,
+    107,
+    108,
+    110,
+    111,
+    112,
+    120,
+    121,
+    126,
+    127,
+}
 # Forms that SQL Server reads by rules of its own: short years, a bare year, `4 PM`, `10:00:00:5`.
 _OTHER_FORMS = (
     r"(?i)^(\d\d? (\d\d?|[a-z]{3,9}) \d\d?|[a-z]{3,9} (\d\d? )?\d\d|[a-z]{3,9} \d{4}( \d\d?)?"
@@ -220,6 +240,13 @@ _DATE_STYLES = {
 _DATE_STYLES |= {style + 100: form.replace("%y", "%Y") for style, form in _DATE_STYLES.items()}
 _DATE_STYLES[23] = "%Y-%m-%d"
 _CLOCK_STYLES = {8, 24, 108}
+# Between the bars: a number that is padded with a space, or the milliseconds.
+_LONG_STYLES = {
+    **dict.fromkeys((9, 109), "%b |%-d| %Y |%-I|:%M:%S:|ms|%p"),
+    **dict.fromkeys((13, 113), "%d %b %Y %H:%M:%S:|ms"),
+    **dict.fromkeys((14, 114), "%H:%M:%S:|ms"),
+    22: "%m/%d/%y |%-I|:%M:%S %p",
+}
 _ISO_STYLES = {20, 120, 21, 25, 121, 126, 127}
 
 
@@ -248,9 +275,21 @@ def to_text(value: Value, style: int | None) -> str:
             ),
             value.sql,
         )
+    if style in _LONG_STYLES and kind.name in ("datetime", "smalldatetime"):
+        return let(lambda v: _long_text(v, _LONG_STYLES[style]), value.sql)
     if style in _ISO_STYLES:
         return let(lambda v: _iso_text(Value(v, kind), style), value.sql)
     raise Refused(f"CONVERT style {style} from {kind.name} to text")
+
+
+def _long_text(ticks: str, form: str) -> str:
+    def piece(part: str) -> str:
+        if part == "ms":
+            return fraction_text(ticks, 3)
+        sql = written(ticks, part)
+        return f"lpad({sql}, 2, ' ')" if part.startswith("%-") else sql
+
+    return f"({' || '.join(map(piece, form.split('|')))})"
 
 
 def _iso_text(value: Value, style: int) -> str:

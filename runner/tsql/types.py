@@ -147,6 +147,12 @@ class SqlType:
         )
 
 
+def is_built_in(name: str) -> bool:
+    """Even if the stand-in lacks it. Any other name may be that of a table type."""
+    lacking = "xml json sql_variant geography geometry hierarchyid rowversion timestamp"
+    return name.lower() in (*_TYPES, *_SYNONYMS, "sysname", *lacking.split())
+
+
 def declared(name: str, sizes: Sequence[int | None] = (), default_length: int = 1) -> SqlType:
     """The type that is written `name(sizes)`. A size of None is `max`."""
     name = _SYNONYMS.get(name.lower(), name.lower())

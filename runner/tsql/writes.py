@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from runner.tsql.casts import convert, readable
 from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Rule, Table, TableColumn
 from runner.tsql.collation import key
-from runner.tsql.duck import fail, quote
+from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.types import MOST_DIGITS, Value, decimal
 
@@ -28,30 +28,62 @@ def stored(table: Table, column: TableColumn, sql: str | None) -> str:
 
 def append(catalog: Catalog, table: Table, values: Mapping[str, str], source: str) -> int:
     """Add a row for each in `source`. The values, by column name, have their columns' types."""
-    counter = table.identity_column
-    identity = counter.identity if counter else None
-    given = dict(values)
-    if counter and identity and counter.name not in values:
+    refuse_triggers(table, "INSERT")
+    row = ", ".join(new_row(table, values))
+    count = catalog.cursor.count(f"INSERT INTO {table.sql} SELECT {row} FROM {source}")
+    advance_identity(catalog, table, values, count)
+    return count
+
+
+def new_row(table: Table, values: Mapping[str, str]) -> list[str]:
+    """SQL for each column of a row that is inserted with those values."""
+    counter, given = table.identity_column, dict(values)
+    for column in table.columns:
+        if column.name in values:
+            require_writable(column)
+    if counter and (identity := counter.identity) and counter.name not in values:
         wide = decimal(MOST_DIGITS, 0)
         number = f"{identity.next} + CAST(row_number() OVER () - 1 AS HUGEINT) * {identity.step}"
         given[counter.name] = convert(
             Value(f"CAST({number} AS {wide.storage})", wide), counter.type
         ).sql
-    row = ", ".join(stored(table, column, given.get(column.name)) for column in table.columns)
-    count = catalog.cursor.count(f"INSERT INTO {table.sql} SELECT {row} FROM {source}")
-    if counter and identity and count:
-        if counter.name in values:
-            furthest = max if identity.step > 0 else min
-            query = f"SELECT {furthest.__name__}({quote(counter.name)}) FROM {table.sql}"
-            identity.last = furthest(catalog.cursor.count(query), identity.next - identity.step)
-        else:
-            identity.last = identity.next + (count - 1) * identity.step
-        catalog.save(table)
-    return count
+    return [stored(table, column, given.get(column.name)) for column in table.columns]
+
+
+def advance_identity(catalog: Catalog, table: Table, values: Mapping[str, str], count: int) -> None:
+    counter = table.identity_column
+    if not (counter and (identity := counter.identity) and count):
+        return
+    if counter.name in values:
+        furthest = max if identity.step > 0 else min
+        query = f"SELECT {furthest.__name__}({counter.sql}) FROM {table.sql}"
+        identity.last = furthest(catalog.cursor.count(query), identity.next - identity.step)
+    else:
+        identity.last = identity.next + (count - 1) * identity.step
+    catalog.save(table)
+
+
+def require_writable(column: TableColumn) -> None:
+    if column.computed:
+        raise SqlError(
+            f'The column "{column.name}" cannot be modified because it is a computed column.'
+        )
+
+
+def refuse_triggers(table: Table, verb: str) -> None:
+    for rule in table.rules:
+        if rule.kind == Kind.TRIGGER and verb in rule.acts_on:
+            raise Refused(f"the trigger {rule.name}, which {verb} on '{table}' would fire")
+
+
+def compute(catalog: Catalog, table: Table) -> None:
+    if renewed := [f"{each.sql} = {each.computed}" for each in table.columns if each.computed]:
+        catalog.cursor.run(f"UPDATE {table.sql} AS {ROW} SET {', '.join(renewed)}")
 
 
 def check_rules(catalog: Catalog, table: Table) -> None:
     """After rows were added or changed."""
+    compute(catalog, table)
     for rule in table.rules:
         check_rule(catalog, table, rule)
 
@@ -81,12 +113,14 @@ def check_rule(catalog: Catalog, table: Table, rule: Rule) -> None:
         if (orphan := _orphan(catalog, table, rule, parent)) is not None:
             raise SqlError(
                 f"A row of table '{table}' conflicted with the {named}. "
-                f"Table '{parent}' has no key ({orphan})."
+                f"Table '{parent}' has no key ({orphan}).",
+                awaits="",
             )
 
 
 def check_references(catalog: Catalog, table: Table, verb: str) -> None:
     """After a DELETE or an UPDATE, which may have taken a key that other rows refer to."""
+    refuse_triggers(table, verb)
     for child, rule in catalog.references_to(table):
         if rule.enforced and (orphan := _orphan(catalog, child, rule, table)) is not None:
             if verb in rule.acts_on:

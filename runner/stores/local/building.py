@@ -5,19 +5,16 @@ from pathlib import Path
 
 import duckdb
 
-from runner.errors import Failure
 from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.local import scripts, workspace
 from runner.stores.local.databases import connect
 from runner.stores.local.dialect import Dialect
 from runner.stores.local.spelling import fold
 from runner.tsql.duck import Cursor
-from runner.tsql.errors import SqlError
 
 # DuckDB names the database after its file, and that name must not be a schema's too.
 _FILE = "stand-in.duckdb"
 _BUILT_FROM = "built-from"
-_BATCH_ROWS = 16_384
 
 
 class Blueprint:
@@ -59,6 +56,10 @@ class Blueprint:
         return workspace.working_folder(self._local, "sql", self.name) / self._kind
 
     def _build(self, path: Path, context: StoreContext) -> None:
+        # Only a first use builds, so the others need not load these.
+        from runner.stores.local.ordering import run_in_order
+        from runner.stores.local.projects import stages
+
         with (
             connect(path, self._dialect.settings) as connection,
             context.cancel.interrupting(connection.interrupt),
@@ -66,12 +67,4 @@ class Blueprint:
             cursor = Cursor(connection, context.cancel.check)
             dialect = self._dialect(cursor, self.name)
             dialect.create()
-            for script in self._scripts.paths:
-                try:
-                    for result in dialect.script(scripts.read(script), is_fixture=True).run():
-                        # The statements after it may ask how many rows it had.
-                        for _ in cursor.batches(result.sql, _BATCH_ROWS):
-                            pass
-                except SqlError as error:
-                    line = f", line {error.line}" if error.line else ""
-                    raise Failure(workspace.FAULT, f"{script}{line}: {error.message}") from None
+            run_in_order(dialect, stages(self._scripts.paths, self.name, self._kind))

@@ -9,7 +9,7 @@ import pyarrow as pa
 from runner.rows.columns import Column, Rows
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
-from runner.stores.tables import TableName, UniqueKey, no_procedures
+from runner.stores.tables import SinkProcedure, TableName, UniqueKey, no_procedures
 from runner.tsql.duck import Cursor, Result
 
 
@@ -54,6 +54,21 @@ class Dialect(ABC):
     def call(self, name: str, parameters: Sequence[Parameter]) -> Script:
         """Of a stored procedure."""
         raise no_procedures(name)
+
+    def declare_rows(self, procedure: SinkProcedure) -> TableName:
+        """Make the table that gathers a sink procedure's rows."""
+        raise no_procedures(procedure.name)
+
+    def call_with_rows(self, procedure: SinkProcedure) -> Script:
+        raise no_procedures(procedure.name)
+
+    def made(self) -> Sequence[str]:
+        """The names of the objects that its scripts have created so far, in lower case."""
+        return ()
+
+    def storage_name(self, column: str) -> str:
+        """What DuckDB calls a table's column."""
+        return column
 
     @abstractmethod
     def tables(self) -> list[TableName]: ...

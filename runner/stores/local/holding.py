@@ -32,7 +32,8 @@ class LocalHeldRows(HeldRows):
         self._schema = arrow_schema((*columns, POSITION, VERDICT))
         cursor = dialect.cursor
         with changing():
-            cursor.connection.register(_ARRIVING, self._schema.empty_table())
+            names = list(map(dialect.storage_name, self._schema.names))
+            cursor.connection.register(_ARRIVING, self._schema.empty_table().rename_columns(names))
             cursor.run(f"CREATE TEMPORARY TABLE {_HELD} AS FROM {_ARRIVING}")
             for batch in numbered(Rows(columns, batches)).batches:
                 cursor.connection.register(_ARRIVING, batch)
@@ -41,11 +42,14 @@ class LocalHeldRows(HeldRows):
                 dialect.sql_name(table),
                 _HELD,
                 columns,
-                quote,
+                self._quote,
                 stored=lambda name, sql: dialect.stored(table, name, sql),
                 compared=lambda name, sql: dialect.compared(table, name, sql),
             )
             super().__init__(statements, dialect.fixed_columns(table))
+
+    def _quote(self, column: str) -> str:
+        return quote(self._dialect.storage_name(column))
 
     def upsert(self, key: UniqueKey) -> int:
         count = super().upsert(key)
@@ -67,7 +71,9 @@ class LocalHeldRows(HeldRows):
         return count
 
     def _marked(self) -> Generator[pa.RecordBatch, None, None]:
-        query = self._statements.marked([quote(each.name) for each in self._statements.columns])
+        query = self._statements.marked(
+            [self._quote(each.name) for each in self._statements.columns]
+        )
         with self._changing():
             for batch in self._dialect.cursor.batches(query, _BATCH_ROWS):
                 yield pa.RecordBatch.from_arrays(batch.columns, schema=self._schema)

@@ -91,3 +91,28 @@ class LocalLoad(Load):
                 self._dialect.check_fit(column, values)
             except Unfit as unfit:
                 raise unfit.failure(place, rows_before) from None
+
+
+class ProcedureLoad(LocalLoad):
+    """The rows gather in a table variable, which `call` hands to the procedure."""
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        table: TableName,
+        context: StoreContext,
+        reporting: Callable[[], AbstractContextManager[None]],
+        call: Callable[[], None],
+    ) -> None:
+        super().__init__(dialect, table, context, reporting)
+        self._call = call
+
+    def keys(self) -> list[UniqueKey]:
+        return []
+
+    def write(self, rows: Rows) -> int:
+        """The count is of the rows that the procedure was given. With none, it is not called."""
+        if count := super().write(rows):
+            with self._changing():
+                self._call()
+        return count

@@ -28,7 +28,7 @@ class Scripts:
         paths = []
         for path in fixture.rglob("*"):
             workspace.refuse_links(path, fixture)
-            if path.suffix.lower() == ".sql" and path.is_file():
+            if path.suffix.lower() in (".sql", ".sqlproj") and path.is_file():
                 paths.append(path)
         return cls(fixture.name, tuple(sorted(paths, key=_natural_order)))
 

@@ -19,7 +19,7 @@ from runner.stores.local import workspace
 from runner.stores.local.building import Blueprint
 from runner.stores.local.databases import databases_of
 from runner.stores.local.dialect import Dialect, Script, drain
-from runner.stores.local.loading import LocalLoad
+from runner.stores.local.loading import LocalLoad, ProcedureLoad
 from runner.stores.near_names import choose_columns
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import LEFT_OPEN, Listener, ScriptSession
@@ -178,12 +178,7 @@ class LocalDatabase(TableStore):
     ) -> Iterator[Load]:
         doing = f"writing to the table '{table}'"
         with self._visit(doing) as visit, visit.writing():
-            visit.dialect.cursor.begin()
-            with self._reporting("the pre-copy script", visit.check):
-                for result in (
-                    visit.dialect.script(pre_copy_script).run() if pre_copy_script else ()
-                ):
-                    drain(self._stream(visit, result, "the pre-copy script"))
+            self._begin_load(visit, pre_copy_script)
             with self._reporting(f"creating the table '{table}'", visit.check):
                 _create_if_missing(visit.dialect, table, create)
             reporting = partial(self._reporting, doing, visit.check)
@@ -194,11 +189,27 @@ class LocalDatabase(TableStore):
     ) -> AbstractContextManager[Load]:
         if self.family == "postgres":
             return super().load_procedure(procedure, pre_copy_script)
-        raise self._failure(
-            f"the stand-in {self.stand_in} has no table types, so it cannot run "
-            f"'sqlWriterStoredProcedureName' ('{procedure.name}'). That needs a server.",
-            "UnsupportedFeature",
-        )
+        return self._load_procedure(procedure, pre_copy_script)
+
+    @contextmanager
+    def _load_procedure(self, procedure: SinkProcedure, script: str | None) -> Iterator[Load]:
+        doing = f"the procedure '{procedure.name}'"
+        with self._visit(doing) as visit, visit.writing():
+            self._begin_load(visit, script)
+
+            def call() -> None:
+                for result in visit.dialect.call_with_rows(procedure).run():
+                    drain(self._stream(visit, result, doing))
+
+            table = visit.dialect.declare_rows(procedure)
+            reporting = partial(self._reporting, doing, visit.check)
+            yield ProcedureLoad(visit.dialect, table, self._context, reporting, call)
+
+    def _begin_load(self, visit: _Visit, script: str | None) -> None:
+        visit.dialect.cursor.begin()
+        with self._reporting("the pre-copy script", visit.check):
+            for result in visit.dialect.script(script).run() if script else ():
+                drain(self._stream(visit, result, "the pre-copy script"))
 
     @contextmanager
     def _visit(

@@ -16,10 +16,10 @@ from runner.stores.local.dialect import Dialect, Script
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
 from runner.stores.sqlserver import statements
-from runner.stores.tables import TableName, UniqueKey
+from runner.stores.tables import SinkProcedure, TableName, UniqueKey
 from runner.tsql import collation, times, writes
 from runner.tsql.casts import MONEY_RANGES, padded
-from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Table
+from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Module, ModuleKind, Table, storage_name
 from runner.tsql.duck import Cursor, Result, quote
 from runner.tsql.errors import SqlError
 from runner.tsql.types import Family, SqlType, Value
@@ -51,6 +51,18 @@ class TsqlDialect(Dialect):
     def call(self, name: str, parameters: Sequence[Parameter]) -> Script:
         return self._scripts.call(name, parameters)
 
+    def declare_rows(self, procedure: SinkProcedure) -> TableName:
+        return self._scripts.declare_rows(procedure)
+
+    def call_with_rows(self, procedure: SinkProcedure) -> Script:
+        return self._scripts.call(procedure.name, procedure.parameters, procedure.table_parameter)
+
+    def made(self) -> Sequence[str]:
+        return self._catalog.made
+
+    def storage_name(self, column: str) -> str:
+        return storage_name(column)
+
     @cached_property
     def _scripts(self) -> "TsqlScripts":
         from runner.stores.local.tsql_scripts import TsqlScripts
@@ -58,24 +70,36 @@ class TsqlDialect(Dialect):
         return TsqlScripts(self._catalog)
 
     def tables(self) -> list[TableName]:
-        return [TableName(table.schema, table.name) for table in self._catalog.tables()]
+        views = [each for each in self._catalog.modules() if each.kind is ModuleKind.VIEW]
+        listed: list[Table | Module] = [*self._catalog.tables(), *views]
+        listed.sort(key=lambda each: (each.schema.lower(), each.name.lower()))
+        return [TableName(each.schema, each.name) for each in listed]
 
     def describe(self, table: TableName) -> tuple[Column, ...]:
-        found = self._table(table)
+        found = self._catalog.find(_parts(table))
+        if found is None:
+            return self._view(table)[0]
         return tuple(
             each.type.column(
                 each.name,
                 nullable=each.nullable,
-                generated=bool(each.identity or found.default(each)),
+                generated=bool(each.identity or each.computed or found.default(each)),
             )
             for each in found.columns
         )
 
     def sql_name(self, table: TableName) -> str:
-        return self._table(table).sql
+        found = self._catalog.find(_parts(table))
+        return found.sql if found else self._view(table)[1]
+
+    def _view(self, table: TableName) -> tuple[tuple[Column, ...], str]:
+        view = self._catalog.module(_parts(table))
+        if view is None or view.kind is not ModuleKind.VIEW:
+            raise self._catalog.absence(_parts(table))
+        return self._scripts.view(view)
 
     def reading(self, column: Column) -> str:
-        return quote(column.name)
+        return quote(storage_name(column.name))
 
     def check_fit(self, column: Column, values: pa.Array) -> None:
         check_fit(column, values)
@@ -134,16 +158,22 @@ class TsqlDialect(Dialect):
         return collation.key(Value(sql, self._table(table).column(column).type))
 
     def fixed_columns(self, table: TableName) -> list[str]:
-        return [each.name for each in self._table(table).columns if each.identity]
+        return [each.name for each in self._table(table).columns if each.identity or each.computed]
 
     def check_references(self, table: TableName) -> None:
-        writes.check_references(self._catalog, self._table(table), "UPDATE")
+        found = self._table(table)
+        writes.compute(self._catalog, found)
+        writes.check_references(self._catalog, found, "UPDATE")
 
     def check_rules(self, table: TableName) -> None:
         writes.check_rules(self._catalog, self._table(table))
 
     def _table(self, table: TableName) -> Table:
-        return self._catalog.get((table.schema, table.table) if table.schema else (table.table,))
+        return self._catalog.get(_parts(table))
+
+
+def _parts(table: TableName) -> tuple[str, ...]:
+    return (table.schema, table.table) if table.schema else (table.table,)
 
 
 def _stored(kind: SqlType, sql: str) -> str:

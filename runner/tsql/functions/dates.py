@@ -7,7 +7,7 @@ from functools import partial
 from runner.tsql import times
 from runner.tsql.casts import as_text, convert, implicit
 from runner.tsql.collation import key
-from runner.tsql.duck import fail, let, text
+from runner.tsql.duck import NOW, fail, let, text
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.types import (
     BIGINT,
@@ -228,7 +228,7 @@ def format_(value: Value, pattern: Value, culture: Value | None = None) -> Value
 
 def _now(kind: SqlType) -> Value:
     """In UTC, as on Azure SQL."""
-    return convert(Value(times.NOW, DATETIME2), kind)
+    return convert(Value(NOW, DATETIME2), kind)
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -9,6 +9,7 @@ from runner.tsql.collation import by_position, utf16_length
 from runner.tsql.duck import fail, let, text
 from runner.tsql.errors import Refused
 from runner.tsql.operators import concatenate
+from runner.tsql.scope import Relation
 from runner.tsql.types import BIGINT, INT, Family, SqlType, Value, string
 
 
@@ -200,6 +201,28 @@ def nchar(code: Value) -> Value:
 
 def unicode(value: Value) -> Value:
     return Value(f"nullif(unicode({by_position(as_text(value))}), -1)", INT)
+
+
+def string_split(
+    value: Value, separator: Value, ordinal: Value | None = None, *, alias: str
+) -> Relation:
+    if ordinal and ordinal.constant not in (0, 1):
+        raise Refused("STRING_SPLIT with a computed third argument")
+    value, separator = as_text(value), as_text(separator)
+    error = fail("Procedure expects parameter 'separator' of type 'nchar(1)/nvarchar(1)'.")
+    pieces = let(
+        lambda v, mark: (
+            f"CASE WHEN length({mark}) = 1 "
+            f"THEN regexp_split_to_array({v}, regexp_escape({mark}), 'i') ELSE {error} END"
+        ),
+        value.sql,
+        separator.sql,
+    )
+    kind = string(value.type.length, unicode=value.type.is_unicode or separator.type.is_unicode)
+    numbered = bool(ordinal and ordinal.constant)
+    listed = "unnest(pieces) AS c0" + ", generate_subscripts(pieces, 1) AS c1" * numbered
+    sql = f"SELECT {listed} FROM (SELECT {pieces} AS pieces) AS {alias}"
+    return Relation(sql, ["value", "ordinal"][: 1 + numbered], [kind, BIGINT][: 1 + numbered])
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -32,7 +32,10 @@ def answer(store, sql):
     finally:
         if " PROC" in sql:
             store.execute("; ".join(f"DROP PROCEDURE IF EXISTS {p}" for p in ("p", "p2", "w")))
-        if "CREATE TABLE" in sql:
+        for kind, name in (("VIEW", "v"), ("FUNCTION", "f"), ("TYPE", "list")):
+            if f"CREATE {kind}" in sql:
+                store.execute(f"DROP {kind} IF EXISTS {name}")
+        if "CREATE TABLE" in sql or "INTO w" in sql:
             store.execute("DROP TABLE IF EXISTS w2; DROP TABLE IF EXISTS w")
     cells = (("NULL" if value is None else value for value in row) for row in rows)
     return "; ".join(map(" | ".join, cells)) if rows else "no rows"

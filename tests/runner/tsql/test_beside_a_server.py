@@ -1,7 +1,7 @@
 """The table of answers on a TDS server, which is how its labels are checked.
 
 `HEADRACE_TEST_SQL_SERVER` must name a database that may lose its tables People, Orders, w and w2,
-and its procedures p, p2 and w.
+its procedures p, p2 and w, its view v, its function f and its type list.
 """
 
 import os

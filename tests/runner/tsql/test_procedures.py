@@ -7,7 +7,7 @@ from runner.errors import Failure
 from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.local.databases import databases_of
 from runner.stores.local.sql import open_database
-from tests.runner.stores.support import texts
+from tests.runner.stores.support import rows_for, texts
 
 
 @pytest.fixture
@@ -69,23 +69,23 @@ def test_a_fixture_as_ssms_scripts_it_builds_and_calls_its_procedures(local):
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
-        ("MERGE notes USING notes AS b ON 1 = 1 WHEN MATCHED THEN DELETE;", "MERGE"),
-        ("WHILE 1 = 0 PRINT 'x'", "WHILE"),
-        ("BEGIN TRY SELECT 1 END TRY BEGIN CATCH THROW END CATCH", "BEGIN TRY"),
-        ("EXEC ('SELECT 1')", "dynamic SQL"),
+        ("MERGE notes USING notes AS b ON 1 = 1 WHEN MATCHED THEN UPDATE SET n = RAND();", "RAND"),
+        ("WHILE RAND() = 0 PRINT 'x'", "RAND"),
+        ("BEGIN TRY SELECT 1 END TRY BEGIN CATCH SELECT RAND() END CATCH", "RAND"),
+        ("DECLARE @t TABLE (n int) SELECT RAND(n) FROM @t", "RAND"),
         ("EXEC sp_rename 'notes', 'old'", "sp_rename"),
-        ("CREATE TABLE #work (n int)", "temporary tables"),
+        ("SELECT n INTO #work FROM notes SELECT RAND(n) FROM #work", "RAND"),
         ("IF 1 = 0 SELECT SOUNDEX(n) FROM notes", "SOUNDEX"),
         ("CREATE TABLE made (n int) UPDATE made SET n = CHECKSUM(n)", "CHECKSUM"),
         ("CREATE TABLE made (n int DEFAULT HOST_ID())", "HOST_ID"),
         ("DECLARE @name sysname = SUSER_SNAME()", "SUSER_SNAME"),
-        ("IF EXISTS (SELECT * FROM sys.objects) PRINT 'x'", "sys.objects"),
-        ("EXEC inner_one", "ISJSON"),
-        ("again: PRINT 'x'", "text that it cannot read"),
+        ("IF EXISTS (SELECT * FROM sys.triggers) PRINT 'x'", "sys.triggers"),
+        ("EXEC inner_one", "DIFFERENCE"),
+        ("PRINT 'x'; SEND ON x", "text that it cannot read"),
     ],
 )
 def test_one_that_cannot_run_is_made_and_its_call_changes_nothing(store, statement, name):
-    store.execute("CREATE PROC inner_one AS\nSELECT 1\nSELECT ISJSON('1')")
+    store.execute("CREATE PROC inner_one AS\nSELECT 1\nSELECT DIFFERENCE('a', 'b')")
     store.execute(f"CREATE PROC p AS\nINSERT notes VALUES (1);\n{statement}")
     with pytest.raises(Failure, match=rf"procedure dbo\.\w+, at its line 3: .*cannot run.*{name}"):
         store.call_procedure("p", [])
@@ -136,4 +136,22 @@ def test_a_pre_copy_script_may_call_one_and_is_undone_with_the_load(store):
     assert notes(store) == [1]
     with store.load(store.parse_name("notes"), "EXEC clear") as load:
         load.commit()
+    assert notes(store) == []
+
+
+def test_a_pre_copy_script_catches_an_error_only_if_the_copy_can_go_on(store):
+    table = store.parse_name("notes")
+    with store.load(table, "BEGIN TRY DROP TABLE gone END TRY BEGIN CATCH END CATCH") as load:
+        load.write(rows_for(load, ["n"], [("1",)]))
+        load.commit()
+    script = "DELETE notes BEGIN TRY PRINT 1 / 0 END TRY BEGIN CATCH END CATCH"
+    with pytest.raises(Failure, match="CATCH of this error in a copy"), store.load(table, script):
+        pass
+    assert notes(store) == [1]
+
+
+def test_an_insert_of_what_a_procedure_gives_is_undone_with_the_procedures_own_changes(store):
+    store.execute("CREATE PROC p AS INSERT notes VALUES (1) SELECT 'x'")
+    with pytest.raises(Failure, match="Conversion failed"):
+        store.execute("INSERT notes EXEC p")
     assert notes(store) == []

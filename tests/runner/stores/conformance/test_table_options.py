@@ -209,7 +209,7 @@ def test_postgresql_is_at_the_level_that_was_set(postgresql, level):
 def test_a_procedure_gets_all_rows_within_the_load_or_is_refused(tables):
     store, table = tables.open(), tables.create("id int PRIMARY KEY, name varchar(9), tag int")
     procedure = SinkProcedure(f"p{table}", f"r{table}", "given", [Parameter("tag", T.INT32, "5")])
-    if tables.local or tables.dialect == "postgres":
+    if tables.dialect == "postgres":
         with pytest.raises(Failure, match=procedure.name):
             store.load_procedure(procedure, None)
         return

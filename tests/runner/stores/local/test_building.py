@@ -81,7 +81,7 @@ def test_with_no_script_it_starts_empty_and_says_what_to_add(factory):
         (b"INSERT t VALUES ('long')", "would be truncated"),
         (b"INSERT t VALUES ('a',)", "Incorrect syntax"),
         (b"INSERT t VALUES ('a", "not closed"),
-        (b"CREATE VIEW v AS SELECT 1", "CREATE VIEW"),
+        (b"CREATE ASSEMBLY a FROM 0x00", "CREATE ASSEMBLY"),
         (b"INSERT t VALUES ('\xe9')", "Save it as UTF-8"),
     ],
 )

@@ -12,7 +12,10 @@ from tests.runner.stores.support import append, texts
 TABLE = TableName(None, "t")
 
 
-@pytest.mark.parametrize("dialect", ["tsql", "postgres"])
+@pytest.mark.parametrize(
+    ("dialect", "wrapper"),
+    [("tsql", ""), ("postgres", ""), ("tsql", "EXEC ('{}')"), ("tsql", "EXEC sp_executesql N'{}'")],
+)
 @pytest.mark.parametrize(
     "sql",
     [
@@ -25,13 +28,14 @@ TABLE = TableName(None, "t")
         "SET enable_external_access = true",
     ],
 )
-def test_a_statement_cannot_reach_files(factory, tmp_path, dialect, sql):
+def test_a_statement_cannot_reach_files(factory, tmp_path, dialect, wrapper, sql):
     file = tmp_path / "secret.csv"
     file.write_text("n\n1\n")
     store = factory.database(dialect=dialect)
     store.execute("CREATE TABLE t (n int)")
+    sql = sql.format(file=file)
     with pytest.raises(Failure):
-        store.execute(sql.format(file=file))
+        store.execute(wrapper.format(sql.replace("'", "''")) or sql)
     assert file.read_text() == "n\n1\n"
 
 
