@@ -103,9 +103,9 @@ def alter(reader: Reader) -> Statement:
 
 def without_effect(reader: Reader) -> Statement:
     """Pass the rest of a statement about logins or statistics, of which the stand-in has none."""
-    endings = (*STATEMENT_WORDS, "SELECT", "THROW", "END", "ELSE", ";")
+    endings = (*STATEMENT_WORDS, "SELECT", "THROW", "FETCH", "END", "ELSE", ";")
     while not reader.at_end and reader.word() not in endings:
-        if reader.word() == "WITH" and reader.word(2) in ("AS", "("):
+        if reader.word(1) == ":" or (reader.word() == "WITH" and reader.word(2) in ("AS", "(")):
             break
         reader.skip()
     return NoEffect()

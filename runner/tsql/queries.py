@@ -1,6 +1,7 @@
 """SELECT and its set operations, and the views and functions that it uses."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -93,6 +94,9 @@ class Compiler(Froms):
             function = modules.read(grammar.parse_function, module.text)
             if function.body.tables:
                 raise Refused("table variables in a function")
+            # Its statements become one expression, so none of them counts its rows.
+            if re.search("@@ROWCOUNT|ROWCOUNT_BIG", module.text, re.IGNORECASE):
+                raise Refused("@@ROWCOUNT in a function")
         if len(arguments) != len(function.parameters):
             raise SqlError(f"The function {module} takes {len(function.parameters)} arguments.")
         frame.declare(function.body.variables)

@@ -155,3 +155,11 @@ def test_an_insert_of_what_a_procedure_gives_is_undone_with_the_procedures_own_c
     with pytest.raises(Failure, match="Conversion failed"):
         store.execute("INSERT notes EXEC p")
     assert notes(store) == []
+
+
+def test_a_statement_with_no_effect_does_not_swallow_the_next(store):
+    store.execute(
+        """DECLARE @n int DECLARE c CURSOR FOR SELECT 7 OPEN c
+           UPDATE STATISTICS notes FETCH NEXT FROM c INTO @n INSERT notes VALUES (@n)"""
+    )
+    assert notes(store) == [7]

@@ -39,6 +39,8 @@ REFUSED = {
     "CATCH SELECT COUNT(*) FROM Orders END CATCH": "a statement has failed",
     "CREATE SYNONYM other FOR People GO SELECT * FROM other": "the synonym dbo.other",
     "SELECT JSON_OBJECTAGG(Item: Qty) FROM Orders": "JSON_OBJECTAGG",
+    "CREATE FUNCTION f() RETURNS int AS BEGIN RETURN @@ROWCOUNT END "
+    "GO SELECT dbo.f()": "@@ROWCOUNT in a function",
     "FETCH PRIOR FROM c": "FETCH PRIOR",
     "GOTO inside IF 1 = 0 BEGIN inside: PRINT 1 END": "GOTO inside",
     "CREATE TABLE w (n int) INSERT w VALUES (1), (2) DECLARE @n int "

@@ -7,7 +7,7 @@ from runner.stores.local.databases import connect
 from runner.stores.tables import TableName
 from runner.tsql.duck import Cursor
 from runner.tsql.errors import SqlError
-from tests.runner.stores.support import append, texts
+from tests.runner.stores.support import append, rows_for, texts
 
 TABLE = TableName(None, "t")
 
@@ -81,3 +81,14 @@ def test_a_load_pads_fixed_columns_and_obeys_keys_that_ignore_case(factory):
     with pytest.raises(Failure, match="PRIMARY KEY"):
         append(store, TABLE, ["v"], [("A",)])
     assert texts(store.execute("SELECT v FROM t")) == [("a  ",)]
+
+
+def test_an_upsert_keeps_a_column_called_rowid_and_renews_computed_ones(factory):
+    store = factory.database()
+    store.execute("CREATE TABLE t (RowId int PRIMARY KEY, n int, twice AS n * 2)")
+    append(store, TABLE, ["RowId", "n"], [("7", "1")])
+    with store.load(TABLE, None) as load:
+        load.hold(rows_for(load, ["RowId", "n"], [("7", "2"), ("8", "3")])).upsert(load.keys()[0])
+        load.commit()
+    with store.read(TABLE) as rows:
+        assert sorted(texts(rows)) == [("7", "2", "4"), ("8", "3", "6")]
