@@ -35,6 +35,23 @@ class MessageField(_TextField):
         return str(value).replace("\0", "\\0")
 
 
+class Microseconds(models.Func):
+    """A time since 1970. Django takes five times as long to make datetimes of many rows."""
+
+    output_field = models.BigIntegerField()
+    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) * 1000000 AS bigint)"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        # Django stores six digits after the point, or no point. SQLite itself would round them.
+        seconds = "strftime('%%%%s', substr(%(expressions)s, 1, 19))"
+        template = f"({seconds} * 1000000 + CAST(substr(%(expressions)s, 21) AS integer))"
+        return self.as_sql(compiler, connection, template=template, **extra)
+
+    def as_microsoft(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "DATEDIFF_BIG(microsecond, CAST('1970-01-01' AS datetime2), %(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, **extra)
+
+
 @contextmanager
 def writing() -> Iterator[None]:
     """A transaction that writes.

@@ -10,6 +10,7 @@ from factories.calendars.windows import Window
 
 EARLIEST = datetime.min.replace(tzinfo=UTC)
 LATEST = datetime.max.replace(tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 ALL_TIME = Window(EARLIEST, LATEST)
 
 UNITS = {
@@ -83,14 +84,21 @@ class Grid:
 
     def within(self, period: Window) -> range:
         """The slices that lie wholly inside the period."""
-        if self.frequency != "Month" and period.start > EARLIEST:
-            # The same in two divisions, as a census asks this of every range in a long history.
-            first = -((self._origin - period.start + self.offset) // self._step)
-            stop = (period.end - self._origin - self.offset) // self._step
-        else:
-            first, stop = self.index_at(period.start), self.index_at(period.end)
-            first += self.boundary(first) < period.start
-        return range(first, max(first, stop))
+        first = self.index_at(period.start)
+        first += self.boundary(first) < period.start
+        return range(first, max(first, self.index_at(period.end)))
+
+    def within_each(self, periods: Iterable[tuple[int, int]]) -> Iterator[range]:
+        """The same for a long history, whose edges are in microseconds since 1970."""
+        tick = timedelta.resolution
+        earliest, is_monthly = (EARLIEST - EPOCH) // tick, self.frequency == "Month"
+        zero = (self._origin - EPOCH + self.offset) // tick
+        step = 0 if is_monthly else self._step // tick
+        for start, end in periods:
+            if is_monthly or start == earliest:
+                yield self.within(Window(EPOCH + start * tick, EPOCH + end * tick))
+            else:
+                yield range(-((zero - start) // step), (end - zero) // step)
 
     def slices(self, indexes: Iterable[int]) -> Iterator[Window]:
         return map(self.slice, indexes)

@@ -9,6 +9,7 @@ from itertools import accumulate
 from factories import clock
 from factories.calendars.grid import common
 from factories.calendars.windows import Window
+from factories.database import Microseconds
 from runner.models import SliceCheck, SliceRange
 from runner.scheduling.ledger import Mark
 from runner.scheduling.timeline import Timeline
@@ -64,11 +65,11 @@ class _Stretches:
 
 
 class Census:
-    def __init__(self, timeline: Timeline, windows: dict[str, list[Window]]) -> None:
+    def __init__(self, timeline: Timeline, periods: dict[str, list[tuple[int, int]]]) -> None:
         self.timeline = timeline
         self._due = timeline.due(clock.now())
         self._stretches = {
-            state: _Stretches(map(timeline.grid.within, windows.get(state, [])))
+            state: _Stretches(timeline.grid.within_each(periods.get(state, [])))
             for state in (Mark.TAKEN, "Ready", "Failed", "Skipped", _AWAITED)
         }
 
@@ -80,15 +81,16 @@ class Census:
         schedule = timelines[0].schedule
         keys = [each.resource.key for each in timelines]
         where = {"factory": schedule.factory, "environment": schedule.environment}
-        found: defaultdict[str, defaultdict[str, list[Window]]] = defaultdict(
+        found: defaultdict[str, defaultdict[str, list[tuple[int, int]]]] = defaultdict(
             lambda: defaultdict(list)
         )
         ranges = SliceRange.objects.filter(**where, dataset_key__in=keys)
-        for key, mark, *edges in ranges.values_list("dataset_key", "mark", "start", "end"):
-            found[key][mark.partition("/")[0]].append(Window(*edges))
+        edges = Microseconds("start"), Microseconds("end")
+        for key, mark, start, end in ranges.values_list("dataset_key", "mark", *edges):
+            found[key][mark.partition("/")[0]].append((start, end))
         awaited = SliceCheck.objects.filter(**where, dataset_key__in=keys, due_at__isnull=False)
-        for key, *edges in awaited.values_list("dataset_key", "start", "end"):
-            found[key][_AWAITED].append(Window(*edges))
+        for key, start, end in awaited.values_list("dataset_key", *edges):
+            found[key][_AWAITED].append((start, end))
         return [cls(each, found[each.resource.key]) for each in timelines]
 
     @property
