@@ -148,6 +148,11 @@ class Pipeline:
             yield scope
             pending += [inner for activity in scope for inner in activity.inner_scopes]
 
+    @property
+    def all_activities(self) -> list[Activity]:
+        """At any depth."""
+        return [activity for scope in self.scopes() for activity in scope]
+
     def activity(self, name: str) -> Activity:
         for scope in self.scopes():
             for activity in scope:

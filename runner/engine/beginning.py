@@ -48,7 +48,7 @@ def resume(step: "Step", attempt: ActivityRun) -> None:
 def _pause(step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity) -> None:
     """An input that cannot be evaluated is when a look is needed most, so it pauses then too."""
     try:
-        control = _control(activity)
+        control = _as_control(CATALOG.find(activity))
         context = ScopeContext(step.state, scope)
         bound = bind(activity, context.for_binding, keep=control.evaluates_later if control else ())
         record_input(attempt, activity, bound, step.state.secrets)
@@ -67,8 +67,7 @@ def _with_inner_lists(attempt: ActivityRun, declared: Activity) -> Activity:
     return bound.with_type_properties(settings | inner) if isinstance(settings, dict) else bound
 
 
-def _control(activity: Activity) -> ControlActivityType[Any] | None:
-    declaration = CATALOG.find(activity)
+def _as_control(declaration: Declaration[Any] | None) -> ControlActivityType[Any] | None:
     return declaration if isinstance(declaration, ControlActivityType) else None
 
 
@@ -104,11 +103,12 @@ def _try(
 def _start(
     step: "Step", scope: RunScope, attempt: ActivityRun, activity: Activity, bound: Activity | None
 ) -> None:
-    control = _control(activity)
+    declaration = CATALOG.find(activity)
+    control = _as_control(declaration)
     # A worker looks for a mock by itself. Only what would not reach one needs a look here.
-    is_for_a_worker = isinstance(CATALOG.find(activity), WorkerActivityType)
+    is_for_a_worker = isinstance(declaration, WorkerActivityType)
     mocks = [] if is_for_a_worker else mocks_that_may_answer(step.run, activity)
-    if not mocks:
+    if not (mocks or control or is_for_a_worker):
         CATALOG.require(activity, Declaration)
     earlier = step.recall.earlier(scope, activity)
     context = ScopeContext(step.state, scope)

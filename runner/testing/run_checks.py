@@ -153,5 +153,5 @@ def _names(pipeline: Resource) -> list[str]:
 def activities_of(pipeline: Resource) -> list[Activity]:
     """At any depth. One that cannot be read has none."""
     with suppress(DefinitionError):
-        return [each for scope in Pipeline.of(pipeline).scopes() for each in scope]
+        return Pipeline.of(pipeline).all_activities
     return []

@@ -99,6 +99,8 @@ def _pipeline_of(case: Case, definitions: Definitions) -> Resource:
 
 def _check_mocks(case: Case, definitions: Definitions) -> None:
     """A misspelt name would let the real activity run, and the test pass for the wrong reason."""
+    if not case.mocks:
+        return
     names = [a.name for each in definitions.of_kind(Kind.PIPELINE) for a in activities_of(each)]
     for mock in case.mocks:
         if mock.activity and not any(map(mock.is_for_name, names)):

@@ -88,7 +88,7 @@ def publish(call: Call, resources: list[Resource], action: str) -> None:
 def _refuse_base_classes(resource: Resource) -> None:
     typed = [resource.properties] if resource.kind is Kind.TRIGGER else []
     if resource.kind is Kind.PIPELINE:
-        typed = [each.node for scope in Pipeline.of(resource).scopes() for each in scope]
+        typed = [each.node for each in Pipeline.of(resource).all_activities]
     for node in typed:
         if any(map(node.is_a, _BASE_CLASSES)):
             raise node.get("type").error(

@@ -44,7 +44,7 @@ def rerun(request: HttpRequest, factory: Factory, run_id: UUID) -> HttpResponse:
         pipeline = Pipeline.of(definitions.require(Kind.PIPELINE, earlier.pipeline_name))
         context |= {
             "fields": parameter_fields(pipeline, earlier.parameters, request),
-            "activities": [activity.name for scope in pipeline.scopes() for activity in scope],
+            "activities": [activity.name for activity in pipeline.all_activities],
             "has_failures": standing([earlier.pk], FAILURES).exists(),
             "chosen": request.POST.get("activity") or request.GET.get("activity"),
         }

@@ -146,3 +146,11 @@ def studio(page):
     yield studio
     if studio.barriers:
         pytest.fail("\n".join(studio.barriers))
+
+
+@pytest.fixture
+def example(headrace, page, studio):
+    folder = headrace.example("bike-hire")
+    page.goto(headrace.serve(folder, "--local")[1])
+    studio.go("Author")
+    return folder

@@ -4,14 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 
-@pytest.fixture
-def example(headrace, page, studio):
-    folder = headrace.example("bike-hire")
-    page.goto(headrace.serve(folder, "--local")[1])
-    studio.go("Author")
-    return folder
-
-
 def complete(page, name):
     page.get_by_role("listbox", name="Completions").get_by_role("option", name=name).first.click()
 

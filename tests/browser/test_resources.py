@@ -1,18 +1,9 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.documents import pipeline, wait, write_factory
-
-
-@pytest.fixture
-def example(headrace, page, studio):
-    folder = headrace.example("bike-hire")
-    page.goto(headrace.serve(folder, "--local")[1])
-    studio.go("Author")
-    return folder
 
 
 def open_resource(page, name):

@@ -131,18 +131,32 @@ def _create(
 ) -> PipelineRun:
     pipeline = schedule.definitions.follow(target.pipeline)
     given = unpack(earlier.packed_parameters) if earlier else parameters_for(target, fired)
+    given = declared_only(pipeline.properties.get("parameters"), given)
+    return create_triggered_run(
+        schedule, pipeline, given, fired, settings.HEADRACE_OWN_URL, earlier
+    )
+
+
+def create_triggered_run(
+    schedule: Schedule,
+    pipeline: Resource,
+    parameters: JsonObject,
+    fired: TriggerRun,
+    server_url: str,
+    earlier: PipelineRun | None = None,
+) -> PipelineRun:
     secrets = Secrets(earlier.sealed_secrets if earlier else "")
     secrets.add(fired.secrets)
     return create_run(
         schedule.factory,
         schedule.version_id,
         pipeline.name,
-        declared_only(pipeline.properties.get("parameters"), given),
+        parameters,
         secrets,
         earlier=earlier,
         environment=schedule.environment,
         purpose=Purpose.TRIGGER,
         invoked_by=fired.trigger_name,
         trigger_run=fired,
-        server_url=settings.HEADRACE_OWN_URL,
+        server_url=server_url,
     )

@@ -13,14 +13,12 @@ from factories.definitions.resources import Kind, Resource
 from factories.definitions.triggers import BLOB_CREATED
 from factories.definitions.views import Trigger
 from factories.models import Version
-from runner.engine.creation import create_run
 from runner.engine.decide import Status
-from runner.engine.secrecy import Secrets
 from runner.engine.steps import Step
-from runner.models import PipelineRun, Purpose
+from runner.models import PipelineRun
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.events import blob_body
-from runner.scheduling.triggers.firing import close, record
+from runner.scheduling.triggers.firing import close, create_triggered_run, record
 from runner.scheduling.triggers.parameters import parameters_for
 from runner.scheduling.triggers.types import BLOB_EVENTS, CUSTOM_EVENTS, TUMBLING_WINDOW
 
@@ -58,20 +56,7 @@ def start_as_triggered(
         given = declared_only(pipeline.properties.get("parameters"), parameters_for(target, fired))
         replaced = set(map(str.casefold, overrides))
         kept = {name: value for name, value in given.items() if name.casefold() not in replaced}
-        secrets = Secrets("")
-        secrets.add(fired.secrets)
-        run = create_run(
-            version.factory,
-            version.pk,
-            pipeline.name,
-            {**kept, **overrides},
-            secrets,
-            environment=environment,
-            purpose=Purpose.TRIGGER,
-            invoked_by=trigger.name,
-            trigger_run=fired,
-            server_url=server_url,
-        )
+        run = create_triggered_run(schedule, pipeline, {**kept, **overrides}, fired, server_url)
         if run.status == Status.IN_PROGRESS:
             Step(run).start()
     return run

@@ -116,7 +116,7 @@ def paste_activities(document: OpenDocument, request: Node) -> None:
 
 def _with_free_names(activities: list[Json], outline: Outline) -> list[Json]:
     pipeline = Pipeline("", Node({"activities": activities}, Place("")))
-    names = [each.name for scope in pipeline.scopes() for each in scope]
+    names = [each.name for each in pipeline.all_activities]
     taken = {each.name.casefold() for each in outline.activities}
     for old in [name for name in names if name.casefold() in taken]:
         names.append(free_name(re.sub(r"_copy\d+$", "", old) + "_copy", [*taken, *names]))
