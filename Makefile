@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench reference
+.PHONY: run test test-all lint bench reference
 
 run: .venv/.run
 	$(BIN)/headrace serve examples/bike-hire --local --open $(ARGS)
@@ -9,6 +9,10 @@ run: .venv/.run
 test: .venv/.test
 	scripts/install-test-servers
 	$(BIN)/pytest $(ARGS)
+
+test-all: .venv/.test
+	scripts/install-test-servers --all
+	$(BIN)/pytest -m '' $(ARGS)
 
 # The tools load Django's settings, which would otherwise make the real home folder.
 lint: export HEADRACE_HOME := $(CURDIR)/.tools/home
