@@ -1,7 +1,7 @@
 """What all stores share: how one is declared, opened and tested."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, TypeVar
@@ -23,10 +23,19 @@ class LocalFolders:
     """`FACTORY/local`. Runs never change it."""
     work: Path
     """`FACTORY/.headrace`: the working copy, in the same layout."""
+    renames: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """From `headrace.toml`: new names by stand-in, such as `sql/hr-prod`, in lower case."""
 
     @classmethod
     def under(cls, factory_folder: Path) -> "LocalFolders":
         return cls(factory_folder / "local", factory_folder / ".headrace")
+
+    def renamed(self, path: str) -> str:
+        """Where the stand-in that would be at `path`, such as `sql/hr`, really is."""
+        return f"{path.partition('/')[0]}/{self.name_of(*path.split('/', 1))}"
+
+    def name_of(self, kind: str, name: str) -> str:
+        return self.renames.get(f"{kind}/{name}".casefold(), name)
 
 
 @dataclass(frozen=True)

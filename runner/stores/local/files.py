@@ -20,7 +20,7 @@ from runner.stores.near_names import differing_in_case
 
 
 def open_storage(name: str, context: StoreContext, local: LocalFolders) -> FileStore:
-    return LocalStorage(name, context, local)
+    return LocalStorage(local.name_of("storage", name), context, local)
 
 
 class LocalStorage(FolderStore):

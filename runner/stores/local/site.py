@@ -32,6 +32,7 @@ class LocalSite(Site):
             url = f"https://{host}"
         super().__init__(url.strip(), context)
         self._local = local
+        host = local.name_of("http", host)
         self._folder = local.fixtures / "http" / escape(host)
         self._answered: dict[Path, str] = {}
         self.stand_in = f"http/{escape(host)}"

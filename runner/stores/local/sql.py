@@ -35,7 +35,7 @@ _BATCH_ROWS = 16_384
 def open_database(
     name: str, context: StoreContext, local: LocalFolders, dialect: Literal["tsql", "postgres"]
 ) -> TableStore:
-    return LocalDatabase(name, context, local, dialect)
+    return LocalDatabase(local.name_of("sql", name), context, local, dialect)
 
 
 def _dialect_named(name: str) -> type[Dialect]:
