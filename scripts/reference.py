@@ -11,6 +11,7 @@ from factories.definitions.policies import RunLimits, RunPolicy, SlicePolicy
 from factories.definitions.slicing import ScheduledPipeline, SlicedDataset, SliceInput
 from factories.definitions.times import format_time, format_timespan
 from runner.catalog import CATALOG
+from runner.stores.base import StoreType
 
 INTRODUCTION = """# Reference
 
@@ -20,6 +21,10 @@ page from the declarations in the code.
 Keys and type names ignore case. A **refused** key would change the result and is not implemented:
 Validate names it, and a run that reaches it fails. A key with **no effect** cannot change the
 result here.
+
+A store's evidence is the best that its code has run against: a **real server**, someone else's
+**emulator**, a **protocol mock** that we built for its real driver, or the **driver only**, with
+nothing to answer it.
 """
 
 SCHEDULING = {
@@ -40,11 +45,18 @@ def reference() -> str:
             if declaration.templates:
                 names = ", ".join(f"`{name}`" for name in declaration.names)
                 parts.append(f"### {declaration.label}\n\n{declaration.help} Types: {names}.\n")
+                if isinstance(declaration, StoreType):
+                    parts.append(_standing(declaration))
                 parts.extend(_describe(declaration.settings))
     parts.append("## Policies and schedules\n")
     for title, settings in SCHEDULING.items():
         parts += [f"### {title}\n", *_describe(settings)]
     return "\n".join(parts)
+
+
+def _standing(store: StoreType[Any]) -> str:
+    install = f" Its driver comes with `{store.driver.install_command}`." if store.driver else ""
+    return f"Evidence: **{store.evidence}**. {store.tried_on}{install}\n"
 
 
 def _describe(settings: type[Settings]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -11,6 +12,7 @@ from factories.definitions.fields import Settings
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
 from runner.outbound.permissions import Permissions
+from runner.stores.drivers import Driver
 
 S = TypeVar("S", bound=Settings)
 
@@ -85,6 +87,23 @@ class Store(ABC):
         self.close()
 
 
+class Evidence(StrEnum):
+    """The best that a store's code has run against."""
+
+    REAL_SERVER = "real server"
+    EMULATOR = "emulator"
+    """Someone else's imitation of the server."""
+    PROTOCOL_MOCK = "protocol mock"
+    """The real driver, against a server that we built from the protocol."""
+    DRIVER_ONLY = "driver only"
+    """Our calls and types were checked against the driver's interface. Nothing answered."""
+
+    @property
+    def caveat(self) -> str:
+        is_untried = self in (Evidence.PROTOCOL_MOCK, Evidence.DRIVER_ONLY)
+        return "not tried against a real server" if is_untried else ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoreType(Declaration[S]):
     """A linked service type that holds data."""
@@ -97,10 +116,18 @@ class StoreType(Declaration[S]):
     """Opens the real store, from verified settings."""
     stand_in: Callable[[S, StoreContext, LocalFolders], Store]
     """Opens its stand-in. The settings are not verified: how to sign in does not matter here."""
+    evidence: Evidence
+    tried_on: str
+    """For the reference: a sentence on what it has run against, and what it has not."""
+    driver: Driver | None = None
+    """One that the base install lacks. It is loaded before `connect`, which may then import it."""
 
     def open(
         self, service: LinkedService, context: StoreContext, local: LocalFolders | None
     ) -> Store:
         if local:
             return self.stand_in(self.settings(service.type_properties), context, local)
-        return self.connect(self.read(service), context)
+        settings = self.read(service)
+        if self.driver:
+            self.driver.load(context.name)
+        return self.connect(settings, context)

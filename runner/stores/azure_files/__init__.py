@@ -1,7 +1,7 @@
 """Azure Files."""
 
 from runner.stores.azure_files.settings import ShareSettings
-from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
 from runner.stores.files import FileStore
 from runner.stores.sign_in import ServerStoreType
 
@@ -44,4 +44,6 @@ AZURE_FILES = ServerStoreType(
     interface=FileStore,
     connect=_connect,
     stand_in=_stand_in,
+    evidence=Evidence.PROTOCOL_MOCK,
+    tried_on="Microsoft's SDK, against a server built from the REST reference. Never Azure.",
 )

@@ -1,6 +1,6 @@
 """Azure Blob Storage, and Data Lake Storage Gen2 through the same API."""
 
-from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
 from runner.stores.blob.settings import AccountSettings, BlobSettings, DataLakeSettings
 from runner.stores.files import FileStore
 from runner.stores.sign_in import ServerStoreType
@@ -33,6 +33,8 @@ BLOB_STORAGE = ServerStoreType(
     interface=FileStore,
     connect=_connect,
     stand_in=_stand_in,
+    evidence=Evidence.EMULATOR,
+    tried_on="Azurite, Microsoft's emulator. Never Azure.",
 )
 
 DATA_LAKE = ServerStoreType(
@@ -49,4 +51,6 @@ DATA_LAKE = ServerStoreType(
     interface=FileStore,
     connect=_connect,
     stand_in=_stand_in,
+    evidence=Evidence.EMULATOR,
+    tried_on="Azurite, which has no hierarchical namespace. Never Azure.",
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from factories.definitions.fields import Settings, no_effect, text
-from runner.stores.base import LocalFolders, Store, StoreContext, StoreType
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext, StoreType
 from runner.stores.files import FileStore
 from runner.stores.filesystem.store import FolderStore
 
@@ -46,4 +46,6 @@ FILE_SYSTEM = StoreType(
     interface=FileStore,
     connect=_connect,
     stand_in=_stand_in,
+    evidence=Evidence.REAL_SERVER,
+    tried_on="Linux. Never Windows.",
 )

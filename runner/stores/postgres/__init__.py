@@ -1,7 +1,7 @@
 """PostgreSQL."""
 
 from factories.definitions.node import JsonObject
-from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
 from runner.stores.postgres.settings import PostgresSettings
 from runner.stores.sign_in import ServerStoreType
 from runner.stores.tables import TableStore
@@ -40,4 +40,6 @@ POSTGRESQL = ServerStoreType(
     interface=TableStore,
     connect=_connect,
     stand_in=_stand_in,
+    evidence=Evidence.REAL_SERVER,
+    tried_on="PostgreSQL 15.",
 )

@@ -2,7 +2,7 @@
 
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion
-from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
 from runner.stores.sign_in import ServerStoreType
 from runner.stores.sqlserver.settings import SqlServerSettings
 from runner.stores.tables import TableStore
@@ -37,6 +37,8 @@ def _declare(
         interface=TableStore,
         connect=_connect,
         stand_in=_stand_in,
+        evidence=Evidence.EMULATOR,
+        tried_on="Only Babelfish, a TDS server on PostgreSQL, by hand. Never Microsoft's own.",
     )
 
 

@@ -1,6 +1,6 @@
 """Web servers: HTTP for files of any format, and REST for pages of JSON."""
 
-from runner.stores.base import LocalFolders, Store, StoreContext
+from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
 from runner.stores.files import FileStore
 from runner.stores.records import RecordStore
 from runner.stores.sign_in import ServerStoreType
@@ -47,6 +47,8 @@ HTTP = ServerStoreType(
     interface=FileStore,
     connect=_http,
     stand_in=_http,
+    evidence=Evidence.REAL_SERVER,
+    tried_on="Web servers on loopback, with and without TLS.",
 )
 
 REST = ServerStoreType(
@@ -58,4 +60,6 @@ REST = ServerStoreType(
     interface=RecordStore,
     connect=_rest,
     stand_in=_rest,
+    evidence=Evidence.REAL_SERVER,
+    tried_on="Web servers on loopback, with and without TLS.",
 )

@@ -8,6 +8,7 @@ from factories.definitions.errors import DefinitionError, JsonPath
 from factories.definitions.resources import Kind
 from factories.definitions.views import Dataset, LinkedService, Trigger, Typed
 from factories.validation.findings import Finding
+from runner.browsing.opening import store_type_of
 from studio.authoring.document import OpenDocument, is_within
 from studio.authoring.forms.activities import activity_tabs
 from studio.authoring.forms.controls import Controls
@@ -34,6 +35,8 @@ _VIEWS = {Kind.DATASET: Dataset, Kind.LINKED_SERVICE: LinkedService, Kind.TRIGGE
 class Panel:
     title: str
     type_label: str = ""
+    caveat: str = ""
+    """What a person should know before relying on the type."""
     tabs: list[Tab] = field(default_factory=list)
     open_tab: Tab | None = None
     findings: list[Finding] = field(default_factory=list)
@@ -60,6 +63,8 @@ def panel_of(document: OpenDocument) -> Panel:
     view = _VIEWS.get(document.kind)
     typed = activity or (view(document.shown.name, document.shown.properties) if view else None)
     panel = Panel(activity.name if activity else document.shown.name, _type_label(document, typed))
+    if document.kind is Kind.LINKED_SERVICE and (store := store_type_of(document.shown)):
+        panel.caveat = store.evidence.caveat
     controls = Controls(document, document.definitions, frozenset({f"v{document.adf_version}"}))
     try:
         panel.tabs = (
