@@ -29,8 +29,8 @@ class LocalFolders:
     """From `headrace.toml`: new names by stand-in, such as `sql/hr-prod`, in lower case."""
 
     @classmethod
-    def under(cls, factory_folder: Path) -> "LocalFolders":
-        return cls(factory_folder / "local", factory_folder / ".headrace")
+    def under(cls, folder: Path, renames: Mapping[str, str] | None = None) -> "LocalFolders":
+        return cls(folder / "local", folder / ".headrace", renames or {})
 
     def renamed(self, path: str) -> str:
         """Where the stand-in that would be at `path`, such as `sql/hr`, really is."""
@@ -116,6 +116,13 @@ class StoreType(Declaration[S]):
     """Opens the real store, from verified settings."""
     stand_in: Callable[[S, StoreContext, LocalFolders], Store]
     """Opens its stand-in. The settings are not verified: how to sign in does not matter here."""
+    stand_in_name: Callable[[S, str], str] | None = None
+    """For the readiness report, which opens nothing: its stand-in's name, then any folders in it.
+
+    It is given the linked service's name. Without it, `SignIn.stand_in_name` or that name counts.
+    """
+    sql_dialect: str = ""
+    """sqlglot's name for its stand-in's SQL, in which `local init` writes tables."""
     evidence: Evidence
     tried_on: str
     """For the reference: a sentence on what it has run against, and what it has not."""

@@ -18,7 +18,11 @@ def _stand_in(settings: ShareSettings, context: StoreContext, local: LocalFolder
     from runner.stores.local.files import open_storage
 
     account = open_storage(settings.stand_in_name(context.name), context, local)
-    return _below(account, f"{settings.share or context.name}/{settings.folder}".rstrip("/"))
+    return _below(account, _share(settings, context.name))
+
+
+def _share(settings: ShareSettings, linked_service: str) -> str:
+    return f"{settings.share or linked_service}/{settings.folder}".rstrip("/")
 
 
 def _below(store: FileStore, folder: str) -> FileStore:
@@ -44,6 +48,7 @@ AZURE_FILES = ServerStoreType(
     interface=FileStore,
     connect=_connect,
     stand_in=_stand_in,
+    stand_in_name=lambda settings, name: f"{settings.stand_in_name(name)}/{_share(settings, name)}",
     evidence=Evidence.PROTOCOL_MOCK,
     tried_on="Microsoft's SDK, against a server built from the REST reference. Never Azure.",
 )

@@ -16,13 +16,14 @@ FAULT = "KeyVaultFailed"
 
 
 class LocalSecrets:
-    def __init__(self, local: LocalFolders) -> None:
+    def __init__(self, local: LocalFolders, *, may_write: bool = True) -> None:
+        self._may_write = may_write
         self._fixtures = local.fixtures
         self._file = local.fixtures / SECRETS_FILE
 
     def of_vault(self, vault_names: Sequence[str]) -> dict[str, str]:
         """By name in lower case: a vault's names ignore case."""
-        entries = self._read()
+        entries = self.entries()
         wanted = {name.lower() for name in vault_names}
         sections = [{name: each for name, each in entries.items() if not isinstance(each, dict)}]
         sections += [
@@ -33,6 +34,9 @@ class LocalSecrets:
         secrets = {}
         for section in sections:
             for name, value in section.items():
+                if value is None:
+                    # `local init` leaves it so, to be filled in.
+                    continue
                 if not isinstance(value, str):
                     raise Failure(FAULT, f"{self._file}: put the value of '{name}' in quotes.")
                 secrets[name.lower()] = value
@@ -40,7 +44,7 @@ class LocalSecrets:
 
     def missing(self, name: str, vault_names: Sequence[str]) -> Failure:
         # The file is about to be written, and could be committed before any run reads it.
-        self._hide_from_git()
+        self.hide_from_git()
         near = did_you_mean(name, self.of_vault(vault_names))
         return Failure(
             FAULT,
@@ -48,13 +52,13 @@ class LocalSecrets:
             f"'{name}'.{near} Add it as {json.dumps({name: '...'})}.",
         )
 
-    def _read(self) -> dict[str, object]:
+    def entries(self) -> dict[str, object]:
         from runner.stores.local.workspace import refuse_links, reporting
 
         if not self._file.exists():
             return {}
         refuse_links(self._file, self._fixtures.parent)
-        self._hide_from_git()
+        self.hide_from_git()
         with reporting("read the local secrets"):
             content = self._file.read_bytes()
         try:
@@ -68,8 +72,10 @@ class LocalSecrets:
             raise Failure(FAULT, f'{self._file} must hold an object, such as {{"name": "value"}}.')
         return entries
 
-    def _hide_from_git(self) -> None:
+    def hide_from_git(self) -> None:
         """The rule goes beside `local/`, because runs change nothing in there."""
+        if not self._may_write:
+            return
         rules = self._fixtures.parent / ".gitignore"
         rule = f"/{self._fixtures.name}/{SECRETS_FILE}".encode()
         # Nothing can be committed from a folder that cannot be written.

@@ -84,6 +84,10 @@ class LocalSite(Site):
         fixture = self._places(request.url, {})[0]
         return self.failure(code, f"there is no '{name}'. To supply it, add the fixture {fixture}.")
 
+    def fixture_for(self, url: Url) -> Path:
+        """The file that answers whatever the query is."""
+        return self._places(url, {})[1]
+
     def _places(self, url: Url, paging_headers: Mapping[str, str]) -> tuple[Path, Path]:
         """The file for that very query, and the one for any."""
         parts = [escape(unquote(part)) for part in url.path.split("/") if part] or ["index"]

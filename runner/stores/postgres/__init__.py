@@ -40,6 +40,7 @@ POSTGRESQL = ServerStoreType(
     interface=TableStore,
     connect=_connect,
     stand_in=_stand_in,
+    sql_dialect="postgres",
     evidence=Evidence.REAL_SERVER,
     tried_on="PostgreSQL 15.",
 )

@@ -37,6 +37,7 @@ def _declare(
         interface=TableStore,
         connect=_connect,
         stand_in=_stand_in,
+        sql_dialect="tsql",
         evidence=Evidence.EMULATOR,
         tried_on="Only Babelfish, a TDS server on PostgreSQL, by hand. Never Microsoft's own.",
     )
