@@ -15,7 +15,7 @@ def test_the_form_says_so(desk):
 
 
 def test_the_list_says_so(desk, world):
-    world.save(MOCKED, EMULATED)
+    world.publish(MOCKED, EMULATED, adf_version=2)
     page = desk.client.get("/factories/test-factory/manage/").text
     assert page.count(CAVEAT) == 1
     assert f"AzureFileStorage · used by 0 resources · {CAVEAT}" in page
