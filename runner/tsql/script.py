@@ -87,7 +87,10 @@ class Script:
 def _may_give_rows(statement: statements.Statement) -> bool:
     if isinstance(statement, statements.ChangeOfRows):
         return bool(statement.output and not statement.output.into)
-    return isinstance(statement, statements.Query | statements.Execute | statements.ExecuteText)
+    # Factories fail on purpose with a Lookup that only raises, and then read its message.
+    raises = isinstance(statement, statements.RaiseError | statements.Throw)
+    runs = statements.Query | statements.Execute | statements.ExecuteText
+    return raises or isinstance(statement, runs)
 
 
 def run_block(session: Session, sql: str, frame: Frame) -> Iterator[Result]:
