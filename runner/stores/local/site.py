@@ -91,7 +91,8 @@ class LocalSite(Site):
     def _places(self, url: Url, paging_headers: Mapping[str, str]) -> tuple[Path, Path]:
         """The file for that very query, and the one for any."""
         parts = [escape(unquote(part)) for part in url.path.split("/") if part] or ["index"]
-        plain = self._local.fixtures.joinpath("http", escape(url.host), *parts)
+        host = self._local.name_of("http", url.host)
+        plain = self._local.fixtures.joinpath("http", escape(host), *parts)
         pairs = [unquote(pair) for pair in url.target.partition("?")[2].split("&") if pair]
         pairs += map("=".join, paging_headers.items())
         query = escape("&".join(sorted(filter(self._is_public, pairs))))

@@ -38,7 +38,8 @@ def refuse_links(path: Path, base: Path) -> None:
 
 def find_fixture(local: LocalFolders, kind: str, *names: str) -> Path | None:
     """The entry of `local/<kind>` that has one of the names, in any letter case."""
-    found = _matching(local.fixtures / kind, *names)
+    # A template's `<database>` is no name for a folder on Windows, so it may be escaped.
+    found = _matching(local.fixtures / kind, *names, *map(escape, names))
     if len(found) > 1:
         raise Failure(
             FAULT, f"{found[0]} and {found[1]} are fixtures for the same stand-in. Keep one."
