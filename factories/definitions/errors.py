@@ -7,7 +7,7 @@ from dataclasses import dataclass
 JsonPath = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Place:
     resource: str
     """Such as `dataset/Orders`."""

@@ -22,7 +22,7 @@ _WHOLE_NUMBER = re.compile(r"\s*[-+]?\d{1,18}\s*")
 _NUMBER = re.compile(r"\s*[-+]?\d{1,18}(\.\d+)?\s*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Node:
     value: Json
     place: Place
@@ -105,10 +105,11 @@ class Node:
 
     def is_a(self, type_name: str) -> bool:
         """Whether this is an object whose `type` is that name."""
-        return (
-            isinstance(self.value, dict)
-            and str(self.get("type").value).casefold() == type_name.casefold()
-        )
+        if not isinstance(self.value, dict):
+            return False
+        # Validate asks this more than anything else, so the usual spelling makes no node.
+        found = self.value["type"] if "type" in self.value else self.get("type").value
+        return str(found).casefold() == type_name.casefold()
 
     def _parsed(self, parse: Callable[[str], T]) -> T:
         try:
