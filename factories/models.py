@@ -15,6 +15,7 @@ from factories.definitions.resources import AdfVersion, Kind, Resource
 from factories.sealing import unseal
 
 RESOURCE_KEY_LENGTH = MAX_RESOURCE_NAME + 40
+CULTURE = r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}$"
 
 
 class FactoryQuerySet(models.QuerySet["Factory"]):
@@ -35,6 +36,8 @@ class Factory(models.Model):
     """What else the API was given for it, such as `tags` and `identity`."""
     adf_version = models.PositiveSmallIntegerField(choices=[(2, "Version 2"), (1, "Version 1")])
     culture = models.CharField(max_length=32, blank=True)
+    environments = JsonTextField(default=dict)
+    """By name: the `settings`, and on a server their `text` and the sealed `variables`."""
     folder = models.CharField(max_length=1024, blank=True)
     """If set, this folder's files are the draft."""
     folder_base = JsonTextField(default=dict)
@@ -63,6 +66,7 @@ class Factory(models.Model):
         """Take turns with others who publish or move slices, and see what they did."""
         current = locked(Factory.objects.all()).get(pk=self.pk)
         self.published_id, self.folder_base = current.published_id, current.folder_base
+        self.environments = current.environments
 
 
 class Revision(models.Model):
@@ -174,3 +178,12 @@ class KeptSecrets(models.Model):
 
     def __str__(self) -> str:
         return self.resource_key
+
+
+class KeyCheck(models.Model):
+    """One sealed value. A process whose key cannot open it must not store secrets here."""
+
+    sealed_value = models.TextField()
+
+    def __str__(self) -> str:
+        return "The check of the secrets key"

@@ -13,6 +13,7 @@ from factories.definitions.periods import with_properties
 from factories.definitions.references import users_of
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.drafts.base import Draft, DraftError
+from factories.environments.stored import environment_of
 from factories.models import Factory, Release, Version
 from factories.validation.rules import check_resource
 from factories.versions import published_definitions, published_ids, store_revisions
@@ -35,6 +36,8 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
     with writing():
         factory.lock()
         draft.refresh()
+        if obstacle := draft.obstacle():
+            raise DraftError(obstacle)
         if conflicts := draft.conflicts():
             raise DraftError(
                 f"Someone else has published {', '.join(conflicts)} since you began to change it. "
@@ -42,11 +45,19 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
             )
         if errors := draft.validate().errors:
             raise DraftError(f"Nothing was published. {errors[0].place}: {errors[0].message}")
+        environment_of(factory, environment).require_fit(draft.to_publish())
         factory.adf_version = draft.to_publish().adf_version
         ids = store_revisions(factory, draft.to_publish(), draft.catalog)
         version = _release(factory, ids, author, environment, draft.renames())
         draft.mark_published()
     return version
+
+
+def publish_definitions(
+    factory: Factory, definitions: Definitions, catalog: Catalog, *, author: str, environment: str
+) -> Version:
+    """These in place of all that is published, unchecked. It needs the factory's lock."""
+    return _release(factory, store_revisions(factory, definitions, catalog), author, environment)
 
 
 def publish_resources(

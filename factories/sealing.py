@@ -1,11 +1,16 @@
 """Encryption of the documents that hold secrets. The key is kept apart from the database."""
 
+import hashlib
 import json
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
 from factories.definitions.node import Json
+
+if TYPE_CHECKING:
+    from cryptography.fernet import MultiFernet
 
 _SEALED = "sealed:"
 
@@ -19,16 +24,44 @@ class WrongKey(Exception):
 
 
 def seal(value: Json) -> str:
-    from cryptography.fernet import Fernet
-
-    return Fernet(settings.HEADRACE_SECRETS_KEY).encrypt(json.dumps(value).encode()).decode()
+    return _cipher(settings.HEADRACE_SECRETS_KEY).encrypt(json.dumps(value).encode()).decode()
 
 
 def unseal(sealed: str) -> Any:
-    from cryptography.fernet import Fernet, InvalidToken
+    return json.loads(_opened(sealed, settings.HEADRACE_SECRETS_KEY))
+
+
+def resealed(sealed: str) -> str:
+    """With the first key. It stays as it is if it has that one already."""
+    with suppress(WrongKey):
+        _opened(sealed, _first_key())
+        return sealed
+    content = _opened(sealed, settings.HEADRACE_SECRETS_KEY)
+    return _cipher(_first_key()).encrypt(content).decode()
+
+
+def key_id() -> str:
+    """Tells the first key from others, and nothing else about it."""
+    return hashlib.sha256(_first_key().encode()).hexdigest()[:16]
+
+
+def _first_key() -> str:
+    keys: str = settings.HEADRACE_SECRETS_KEY
+    return keys.partition(",")[0]
+
+
+def _cipher(keys: str) -> "MultiFernet":
+    """The first key encrypts, and any of them decrypts."""
+    from cryptography.fernet import Fernet, MultiFernet
+
+    return MultiFernet(map(Fernet, keys.split(",")))
+
+
+def _opened(sealed: str, keys: str) -> bytes:
+    from cryptography.fernet import InvalidToken
 
     try:
-        return json.loads(Fernet(settings.HEADRACE_SECRETS_KEY).decrypt(sealed))
+        return _cipher(keys).decrypt(sealed)
     except InvalidToken:
         raise WrongKey from None
 

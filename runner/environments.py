@@ -8,19 +8,16 @@ from pathlib import Path
 from django.conf import settings
 
 from factories.definitions.resources import Definitions
+from factories.environments.environment import LIVE as LIVE
+from factories.environments.environment import LOCAL as LOCAL
+from factories.environments.stored import current_environment as current_environment
+from factories.environments.stored import environment_of
 from factories.models import Factory
 from runner.catalog import CATALOG
 from runner.stores.base import FileAccess, LocalFolders
 from runner.stores.opening import Connector
 
-LIVE = "live"
-LOCAL = "local"
-
 _working_copies: list[Path] = []
-
-
-def current_environment() -> str:
-    return LOCAL if settings.HEADRACE_LOCAL else LIVE
 
 
 @contextmanager
@@ -33,12 +30,18 @@ def working_in(folder: Path) -> Iterator[None]:
         _working_copies.pop()
 
 
-def local_folders(factory: Factory) -> LocalFolders:
-    usual = LocalFolders.under(factory.files)
+def local_folders(factory: Factory, environment: str = LOCAL) -> LocalFolders:
+    renames = environment_of(factory, environment).stand_in_names
+    usual = LocalFolders.under(factory.files, renames)
     return replace(usual, work=_working_copies[-1]) if _working_copies else usual
 
 
 def connector_for(factory: Factory, environment: str, definitions: Definitions) -> Connector:
-    local = local_folders(factory) if environment == LOCAL else None
-    access = FileAccess(settings.HEADRACE_FILE_ROOTS, forbidden=(settings.HEADRACE_HOME,))
-    return Connector(CATALOG, definitions, local, access, settings.HEADRACE_PERMISSIONS)
+    return Connector.within(
+        environment_of(factory, environment),
+        CATALOG,
+        definitions,
+        local_folders(factory, environment),
+        FileAccess(settings.HEADRACE_FILE_ROOTS, forbidden=(settings.HEADRACE_HOME,)),
+        settings.HEADRACE_PERMISSIONS,
+    )

@@ -4,16 +4,22 @@ import base64
 import os
 import re
 import secrets
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ImproperlyConfigured
 
+from factories.environments.checking import ENVIRONMENT_NAME, ENVIRONMENT_NAME_RULE
+from factories.environments.environment import LOCAL
 from runner.outbound.permissions import AZURE_AUTHORITY, Permissions, ServicePrincipal
 
 if TYPE_CHECKING:
     from runner.monitoring.alerts.mail_server import MailServer
+
+OWN_API = "studio.api.own_calls.answer"
 
 _ENGINES = ("django.db.backends.postgresql", "mssql")
 
@@ -41,18 +47,24 @@ def key(variable: str, file: Path) -> str:
 
         with FileLock(file.with_name("keys.lock")):
             if not file.exists():
-                partial = file.with_suffix(".partial")
-                partial.touch(mode=0o600)
-                with partial.open("w") as stream:
-                    stream.write(new_key())
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                partial.replace(file)
-    value = (os.environ.get(variable) or file.read_text()).strip()
-    if not re.fullmatch(r"[\w-]{43}=", value, re.ASCII):
+                write_key(file, new_key())
+    keys = [each.strip() for each in (os.environ.get(variable) or file.read_text()).split(",")]
+    if not all(re.fullmatch(r"[\w-]{43}=", each, re.ASCII) for each in keys):
         source = variable if os.environ.get(variable) else file
-        raise ImproperlyConfigured(f"{source} must hold 32 bytes in URL-safe base64.")
-    return value
+        raise ImproperlyConfigured(
+            f"{source} must hold 32 bytes in URL-safe base64, as `headrace key new` prints."
+        )
+    return ",".join(keys)
+
+
+def write_key(file: Path, text: str) -> None:
+    partial = file.with_suffix(".partial")
+    partial.touch(mode=0o600)
+    with partial.open("w") as stream:
+        stream.write(text)
+        stream.flush()
+        os.fsync(stream.fileno())
+    partial.replace(file)
 
 
 def sqlite_database(file: Path, *, durable: bool = True) -> dict[str, Any]:
@@ -109,6 +121,15 @@ def worker_threads() -> int:
     return count("HEADRACE_WORKER_THREADS", 8)
 
 
+def environment_name() -> str:
+    name = os.environ.get("HEADRACE_ENV", "").strip()
+    if name and not ENVIRONMENT_NAME.fullmatch(name):
+        raise ImproperlyConfigured(f"HEADRACE_ENV: {ENVIRONMENT_NAME_RULE}")
+    if name == LOCAL or (name and flag("HEADRACE_LOCAL")):
+        raise ImproperlyConfigured("For local mode, set HEADRACE_LOCAL and no HEADRACE_ENV.")
+    return name
+
+
 def origin(variable: str) -> str:
     value = os.environ.get(variable, "").strip().rstrip("/")
     if value and not re.fullmatch(r"https?://[\w.:\[\]-]+", value):
@@ -158,6 +179,33 @@ def _ca_file(variable: str) -> Path | None:
     except OSError:
         raise ImproperlyConfigured(f"{variable}: {file} is not a PEM certificate file.") from None
     return file
+
+
+@dataclass(frozen=True)
+class IdentityProvider:
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    name_claim: str
+    label: str
+
+
+def identity_provider() -> IdentityProvider | None:
+    def setting(name: str) -> str:
+        return os.environ.get(f"HEADRACE_OIDC_{name}", "").strip()
+
+    needed = ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")
+    if not any(map(setting, needed)):
+        return None
+    for name in (each for each in needed if not setting(each)):
+        raise ImproperlyConfigured(f"OpenID Connect needs HEADRACE_OIDC_{name} too.")
+    if not re.match(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$)", setting("ISSUER")):
+        raise ImproperlyConfigured("HEADRACE_OIDC_ISSUER must start with https://.")
+    if find_spec("authlib") is None:
+        raise ImproperlyConfigured('OpenID Connect needs: pip install "headrace[oidc]"')
+    issuer, client_id, secret = map(setting, needed)
+    label = setting("LABEL") or "single sign-on"
+    return IdentityProvider(issuer, client_id, secret, setting("NAME_CLAIM") or "email", label)
 
 
 def mail_server() -> "MailServer | None":

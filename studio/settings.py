@@ -10,6 +10,7 @@ from studio import config
 
 HEADRACE_HOME = config.home_folder()
 HEADRACE_LOCAL = config.flag("HEADRACE_LOCAL")
+HEADRACE_ENV = config.environment_name()
 HEADRACE_SERVED_FOLDER = os.environ.get("HEADRACE_SERVED_FOLDER", "")
 HEADRACE_BROKER_URL = os.environ.get("HEADRACE_BROKER_URL", "")
 HEADRACE_WORKER_THREADS = config.worker_threads()
@@ -21,6 +22,8 @@ HEADRACE_PERMISSIONS = config.permissions()
 HEADRACE_PUBLIC_URL = config.origin("HEADRACE_PUBLIC_URL")
 # Where the callbacks of a triggered run arrive. `serve` fills it in if there is no public URL.
 HEADRACE_OWN_URL = HEADRACE_PUBLIC_URL
+HEADRACE_OWN_API = config.OWN_API
+HEADRACE_OIDC = config.identity_provider()
 HEADRACE_MAIL = config.mail_server()
 HEADRACE_TRUSTED_PROXIES = config.networks("HEADRACE_TRUSTED_PROXIES")
 
@@ -49,6 +52,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "factories",
+    "factories.git",
     "runner",
     "runner.monitoring",
     "studio.access",
@@ -140,6 +144,7 @@ LOGGING = {
         "axes": {"level": "ERROR"},
         # Their messages quote URLs and statements, which can hold secrets.
         "azure": {"level": "CRITICAL"},
+        "paramiko": {"level": "CRITICAL"},
         "sqlglot": {"level": "CRITICAL"},
     },
 }

@@ -1,13 +1,12 @@
 """A factory as a folder: ADF's git layout, or a version 1 project in any layout."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from factories.definitions.errors import DefinitionError, Place, did_you_mean
+from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.json_files import DISK, JsonFile, Tree, folders_named
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource, remembered
@@ -46,6 +45,7 @@ class FactoryFolder:
     """The template or zip that it was read from, which cannot be edited. It is in `path`."""
     notes: list[str] = field(default_factory=list)
     """What a person should know of how it was read."""
+    tree: Tree = DISK
 
     @property
     def source(self) -> Path:
@@ -56,11 +56,11 @@ class FactoryFolder:
         if resource.key in self.files:
             return self.files[resource.key]
         if resource.kind is Kind.GLOBAL_PARAMETERS:
-            return _file_for_global_parameters(self.path)
+            return _file_for_global_parameters(self.path, self.tree)
         return self.folder_for(resource.kind) / f"{resource.name}.json"
 
     def folder_for(self, kind: Kind) -> Path:
-        named = kind_folders(self.path)
+        named = kind_folders(self.path, self.tree)
         if found := [folder for folder, holds in named if holds is kind]:
             return found[0]
         # A project with a layout of its own keeps to it.
@@ -100,7 +100,11 @@ def read_folder(path: Path, *, if_unclear: AdfVersion = 2, tree: Tree = DISK) ->
         resources.append(shared[1])
         files[shared[1].key] = shared[0]
     return FactoryFolder(
-        path, Definitions(adf_version_of(resources, if_unclear), resources), files, broken
+        path,
+        Definitions(adf_version_of(resources, if_unclear), resources),
+        files,
+        broken,
+        tree=tree,
     )
 
 
@@ -135,23 +139,6 @@ def folder_of(source: Path) -> Path:
     return source.parent if source.is_file() else source
 
 
-def read_culture(path: Path) -> str | None:
-    """The factory's culture, from its optional `headrace.toml`."""
-    file = path / "headrace.toml"
-    try:
-        options = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError) as error:
-        raise UnreadableFactory(f"{file} cannot be read: {error}.") from None
-    for key in options.keys() - {"culture"}:
-        raise UnreadableFactory(f"{file}: '{key}' is no setting.{did_you_mean(key, ['culture'])}")
-    culture = options.get("culture")
-    if not isinstance(culture, str | None):
-        raise UnreadableFactory(f'{file}: culture must be text, such as "de-DE".')
-    return culture
-
-
 def kind_folders(path: Path, tree: Tree = DISK) -> list[tuple[Path, Kind]]:
     plain = (
         (each, "".join(filter(str.isalpha, each.name.casefold()))) for each in tree.folders(path)
@@ -171,12 +158,21 @@ def factory_files(path: Path, tree: Tree = DISK) -> list[JsonFile]:
     return [file for folder in folders_named("factory", path, tree) for file in tree.files(folder)]
 
 
-def _global_parameters(
-    path: Path, tree: Tree, broken: list[BrokenFile]
-) -> tuple[Path, Resource] | None:
-    """They are kept in `factory/NAME.json`. Among several, only the folder's namesake counts."""
-    found = []
-    for file in factory_files(path, tree):
+def with_factory_file(folder: FactoryFolder, file: JsonFile) -> FactoryFolder:
+    """With that file's global parameters, in place of any others."""
+    resources = [each for each in folder.definitions if each.kind is not Kind.GLOBAL_PARAMETERS]
+    files = {each.key: folder.files[each.key] for each in resources}
+    for path, shared in _global_parameters_in([file], []):
+        resources.append(shared)
+        files[shared.key] = path
+    definitions = Definitions(folder.definitions.adf_version, resources)
+    return replace(folder, definitions=definitions, files=files)
+
+
+def _global_parameters_in(
+    files: list[JsonFile], broken: list[BrokenFile]
+) -> Iterator[tuple[Path, Resource]]:
+    for file in files:
         place = Place(f"{Kind.GLOBAL_PARAMETERS}/{file.path.stem}")
         try:
             if file.fault:
@@ -184,17 +180,24 @@ def _global_parameters(
             values = Node(file.document, place).get("properties").get("globalParameters")
             if values.members() or values.present:
                 document: JsonObject = {"name": "default", "properties": values.value}
-                found.append((file.path, Resource(Kind.GLOBAL_PARAMETERS, "default", document)))
+                yield file.path, Resource(Kind.GLOBAL_PARAMETERS, "default", document)
         except DefinitionError as error:
             broken.append(BrokenFile(Kind.GLOBAL_PARAMETERS, file.path, error))
+
+
+def _global_parameters(
+    path: Path, tree: Tree, broken: list[BrokenFile]
+) -> tuple[Path, Resource] | None:
+    """They are kept in `factory/NAME.json`. Among several, only the folder's namesake counts."""
+    found = list(_global_parameters_in(factory_files(path, tree), broken))
     found = [each for each in found if each[1].properties.value] or found
     if len(found) > 1:
         found = [each for each in found if each[0].stem.casefold() == path.name.casefold()]
     return found[0] if found else None
 
 
-def _file_for_global_parameters(path: Path) -> Path:
-    files = [file.path for file in factory_files(path)]
+def _file_for_global_parameters(path: Path, tree: Tree) -> Path:
+    files = [file.path for file in factory_files(path, tree)]
     if len(files) > 1:
         named = (file for file in files if file.stem.casefold() == path.name.casefold())
         return next(named, files[0].with_name(f"{path.name}.json"))

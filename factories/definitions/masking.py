@@ -95,6 +95,11 @@ def strike(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
+def has_same_address(first: Resource, second: Resource) -> bool:
+    """Whether two linked services would send a secret to the same place."""
+    return _address(first.properties) == _address(second.properties)
+
+
 def _address(owner: Node) -> set[tuple[str, str]]:
     found = {(key, str(owner.get(key).value)) for key in ("type", "parameters")}
     for node in owner.get("typeProperties").walk():

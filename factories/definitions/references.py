@@ -19,10 +19,10 @@ _KIND_OF_TYPE = {f"{kind}reference".casefold(): kind for kind in Kind}
 
 def references(resource: Resource) -> Iterator[Reference]:
     """Those that a run would follow: an inactive activity's are left out."""
-    return _search(resource.properties)
+    return references_in(resource.properties)
 
 
-def _search(node: Node) -> Iterator[Reference]:
+def references_in(node: Node) -> Iterator[Reference]:
     steps = [str(step).casefold() for step in node.place.path[-4:]]
     name = steps[-1]
     is_slice_dataset = steps[-4:-3] == ["activities"] and steps[-2] in ("inputs", "outputs")
@@ -30,7 +30,7 @@ def _search(node: Node) -> Iterator[Reference]:
         yield Reference(Kind.LINKED_SERVICE, node)
     elif isinstance(node.value, list):
         for item in node.items():
-            yield from _search(item)
+            yield from references_in(item)
     elif isinstance(node.value, dict):
         kind = _KIND_OF_TYPE.get(str(node.get("type").value).casefold())
         if kind and node.get("referenceName").present:
@@ -42,7 +42,7 @@ def _search(node: Node) -> Iterator[Reference]:
         elif str(node.get("state").value).casefold() != "inactive":
             for key, value in node.value.items():
                 if isinstance(value, dict | list) or key.casefold() == "linkedservicename":
-                    yield from _search(Node(value, node.place / key))
+                    yield from references_in(Node(value, node.place / key))
 
 
 @remembered

@@ -14,6 +14,7 @@ from factories.definitions.node import Json, JsonObject
 from factories.definitions.resources import AdfVersion, Reference
 from factories.definitions.views import Activity, Dataset
 from runner.cancel import CancelToken
+from runner.outbound.messages import Reply, Request
 from runner.stores.base import Store
 from runner.stores.opening import Connector
 
@@ -84,6 +85,10 @@ class WorkContext(ABC):
     @abstractmethod
     def callback_url(self) -> str:
         """A single-use address that ends the next `Pause`. Raises Failure if there is no server."""
+
+    def answer_for_azure(self, request: Request) -> Reply | None:
+        """Our own API's reply, if the request is to this factory at Azure's management address."""
+        return None
 
     @abstractmethod
     def datasets(self, reference: Reference) -> list[Dataset]:

@@ -23,7 +23,7 @@ from runner.activities.web_call import (
     send,
 )
 from runner.activities.web_sign_in import Authentication, signed
-from runner.activities.web_vault import answer_locally
+from runner.activities.web_vault import answer_from, answer_locally
 from runner.outbound.client import fetching
 from runner.outbound.messages import HttpFailure, Reply, Request
 from runner.outbound.urls import Url
@@ -49,7 +49,7 @@ class WebSettings(CallSettings):
     trusts_anyone = flag("disableCertValidation", "Accept any certificate.").default(False)
     datasets = raw("datasets", "References to add to the body, with their secrets masked.")
     linked_services = raw("linkedServices", "As 'datasets'.")
-    connect_via = no_effect("connectVia", "The worker makes the call itself.")
+    connect_via = no_effect("connectVia", "In a cluster, the runtime whose workers make the call.")
 
     def problems(self) -> Iterator[DefinitionError]:
         found = list(super().problems())
@@ -73,6 +73,10 @@ def run_web(activity: Activity, context: WorkContext) -> Outcome | Pause:
     with failing_as(WEB_FAULT):
         if local and is_vault(url):
             reply, extras = answer_locally(request, local), {"standIns": {"vault": SECRETS_FILE}}
+        elif supplied := answer_from(context.connector.environment, request):
+            reply = supplied
+        elif own := context.answer_for_azure(request):
+            reply, extras = own, {"standIns": {"management": "Headrace"}}
         elif context.state:
             reply = _poll(request, settings, context)
         else:

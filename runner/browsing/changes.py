@@ -30,7 +30,7 @@ class Changer:
         if not isinstance(store, FileStore) or is_on_the_web(store):
             raise Failure(REFUSED, "This linked service has no files that can be changed.")
         self._store = store
-        local, stand_in = connector.local, store.stand_in
+        local, stand_in = connector.local or connector.stand_ins, store.stand_in
         self._fixtures = Fixtures(local, stand_in, connector.cancel) if local and stand_in else None
 
     def is_taken(self, path: str) -> bool:

@@ -3,14 +3,18 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from django.conf import settings
+
 from factories import clock
 from factories.calendars.grid import shifted
 from factories.definitions.policies import Attempts, RunPolicy, SlicePolicy
+from factories.environments.stored import environment_of
 from runner.activities.base import WorkerActivityType
 from runner.catalog import CATALOG
 from runner.engine.decide import Status
 from runner.engine.nudges import Job, nudge, wake_scheduler
-from runner.engine.plan import Plan
+from runner.engine.plan import Plan, plan_of
+from runner.engine.queues import queue_of
 from runner.engine.recording import policy_in
 from runner.models import ActivityRun, Phase
 
@@ -38,6 +42,10 @@ def enqueue(attempt: ActivityRun) -> None:
     attempt.status = Status.IN_PROGRESS if attempt.packed_state else Status.QUEUED
     # Reminders thin out as it waits, so that a long queue does not fill with them.
     attempt.due_at = clock.now() + min(max(FIRST_REMINDER, attempt.duration), LAST_REMINDER)
+    if settings.HEADRACE_BROKER_URL:
+        run, plan = attempt.run, plan_of(attempt.run)
+        environment = environment_of(run.factory, run.environment)
+        attempt.queue = queue_of(plan.activities[attempt.name], plan.definitions, environment)
     nudge(Job.ATTEMPT, attempt.pk)
 
 

@@ -16,12 +16,14 @@ from runner.activities.base import WorkContext
 from runner.catalog import CATALOG
 from runner.engine import callbacks
 from runner.engine.leases import Lease
+from runner.engine.own_api import own_call
 from runner.engine.reading import PipelineContext, ScopeContext
 from runner.engine.recording import evaluated_activity, is_secure
 from runner.engine.state import RunState
 from runner.environments import connector_for
 from runner.errors import Failure
 from runner.models import Purpose
+from runner.outbound.messages import Reply, Request
 from runner.stores.base import Store
 
 
@@ -74,6 +76,12 @@ class LeasedContext(WorkContext):
         self.connector.secrets.add(token)
         self._lease.record(callback_digest=digest, sealed_callback="")
         return server + callbacks.PATH + token
+
+    def answer_for_azure(self, request: Request) -> Reply | None:
+        call = own_call(self.attempt.run, self.connector.environment, request)
+        if call and request.method != "GET":
+            self.about_to_commit({"request": f"{request.method} to this factory"})
+        return call.answer() if call else None
 
     def datasets(self, reference: Reference) -> list[Dataset]:
         resource = self.connector.definitions.follow(reference)

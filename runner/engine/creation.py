@@ -8,12 +8,15 @@ from uuid import UUID, uuid4
 from django.db.models import QuerySet
 
 from factories import clock
+from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import secret_values
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.parameters import declared_only, parameter_values, recorded_parameters
 from factories.definitions.policies import RunLimits
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import Pipeline
+from factories.environments.environment import Environment
+from factories.environments.stored import environment_of
 from factories.models import Factory
 from factories.sealing import pack, unpack
 from factories.versions import definitions_of
@@ -56,12 +59,14 @@ def create_run(
         id=uuid4(), factory=factory, version_id=version_id, pipeline_name=pipeline.name, **fields
     )
     run.group_id = run.pk
-    if errors := errors_in_reach(version_id, pipeline.name):
+    environment = environment_of(factory, run.environment)
+    if errors := errors_in_reach(version_id, pipeline.name) or _misfit(run, environment):
         run.status, run.message, run.ended_at = Status.FAILED, errors, clock.now()
     else:
         declared = pipeline.node.get("parameters")
         values = parameter_values(declared, given)
         secrets.add(_secret_values(declared, given, values))
+        secrets.add(environment.secrets_in_global_parameters())
         if earlier:
             _follow(run, earlier, values, start, secrets)
         run.parameters = secrets.struck(recorded_parameters(pipeline, given))
@@ -71,6 +76,16 @@ def create_run(
             run.status = Status.QUEUED
     run.save(force_insert=True)
     return run
+
+
+def _misfit(run: PipelineRun, environment: Environment) -> str:
+    """A draft may have renamed what the environment overrides. Publish makes the same check."""
+    try:
+        if run.purpose == Purpose.DEBUG:
+            environment.require_fit(definitions_of(run.version_id))
+    except DefinitionError as error:
+        return str(error)
+    return ""
 
 
 def create_child(

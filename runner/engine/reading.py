@@ -27,7 +27,7 @@ class PipelineContext(Context):
         return self._state.parameters
 
     def global_parameters(self) -> JsonObject:
-        return self._state.plan.global_parameters
+        return self._state.environment.global_parameters(self._state.plan.global_parameters)
 
     def system(self) -> JsonObject:
         run = self._state.run
@@ -40,7 +40,7 @@ class PipelineContext(Context):
         else:
             type_name, name = "Manual", "Sandbox" if run.purpose == Purpose.DEBUG else "Manual"
         return {
-            "DataFactory": run.factory.name,
+            "DataFactory": self._state.environment.factory_name or run.factory.name,
             "Pipeline": run.pipeline_name,
             "RunId": str(run.pk),
             "GroupId": str(run.group_id),

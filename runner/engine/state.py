@@ -8,6 +8,8 @@ from typing import Any
 from uuid import UUID
 
 from factories.definitions.node import Json, JsonObject, Node
+from factories.environments.environment import Environment
+from factories.environments.stored import environment_of
 from factories.sealing import pack, unpack
 from runner.engine.decide import Graph, Status
 from runner.engine.loops import Loop
@@ -56,6 +58,10 @@ class RunState:
     @cached_property
     def plan(self) -> Plan:
         return plan_of(self.run)
+
+    @cached_property
+    def environment(self) -> Environment:
+        return environment_of(self.run.factory, self.run.environment)
 
     @cached_property
     def secrets(self) -> Secrets:

@@ -2,14 +2,16 @@
 
 import logging
 import threading
+from dataclasses import dataclass, field
 
 from celery import Celery
-from celery.signals import worker_shutting_down
 from django.conf import settings
+from django.db import DatabaseError, close_old_connections
 from kombu.exceptions import OperationalError
 
 from runner.engine.nudges import Job
 from runner.engine.worker import do_job
+from runner.models import ActivityRun
 
 logger = logging.getLogger(__name__)
 
@@ -30,21 +32,49 @@ app.conf.update(
     worker_enable_remote_control=False,
 )
 
-_shutdown = threading.Event()
+
+@dataclass
+class Shift:
+    """What this process takes on, as a worker."""
+
+    queues: list[str] = field(default_factory=list)
+    draining: threading.Event = field(default_factory=threading.Event)
+    """It takes no more."""
+    leaving: threading.Event = field(default_factory=threading.Event)
+    """It also hands back what it has."""
+
+
+shift = Shift()
+
+
+def broker_queue(queue: str) -> str:
+    return f"headrace.{queue}" if queue else "headrace"
 
 
 @app.task(name="headrace.do_job")
 def do_job_task(job: str, row_id: str) -> None:
-    do_job(Job(job), row_id, _shutdown)
-
-
-@worker_shutting_down.connect
-def _hand_work_back(**signal: object) -> None:
-    _shutdown.set()
+    close_old_connections()
+    # A message may be older than the setting that moved its work to another queue.
+    if shift.draining.is_set() or _queue_of(Job(job), row_id) not in shift.queues:
+        send_to_broker(Job(job), row_id)
+    else:
+        do_job(Job(job), row_id, shift.leaving)
 
 
 def send_to_broker(job: Job, row_id: str) -> None:
     try:
-        do_job_task.delay(job.value, row_id)
+        if (queue := _queue_of(job, row_id)) is not None:
+            do_job_task.apply_async((job.value, row_id), queue=broker_queue(queue))
     except OperationalError as error:
         logger.warning("The broker cannot be reached, so work stays queued: %s", error)
+
+
+def _queue_of(job: Job, row_id: str) -> str | None:
+    """None if that cannot be told. The timers then remind of the job, if it is still there."""
+    if job is Job.LOOK:
+        return ""
+    try:
+        return ActivityRun.objects.filter(pk=row_id).values_list("queue", flat=True).first()
+    except DatabaseError as error:
+        logger.warning("The database cannot be used, so work stays queued: %s", error)
+        return None

@@ -169,6 +169,8 @@ class ActivityRun(Timed):
     phase = models.CharField(max_length=8, choices=Phase)
     due_at = models.DateTimeField(null=True, db_index=True)
     lease = models.UUIDField(null=True)
+    queue = models.CharField(max_length=MAX_RESOURCE_NAME, blank=True)
+    """In a cluster, the runtime whose workers take it. Empty for the default queue."""
     worker = models.CharField(max_length=128, blank=True)
     stop_as = models.CharField(max_length=16, blank=True)
     """Cancelled or TimedOut, once its worker has been asked to stop."""

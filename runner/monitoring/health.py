@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
@@ -12,10 +12,10 @@ from django.db.models.functions import Coalesce
 
 from factories import clock
 from factories.database import writing
+from factories.sealing import key_id
 from runner.models import ActivityRun, Phase
 from runner.monitoring.models import Duty, Process
 
-SILENCE_ALLOWED = timedelta(minutes=1)
 STANDSTILL_ALLOWED = timedelta(minutes=6)
 """Longer than a lost nudge can take to be sent again."""
 LOST_ARE_REMEMBERED = timedelta(days=1)
@@ -25,7 +25,7 @@ _EVER = datetime.min.replace(tzinfo=UTC)
 
 def new_process(duty: Duty, environment: str, threads: int = 0) -> Process:
     name = f"{socket.gethostname()}:{os.getpid()}"[:128]
-    return Process(duty=duty, name=name, environment=environment, threads=threads)
+    return Process(duty=duty, name=name, environment=environment, threads=threads, key_id=key_id())
 
 
 def report_alive(process: Process, at: datetime) -> None:
@@ -47,14 +47,24 @@ def forget_lost_processes() -> None:
 class Crew:
     """The processes that have one duty."""
 
-    alive: list[Process]
-    last_seen: datetime | None
+    known: list[Process]
 
     @classmethod
     def of(cls, processes: Iterable[Process], duty: Duty) -> "Crew":
-        known = [each for each in processes if each.duty == duty]
-        alive = [each for each in known if clock.now() - each.seen_at <= SILENCE_ALLOWED]
-        return cls(alive, max((each.seen_at for each in known), default=None))
+        return cls([each for each in processes if each.duty == duty])
+
+    @property
+    def alive(self) -> list[Process]:
+        return [each for each in self.known if each.is_alive]
+
+    @property
+    def last_seen(self) -> datetime | None:
+        return max((each.seen_at for each in self.known), default=None)
+
+    def takes(self, queue: str) -> list[Process]:
+        """Those that would take new work from it."""
+        willing = (each for each in self.alive if not each.is_draining)
+        return [each for each in willing if not each.queues or queue in each.queues]
 
     @property
     def threads(self) -> int:
@@ -65,9 +75,13 @@ class Crew:
 class Queue:
     """One factory's activities that need a worker."""
 
-    waiting: int = 0
+    waiting_by_queue: dict[str, int] = field(default_factory=dict)
     running: int = 0
     waiting_since: datetime | None = None
+
+    @property
+    def waiting(self) -> int:
+        return sum(self.waiting_by_queue.values())
 
     @property
     def oldest_wait(self) -> timedelta:
@@ -87,7 +101,7 @@ class Health:
     def parts(self) -> dict[str, bool]:
         return {
             "scheduler": bool(self.schedulers.alive),
-            "workers": bool(self.workers.alive),
+            "workers": bool(self.workers.alive) and not any(map(self.unstaffed, self.queues)),
             "queue": self.is_moving,
         }
 
@@ -98,10 +112,22 @@ class Health:
     def queue_of(self, factory_id: int) -> Queue:
         return self.queues.get(factory_id, Queue())
 
+    def unstaffed(self, factory_id: int) -> dict[str, int]:
+        """How much of that factory's work waits in each queue that has no worker."""
+        waiting = self.queue_of(factory_id).waiting_by_queue
+        return {queue: count for queue, count in waiting.items() if not self.workers.takes(queue)}
+
+
+def workers_of(environment: str) -> Crew:
+    return Crew.of(_processes(environment), Duty.WORKER)
+
+
+def _processes(environment: str) -> list[Process]:
+    return list(Process.objects.filter(environment__in=[environment, ""]).order_by("started_at"))
+
 
 def health_of(environment: str) -> Health:
-    processes = list(Process.objects.filter(environment__in=[environment, ""]))
-    queues = _queues(environment)
+    processes, queues = _processes(environment), _queues(environment)
     return Health(
         Crew.of(processes, Duty.SCHEDULER),
         Crew.of(processes, Duty.WORKER),
@@ -115,16 +141,21 @@ def _queues(environment: str) -> dict[int, Queue]:
     needy = ActivityRun.objects.filter(
         due_at__gt=_EVER, phase__in=[Phase.QUEUED, Phase.CLAIMED], run__environment=environment
     )
-    groups = needy.values_list("run__factory", "phase").annotate(
-        count=Count("pk"), since=Min(Coalesce("queued_at", "started_at"))
+    groups = list(
+        needy.values_list("run__factory", "phase", "queue").annotate(
+            count=Count("pk"), since=Min(Coalesce("queued_at", "started_at"))
+        )
     )
-    found = {(factory_id, phase): (count, since) for factory_id, phase, count, since in groups}
 
     def queue(factory_id: int) -> Queue:
-        waiting, since = found.get((factory_id, Phase.QUEUED), (0, None))
-        return Queue(waiting, found.get((factory_id, Phase.CLAIMED), (0, None))[0], since)
+        waiting = [each for each in groups if each[:2] == (factory_id, Phase.QUEUED)]
+        return Queue(
+            {name: count for _, _, name, count, _ in waiting},
+            sum(each[3] for each in groups if each[:2] == (factory_id, Phase.CLAIMED)),
+            min((since for *_, since in waiting), default=None),
+        )
 
-    return {factory_id: queue(factory_id) for factory_id, _ in found}
+    return {factory_id: queue(factory_id) for factory_id in {each[0] for each in groups}}
 
 
 def _is_moving(environment: str, queues: list[Queue]) -> bool:

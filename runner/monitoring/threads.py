@@ -6,7 +6,7 @@ so that a scheduler that hangs is still reported as late work.
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 
@@ -46,14 +46,18 @@ def beside_scheduler(environment: str) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def beside_workers(environment: str | None, threads: int) -> Iterator[None]:
-    """With no environment, these workers serve any."""
+def beside_workers(
+    environment: str | None, threads: int, queues: Sequence[str] = ()
+) -> Iterator[Process]:
+    """With no environment, these workers serve any. With no queues, they take all work."""
     with ExitStack() as stack:
         process = new_process(Duty.WORKER, environment or "", threads)
+        process.queues = list(queues)
         stack.enter_context(_reporting(process, clock.now))
-        for _ in range(COURIERS):
+        # A runtime's worker may be on a network that reaches no mail server.
+        for _ in range(COURIERS if not queues or "" in queues else 0):
             stack.enter_context(_repeating("courier", lambda: deliver_next(environment), COURIERS))
-        yield
+        yield process
 
 
 @contextmanager

@@ -32,11 +32,14 @@ def managed_identity(permissions: Permissions) -> ServicePrincipal | None:
     if permissions.principal is None and not permissions.machine_identity:
         raise Failure(
             "ManagedIdentityOff",
-            "Managed identity is off. Whoever runs Headrace can give a service principal in its "
-            "place (HEADRACE_AZURE_TENANT_ID, HEADRACE_AZURE_CLIENT_ID and "
+            "Managed identity is off. The environment can give a `service_principal` in its place, "
+            "and `secrets` in place of a vault. Whoever runs Headrace can give one for all "
+            "factories (HEADRACE_AZURE_TENANT_ID, HEADRACE_AZURE_CLIENT_ID and "
             "HEADRACE_AZURE_CLIENT_SECRET), or lend the machine's own with "
             "HEADRACE_ALLOW_MACHINE_IDENTITY=true. With --local, none is needed.",
         )
+    if permissions.principal and permissions.principal.fault:
+        raise Failure(_FAULT, permissions.principal.fault)
     return permissions.principal
 
 

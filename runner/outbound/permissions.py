@@ -13,6 +13,8 @@ class ServicePrincipal:
     secret: str | None = field(default=None, repr=False)
     """The client secret or, if there is a certificate, its password."""
     certificate: bytes | None = field(default=None, repr=False)
+    fault: str = ""
+    """Why it cannot sign in. Work that needs no identity goes on."""
 
 
 @dataclass(frozen=True)

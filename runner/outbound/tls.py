@@ -14,12 +14,12 @@ from runner.outbound.messages import ClientCertificate, HttpFailure, Request
 def context_for(request: Request, ca_file: Path | None) -> ssl.SSLContext:
     if request.certificate is None:
         return _shared_context(request.checks_certificate, ca_file)
-    context = _new_context(request.checks_certificate, ca_file)
+    context = new_context(request.checks_certificate, ca_file)
     _present(context, request.certificate)
     return context
 
 
-def _new_context(checks: bool, ca_file: Path | None) -> ssl.SSLContext:
+def new_context(checks: bool, ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.post_handshake_auth = True
     if not checks:
@@ -35,7 +35,7 @@ def _new_context(checks: bool, ca_file: Path | None) -> ssl.SSLContext:
 
 
 # Reading the authorities takes longer than most requests.
-_shared_context = cache(_new_context)
+_shared_context = cache(new_context)
 
 
 def _present(context: ssl.SSLContext, certificate: ClientCertificate) -> None:

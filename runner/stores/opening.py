@@ -1,22 +1,24 @@
 """Opening a linked service: the real store or, in local mode, its stand-in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from factories.catalog import Catalog, Declaration
 from factories.definitions.connection_strings import MASK
-from factories.definitions.errors import Unsupported
+from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.masking import secret_values, strike
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.parameters import given_by, resource_scope
 from factories.definitions.resources import Definitions, Kind, Reference, Resource
 from factories.definitions.views import LinkedService
+from factories.environments.environment import LOCAL, Environment
 from factories.expressions.binding import Scope, bind
 from factories.expressions.context import Context
 from factories.expressions.values import find_key
 from runner.cancel import CancelToken
 from runner.outbound.client import HttpClient
-from runner.outbound.permissions import Permissions
+from runner.outbound.permissions import Permissions, ServicePrincipal
 from runner.stores.base import FileAccess, LocalFolders, Store, StoreContext, StoreType
+from runner.stores.filesystem.mapping import with_mapped_path
 from runner.stores.key_vault.references import SecretReference, replace_references
 from runner.stores.key_vault.service import KEY_VAULT, local_names, open_vault
 from runner.stores.key_vault.stand_in import LocalSecrets
@@ -36,7 +38,30 @@ class Connector:
     warnings: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
     """Those that this work has seen. The engine masks them wherever they turn up again."""
+    environment: Environment = field(default_factory=Environment)
+    stand_ins: LocalFolders | None = None
+    """For the linked services that the environment replaces, outside local mode too."""
     _from_vaults: dict[tuple[str, ...], str] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def within(
+        cls,
+        environment: Environment,
+        catalog: Catalog,
+        definitions: Definitions,
+        stand_ins: LocalFolders,
+        file_access: FileAccess,
+        permissions: Permissions,
+    ) -> "Connector":
+        return cls(
+            catalog,
+            definitions,
+            stand_ins if environment.name == LOCAL else None,
+            file_access,
+            replace(permissions, principal=_principal_of(environment) or permissions.principal),
+            environment=environment,
+            stand_ins=stand_ins,
+        )
 
     @property
     def http(self) -> HttpClient:
@@ -52,7 +77,7 @@ class Connector:
     def with_secrets(self, target: Reference | Resource) -> LinkedService:
         """The linked service, ready to sign in to. Local mode leaves a reference that it lacks."""
         resource, reference = self._located(target)
-        declaration = self.catalog.require(LinkedService.of(resource), Declaration)
+        declaration = self.catalog.require(self.as_written(resource), Declaration)
         service = self._evaluated(resource, self._with_secret_parameters(resource, reference))
         # A vault is not asked for a secret that would go unused.
         used = {
@@ -68,12 +93,23 @@ class Connector:
 
     def open(self, target: Reference | Resource) -> Store:
         """A resource is opened with its parameters' defaults. It need not be saved."""
-        store_type = self.catalog.require(LinkedService.of(self._located(target)[0]), StoreType)
+        resource, _ = self._located(target)
+        if not self.local and (stand_ins := self.stand_ins_for(resource.name)):
+            return replace(self, local=stand_ins).open(target)
+        store_type = self.catalog.require(self.as_written(resource), StoreType)
         service = self.with_secrets(target)
         context = StoreContext(
             service.name, self.cancel, self.file_access, self.warn, self.permissions, self.secrets
         )
         return store_type.open(service, context, self.local)
+
+    def stand_ins_for(self, linked_service: str) -> LocalFolders | None:
+        """None if it is the real thing."""
+        return self.stand_ins if self.environment.uses_stand_in(linked_service) else self.local
+
+    def as_written(self, resource: Resource) -> LinkedService:
+        """With the type and properties that the environment gives it, and nothing evaluated."""
+        return LinkedService.of(self.environment.overridden(resource))
 
     def resolve(self, node: Node, *, required: bool = True) -> Node:
         """A copy with a SecureString for each Key Vault reference at or below the node.
@@ -116,8 +152,12 @@ class Connector:
     def _evaluated(self, resource: Resource, reference: Reference) -> LinkedService:
         self.secrets |= secret_values(resource, self.catalog)
         outer = Scope(self.definitions.adf_version, context=self.expressions)
-        scope = resource_scope(resource, reference, outer)
-        return self._noted(bind(LinkedService.of(resource), scope))
+        overridden, fill = self.environment.for_binding(resource)
+        if overridden is not resource:
+            self.secrets |= {str(fill(each)) for each in secret_values(overridden, self.catalog)}
+        bound = bind(LinkedService.of(overridden), resource_scope(overridden, reference, outer))
+        filled = LinkedService(bound.name, Node(fill(bound.node.value), bound.node.place))
+        return self._noted(filled if self.local else with_mapped_path(filled, self.environment))
 
     def _noted(self, service: LinkedService) -> LinkedService:
         """A password that came in as a parameter, or inside a vault's secret, is a secret too."""
@@ -142,10 +182,13 @@ class Connector:
         vault = self.service(reference.vault)
         if self.catalog.find(vault) is not KEY_VAULT:
             raise reference.vault.node.error(f"'{vault.name}' is not a Key Vault linked service.")
-        if self.local:
-            stand_in, names = LocalSecrets(self.local), local_names(vault)
+        names = local_names(vault)
+        if not self.local and (value := self.environment.vault_secret(names, reference.name)):
+            return value
+        if local := self.stand_ins_for(vault.name):
+            stand_in = LocalSecrets(local)
             value = stand_in.of_vault(names).get(reference.name.lower())
-            if value is None and required:
+            if value is None and (required or not self.local):
                 raise stand_in.missing(reference.name, names)
             return value
         path = reference.path()
@@ -154,3 +197,15 @@ class Connector:
         if key not in self._from_vaults:
             self._from_vaults[key] = opened.read(*path)
         return self._from_vaults[key]
+
+
+def _principal_of(environment: Environment) -> ServicePrincipal | None:
+    section = environment.node.get("service_principal")
+    if not section.present:
+        return None
+    try:
+        keys = ("tenant", "client_id", "secret")
+        tenant, client_id, secret = (str(environment.filled(section.get(key))) for key in keys)
+        return ServicePrincipal(tenant, client_id, secret)
+    except DefinitionError as error:
+        return ServicePrincipal("", "", fault=str(error))

@@ -45,7 +45,7 @@ class SignIn(Settings):
     encrypted_credential = no_effect(
         "encryptedCredential", "Only Azure can read it. It is kept as it is."
     )
-    gateway_name = no_effect("gatewayName", "The worker connects to the store itself.")
+    gateway_name = no_effect("gatewayName", "In a cluster, the queue whose workers connect to it.")
 
     def target(self) -> object:
         """Where to connect and as whom. It connects to nothing."""

@@ -3,6 +3,14 @@
 const trouble = document.getElementById("trouble");
 let troubleCameFromRefresh = false;
 
+// This event comes after all the page's modules.
+document.addEventListener("DOMContentLoaded", () => {
+  document.documentElement.dataset.ready = "";
+  for (const field of document.querySelectorAll("[autofocus]")) {
+    if (document.activeElement === document.body) field.focus();
+  }
+});
+
 const isRefresh = (event) => event.detail.ctx?.sourceElement.hasAttribute("data-refreshes");
 
 function report(event, message) {

@@ -10,7 +10,7 @@ from django.db.models import Max, Q, QuerySet
 from factories.database import locked, writing
 from factories.models import Factory
 from studio.access.audit import record
-from studio.access.models import Grant
+from studio.access.models import Grant, ProviderIdentity
 from studio.access.roles import Role
 
 OWNER_NAME = "owner"
@@ -60,12 +60,13 @@ def set_password(user: User, password: str) -> None:
 
 
 def forget_password(user: User, actor: str) -> None:
-    """This also ends their sessions, and any earlier sign-in link."""
+    """This also ends their sessions, any earlier sign-in link, and their tie to the provider."""
     if hasattr(user, "principal"):
         raise AccessError(f"'{user}' is a service principal, which signs in with a secret.")
     with writing():
         user.set_unusable_password()
         user.save(update_fields=["password"])
+        ProviderIdentity.objects.filter(user=user).delete()
         AccessAttempt.objects.filter(username=user.username).delete()
         record(actor, None, "reset the password of", user.username)
 

@@ -1,5 +1,6 @@
 """One-time links, which let people in without a default password."""
 
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
@@ -21,9 +22,10 @@ def owner_sign_in_path() -> str:
     """For whoever starts the server."""
     owner = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
     if owner is None:
-        owner, _ = User.objects.update_or_create(
-            username=OWNER_NAME, defaults={"is_superuser": True, "is_active": True}
+        fresh = {"is_superuser": True, "is_active": True, "password": make_password(None)}
+        # Another server may have just made it, and a second password would end that one's link.
+        User.objects.filter(username=OWNER_NAME).exclude(is_superuser=True, is_active=True).update(
+            **fresh
         )
-        owner.set_unusable_password()
-        owner.save()
+        owner, _ = User.objects.get_or_create(username=OWNER_NAME, defaults=fresh)
     return sign_in_path(owner)

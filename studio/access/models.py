@@ -33,6 +33,17 @@ class Principal(models.Model):
         return self.user.username
 
 
+class ProviderIdentity(models.Model):
+    """Who a person is at the OpenID Connect provider."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    subject = models.CharField(max_length=64, unique=True)
+    """A digest of the issuer and the subject."""
+
+    def __str__(self) -> str:
+        return self.user.username
+
+
 class ClientSecret(models.Model):
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="secrets")
     digest = models.CharField(max_length=64)

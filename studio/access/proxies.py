@@ -7,8 +7,14 @@ from django.http import HttpRequest
 
 
 def absolute_url(request: HttpRequest, path: str) -> str:
-    public: str = settings.HEADRACE_PUBLIC_URL
+    public: str = request.META.get("ORIGIN_OF_LINKS") or settings.HEADRACE_PUBLIC_URL
     return (public or f"{request.scheme}://{request.get_host()}") + path
+
+
+def callback_origin(request: HttpRequest) -> str:
+    """A pipeline that calls its own factory has links in Azure's name, but not its callbacks."""
+    inherited: str | None = request.META.get("ORIGIN_OF_CALLBACKS")
+    return absolute_url(request, "") if inherited is None else inherited
 
 
 def client_address(request: HttpRequest) -> str | None:

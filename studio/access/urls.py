@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import URLPattern, path
 
-from studio.access import control, views
+from studio.access import control, oidc, views
 from studio.access.roles import Role
 from studio.access.rules import Open, allow
 
@@ -16,6 +16,8 @@ urlpatterns = [
         allow(GET=_link, POST=_link),
         name="sign-in-link",
     ),
+    path("sign-in/oidc/", allow(GET=(Open.ANYONE, oidc.begin)), name="oidc"),
+    path("sign-in/oidc/return/", allow(GET=(Open.ANYONE, oidc.finish)), name="oidc-return"),
     path("sign-out/", allow(POST=(Open.ANYONE, LogoutView.as_view())), name="sign-out"),
     path("account/", allow(GET=_account, POST=_account), name="account"),
 ]

@@ -28,6 +28,12 @@ def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpRespo
 
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
+    # With a password, they would still get in after the provider has shut them out.
+    if hasattr(user, "identity"):
+        messages.info(
+            request, "You sign in through your organisation, so you have no password here."
+        )
+        return redirect("start")
     form_class = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
     form = form_class(user, request.POST if request.method == "POST" else None)
     if form.is_valid():

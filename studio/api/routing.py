@@ -106,7 +106,7 @@ class _Caseless(RegexPattern):
         return re.compile(str(self), re.IGNORECASE)
 
 
-def route(template: str, name: str, **rules: Rule) -> URLPattern:
+def route(template: str, name: str, streams_puts: bool = False, /, **rules: Rule) -> URLPattern:
     """`{x}` in the template is one part of the path, and `{x:a|b}` one that must match."""
     pattern = re.sub(
         r"\{(\w+)(?::([^}]+))?\}",
@@ -114,5 +114,8 @@ def route(template: str, name: str, **rules: Rule) -> URLPattern:
         template,
     )
     return URLPattern(
-        _Caseless(f"^{pattern}/?$", name, is_endpoint=True), ApiRoute(rules), {}, name
+        _Caseless(f"^{pattern}/?$", name, is_endpoint=True),
+        ApiRoute(rules, streams_puts=streams_puts),
+        {},
+        name,
     )

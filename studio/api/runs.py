@@ -13,7 +13,7 @@ from runner.environments import current_environment
 from runner.history import runs_of
 from runner.models import PipelineRun, Purpose
 from runner.records import activity_run_record, pipeline_run_record
-from studio.access.proxies import absolute_url
+from studio.access.proxies import callback_origin
 from studio.api.calls import Call, not_found
 from studio.api.queries import Operands, answer_query, plain_text
 
@@ -67,7 +67,7 @@ def create_run(call: Call, name: str) -> HttpResponse:
         purpose=Purpose.MANUAL,
         invoked_by=call.actor,
         parameters=parameters,
-        server_url=absolute_url(call.request, ""),
+        server_url=callback_origin(call.request),
         earlier=earlier if is_rerun else None,
         start=start,
     )

@@ -36,6 +36,38 @@ def build_parser() -> argparse.ArgumentParser:
 
     worker = command("worker", "take work from the broker, as part of a cluster")
     worker.add_argument("--threads", type=_positive, help="how many activities run at once (8)")
+    worker.add_argument(
+        "--runtime",
+        dest="runtimes",
+        action="append",
+        metavar="NAME",
+        help="take only the work of this gateway or self-hosted runtime; `default` is all other",
+    )
+    worker.add_argument(
+        "--drain",
+        type=_positive,
+        default=600,
+        metavar="SECONDS",
+        help="how long work in hand may go on after SIGTERM (600)",
+    )
+
+    deploy = command("deploy", "show what a server would change to run a factory, and change it")
+    _add_factory(deploy)
+    deploy.add_argument("server", metavar="SERVER", help="such as https://adf.example")
+    _add_env(deploy)
+    deploy.add_argument("--name", help="the factory's name on the server")
+    deploy.add_argument("--dry-run", action="store_true", help="only show the plan")
+    deploy.add_argument(
+        "--strict", action="store_true", help="stop if a secret or worker is missing"
+    )
+    deploy.add_argument("--yes", action="store_true", help="do not ask, even in a terminal")
+    _add_json(deploy)
+
+    keys = command("key", "manage the key that encrypts stored secrets").add_subparsers(
+        dest="action", required=True, metavar="ACTION"
+    )
+    keys.add_parser("new", help="print a new key")
+    keys.add_parser("rotate", help="encrypt all stored secrets with a new key")
 
     run = command("run", "run a pipeline, with no server")
     _add_factory(run)
@@ -71,6 +103,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     validate = command("validate", "find errors and warnings, without connecting to anything")
     _add_factory(validate)
+    validate.add_argument(
+        "--needs",
+        nargs="?",
+        const="",
+        metavar="PIPELINE",
+        help="list all that local mode needs, for every pipeline or for that one",
+    )
     _add_json(validate)
 
     schedule = command("schedule", "list when a trigger fires, or a version 1 pipeline's slices")
@@ -105,6 +144,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     local = command("local", "manage local mode's stand-ins")
     actions = local.add_subparsers(dest="action", required=True, metavar="ACTION")
+    init = actions.add_parser("init", help="scaffold the fixtures that the pipelines need")
+    _add_factory(init, nargs="?", default=Path.cwd())
+    init.add_argument("--pipeline", metavar="NAME", help="only what this pipeline needs")
     reset = actions.add_parser("reset", help="go back to the fixtures, dropping what runs wrote")
     _add_factory(reset, nargs="?", default=Path.cwd())
     _add_account_actions(
@@ -175,7 +217,15 @@ def _add_transfer(parser: argparse.ArgumentParser, source: str, target: str) -> 
 
 
 def _add_local(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--local", action="store_true", help="use a stand-in for every store")
+    mode = parser.add_mutually_exclusive_group()
+    help = "use a stand-in for every store"
+    mode.add_argument("--local", dest="env", action="store_const", const="local", help=help)
+    _add_env(mode)
+
+
+def _add_env(parser: argparse._ActionsContainer, **options: Any) -> None:
+    help = "use this environment of headrace.toml"
+    parser.add_argument("--env", metavar="NAME", help=help, **options)
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:

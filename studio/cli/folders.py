@@ -2,21 +2,24 @@
 
 from pathlib import Path
 
+from factories.definitions.errors import DefinitionError
 from factories.definitions.folder import (
     FactoryFolder,
     UnreadableFactory,
     has_git_layout,
-    read_culture,
     read_folder,
 )
 from factories.definitions.resources import Kind, Resource
+from factories.environments.environment import LOCAL, Environment
+from factories.environments.options import read_options, seen_from
+from runner.stores.base import LocalFolders
 from studio.cli.output import CommandError, note
 
 
 def open_factory(path: Path, *, may_be_empty: bool = False) -> FactoryFolder:
     try:
         folder = read_folder(path) if path.is_dir() and has_git_layout(path) else _search(path)
-        read_culture(folder.path)
+        read_options(folder.path)
     except UnreadableFactory as error:
         raise CommandError(str(error)) from None
     except OSError as error:
@@ -24,6 +27,21 @@ def open_factory(path: Path, *, may_be_empty: bool = False) -> FactoryFolder:
     if folder.packed or not may_be_empty:
         require_resources(folder)
     return folder
+
+
+def enter(name: str, folder: FactoryFolder) -> tuple[FactoryFolder, Environment]:
+    """The environment of that name, and the folder as it sees it."""
+    try:
+        environment = read_options(folder.path).environment(name)
+        environment.require_fit(folder.definitions)
+        return seen_from(environment, folder), environment
+    except (UnreadableFactory, DefinitionError) as error:
+        raise CommandError(str(error)) from None
+
+
+def stand_ins_of(folder: FactoryFolder, environment: Environment | None = None) -> LocalFolders:
+    environment = environment or enter(LOCAL, folder)[1]
+    return LocalFolders.under(folder.path, environment.stand_in_names)
 
 
 def _search(path: Path) -> FactoryFolder:

@@ -29,9 +29,37 @@ def migrate() -> None:
     from django.core.management import call_command
     from filelock import FileLock
 
-    with FileLock(settings.HEADRACE_HOME / "migrate.lock"):
+    with FileLock(settings.HEADRACE_HOME / "migrate.lock"), _alone_in_the_cluster():
         if not is_migrated():
             call_command("migrate", verbosity=0, skip_checks=True)
+        require_right_key()
+
+
+def require_right_key() -> None:
+    from factories.keys import check_key
+    from factories.sealing import WrongKey
+
+    try:
+        check_key()
+    except WrongKey as error:
+        raise CommandError(str(error), FAILED) from None
+
+
+@contextmanager
+def _alone_in_the_cluster() -> Iterator[None]:
+    """Servers on several machines may start at once."""
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('headrace.migrate'))")
+    try:
+        yield
+    finally:
+        # The lock goes with its session.
+        connection.close()
 
 
 def is_migrated() -> bool:

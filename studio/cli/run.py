@@ -5,7 +5,9 @@ import gc
 from argparse import Namespace
 
 from factories.definitions.resources import Kind
-from studio.cli.folders import find_resource, open_factory
+from factories.environments.environment import LIVE
+from factories.validation.report import reach
+from studio.cli.folders import enter, find_resource, open_factory
 from studio.cli.output import CommandError, note
 from studio.cli.scratch import scratch_database
 
@@ -14,7 +16,7 @@ def main(arguments: Namespace) -> int:
     # Python would search all that was imported for garbage, again and again, and at exit.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
-    folder = open_factory(arguments.factory)
+    folder, environment = enter(arguments.env or LIVE, open_factory(arguments.factory))
     pipeline = find_resource(folder, Kind.PIPELINE, arguments.pipeline)
     is_sliced = folder.definitions.adf_version == 1
     if is_sliced and arguments.parameters:
@@ -34,7 +36,7 @@ def main(arguments: Namespace) -> int:
     for file in folder.broken:
         note(f"{file.path}: {file.error.message}")
 
-    with scratch_database(local=arguments.local):
+    with scratch_database(environment.name, reach(pipeline, folder.definitions)):
         # These use the models, which exist only from here on.
         if is_sliced:
             from studio.cli.run_slices import run

@@ -1,7 +1,7 @@
 """Django over a database that lasts for one command. The home folder is not touched."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,22 +9,34 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
+from factories.definitions.resources import Kind, Resource
+from factories.environments.environment import LOCAL
 from studio import config
 from studio.cli.permissions import own_permissions
 
+# A Web activity may call this factory's API. Other runs start sooner without these.
+_FOR_THE_API = ("django.contrib.auth", "django.contrib.contenttypes", "axes", "studio.access")
+
 
 @contextmanager
-def scratch_database(*, local: bool) -> Iterator[None]:
+def scratch_database(environment: str, resources: Iterable[Resource]) -> Iterator[None]:
+    """`resources` are those that may run."""
+    pipelines = (each for each in resources if each.kind is Kind.PIPELINE)
+    may_call_api = any(node.is_a("WebActivity") for each in pipelines for node in each.root.walk())
     with tempfile.TemporaryDirectory(prefix="headrace-", ignore_cleanup_errors=True) as folder:
         settings.configure(
-            INSTALLED_APPS=["factories", "runner"],
+            INSTALLED_APPS=["factories", "runner", *(_FOR_THE_API if may_call_api else ())],
             DATABASES={"default": config.sqlite_database(Path(folder, "run.db"), durable=False)},
             DEFAULT_AUTO_FIELD="django.db.models.BigAutoField",
             LOGGING_CONFIG=None,
             TIME_ZONE="UTC",
             USE_I18N=False,
             HEADRACE_HOME=Path(folder),
-            HEADRACE_LOCAL=local,
+            HEADRACE_LOCAL=environment == LOCAL,
+            HEADRACE_ENV=environment,
+            HEADRACE_BROKER_URL="",
+            HEADRACE_OWN_API=config.OWN_API,
+            HEADRACE_OWN_URL="",
             HEADRACE_SECRETS_KEY=config.new_key(),
             HEADRACE_FILE_ROOTS=None,
             HEADRACE_PERMISSIONS=own_permissions(),

@@ -11,7 +11,8 @@ from cheroot.wsgi import Server
 from django.conf import settings
 
 from factories.definitions.folder import FactoryFolder
-from studio.cli.folders import open_factory
+from factories.environments.environment import LOCAL
+from studio.cli.folders import enter, open_factory
 from studio.cli.home import migrate, opening_home
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, say
 
@@ -21,8 +22,10 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 def main(arguments: Namespace) -> int:
     folder = open_factory(arguments.factory, may_be_empty=True) if arguments.factory else None
     os.environ["HEADRACE_SERVED_FOLDER"] = str(folder.source) if folder else ""
-    if arguments.local:
-        os.environ["HEADRACE_LOCAL"] = "true"
+    if arguments.env:
+        is_local = arguments.env == LOCAL
+        os.environ["HEADRACE_LOCAL"] = str(is_local)
+        os.environ["HEADRACE_ENV"] = "" if is_local else arguments.env
     with opening_home():
         migrate()
         sign_in_path = _prepare(folder)
@@ -36,6 +39,7 @@ def main(arguments: Namespace) -> int:
     settings.HEADRACE_OWN_URL = address
     with background_work():
         mode = "local mode: every store is a stand-in" if settings.HEADRACE_LOCAL else "real stores"
+        mode = f"the environment {settings.HEADRACE_ENV}" if settings.HEADRACE_ENV else mode
         say(f"Headrace is at {address}/ ({mode}). Its data is in {settings.HEADRACE_HOME}.")
         say(f"Sign in: {address}{sign_in_path}")
         if arguments.open:
@@ -48,9 +52,13 @@ def main(arguments: Namespace) -> int:
 
 def _prepare(folder: FactoryFolder | None) -> str:
     from factories.drafts.folder import open_folder
+    from factories.environments.stored import current_environment
     from studio.access.links import owner_sign_in_path
 
     if folder:
+        _, environment = enter(current_environment(), folder)
+        if unset := environment.unset_variables:
+            note(f"warning: These variables have no value: {', '.join(unset)}.")
         open_folder(folder, folder.source)
     return owner_sign_in_path()
 

@@ -5,24 +5,20 @@ from typing import Any
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
-from runner.catalog import CATALOG
+from factories.environments.environment import LIVE
 from runner.errors import Failure
 from runner.rows.canonical import json_rows
-from runner.stores.base import FileAccess, LocalFolders
-from runner.stores.opening import Connector
 from runner.stores.tables import TableStore
-from studio.cli.folders import find_resource, open_factory
+from studio.cli.folders import enter, find_resource, open_factory
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
-from studio.cli.permissions import own_permissions
+from studio.cli.permissions import own_connector
 from studio.wording import counted
 
 
 def main(arguments: Namespace) -> int:
-    folder = open_factory(arguments.factory)
+    folder, environment = enter(arguments.env or LIVE, open_factory(arguments.factory))
     service = find_resource(folder, Kind.LINKED_SERVICE, arguments.linked_service)
-    local = LocalFolders.under(folder.path) if arguments.local else None
-    permissions = own_permissions()
-    connector = Connector(CATALOG, folder.definitions, local, FileAccess(roots=None), permissions)
+    connector = own_connector(folder, environment)
     try:
         with connector.open(service) as store:
             if not isinstance(store, TableStore):

@@ -4,8 +4,9 @@ from argparse import Namespace
 from textwrap import indent
 
 from factories.definitions.folder import FactoryFolder
+from factories.environments.environment import LOCAL
 from runner.testing.cases import TESTS_FOLDER, Found, find_tests
-from studio.cli.folders import open_factory
+from studio.cli.folders import enter, open_factory
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
 from studio.cli.scratch import scratch_database
 from studio.wording import counted
@@ -14,7 +15,7 @@ MOST_PIPELINES_LISTED = 20
 
 
 def main(arguments: Namespace) -> int:
-    folder = open_factory(arguments.factory)
+    folder, _ = enter(LOCAL, open_factory(arguments.factory))
     tests = list(find_tests(folder.path))
     if not tests:
         raise CommandError(f"There is no .yaml file in {folder.path / TESTS_FOLDER}.")
@@ -24,7 +25,7 @@ def main(arguments: Namespace) -> int:
         raise CommandError(f"No test has '{arguments.only}' in its name or its file's.")
     for file in folder.broken:
         note(f"{file.path}: {file.error.message}")
-    with scratch_database(local=True):
+    with scratch_database(LOCAL, folder.definitions):
         return _run(folder, chosen, arguments)
 
 

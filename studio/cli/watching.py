@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from django.apps import apps
 from django.db.models import Max, Q
 
 from factories.calendars.grid import EARLIEST
+from factories.database import writing
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.times import format_time
 from factories.drafts.folder import open_folder
 from factories.models import Version
+from factories.publishing import publish_definitions
 from factories.versions import store_snapshot
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
@@ -31,7 +34,14 @@ _CLEAR_LINE = "\r" + " " * 79 + "\r"
 
 
 def load_version(folder: FactoryFolder) -> Version:
-    return store_snapshot(open_folder(folder), folder.definitions, CATALOG, author="")
+    factory, definitions = open_folder(folder), folder.definitions
+    if definitions.adf_version == 1 or not apps.is_installed("studio.access"):
+        return store_snapshot(factory, definitions, CATALOG, author="")
+    # The API, which a Web activity may call, knows only what is published.
+    with writing():
+        return publish_definitions(
+            factory, definitions, CATALOG, author="", environment=current_environment()
+        )
 
 
 @contextmanager

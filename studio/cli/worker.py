@@ -2,15 +2,21 @@
 
 import os
 import socket
+import threading
 from argparse import Namespace
 
 from django.conf import settings
 
-from studio.cli.home import is_migrated, opening_home
+from factories.environments.checking import QUEUE_NAME
+from factories.environments.environment import DEFAULT_QUEUE, LOCAL
+from studio.cli.home import is_migrated, opening_home, require_right_key
 from studio.cli.output import FAILED, SUCCESS, CommandError, say
 
 
 def main(arguments: Namespace) -> int:
+    runtimes = arguments.runtimes or [DEFAULT_QUEUE]
+    for name in (each for each in runtimes if not QUEUE_NAME.fullmatch(each)):
+        raise CommandError(f"'{name}' cannot be the name of a runtime.")
     with opening_home():
         if not settings.HEADRACE_BROKER_URL:
             raise CommandError(
@@ -22,17 +28,39 @@ def main(arguments: Namespace) -> int:
                 "The database is not ready for this version. Start `headrace serve` on it first.",
                 FAILED,
             )
-    from celery.signals import worker_ready
+        require_right_key()
+    return _work(runtimes, arguments.threads or settings.HEADRACE_WORKER_THREADS, arguments.drain)
 
-    from runner.engine.tasks import app
-    from runner.environments import LOCAL
+
+def _work(runtimes: list[str], threads: int, drain_seconds: int) -> int:
+    from celery.signals import worker_ready, worker_shutting_down
+
+    from runner.engine.nudges import sent_through
+    from runner.engine.queues import queue_named
+    from runner.engine.tasks import app, broker_queue, send_to_broker, shift
     from runner.monitoring.threads import beside_workers
 
-    threads = arguments.threads or settings.HEADRACE_WORKER_THREADS
-    worker_ready.connect(lambda **signal: say(f"Worker ready, with {threads} threads."), weak=False)
+    def greet(**signal: object) -> None:
+        say(f"Worker ready, with {threads} threads, for: {', '.join(runtimes)}.")
+
+    def drain(sig: str, **signal: object) -> None:
+        # Ctrl-C, or a second signal, does not wait.
+        waits = sig == "SIGTERM" and not shift.draining.is_set()
+        shift.draining.set()
+        process.is_draining = True
+        timer = threading.Timer(drain_seconds if waits else 0, shift.leaving.set)
+        timer.daemon = True
+        timer.start()
+        if waits:
+            say(f"Draining: work in hand has {drain_seconds} seconds to finish.")
+
+    shift.queues = sorted(set(map(queue_named, runtimes)))
+    worker_ready.connect(greet, weak=False)
+    worker_shutting_down.connect(drain, weak=False)
     # Threads, because Windows cannot fork. The drivers and Arrow let go of Python's lock.
     worker = app.Worker(
         hostname=f"{os.getpid()}@{socket.gethostname()}",
+        queues=list(map(broker_queue, shift.queues)),
         pool="threads",
         concurrency=threads,
         quiet=True,
@@ -41,6 +69,11 @@ def main(arguments: Namespace) -> int:
         without_mingle=True,
         without_heartbeat=True,
     )
-    with beside_workers(LOCAL if settings.HEADRACE_LOCAL else None, threads):
+    environment = LOCAL if settings.HEADRACE_LOCAL else None
+    # The step that follows an activity is taken here, and so are its nudges sent.
+    with (
+        sent_through(send_to_broker),
+        beside_workers(environment, threads, shift.queues) as process,
+    ):
         worker.start()
     return FAILED if worker.exitcode else SUCCESS

@@ -16,6 +16,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     needs = {"operate": Role.OPERATOR, "author": Role.CONTRIBUTOR, "administer": Role.OWNER}
     return {
         "is_local": settings.HEADRACE_LOCAL,
+        "environment_name": settings.HEADRACE_ENV,
+        "oidc_label": settings.HEADRACE_OIDC and settings.HEADRACE_OIDC.label,
         "may": {
             **{ability: held >= role for ability, role in needs.items()},
             # It costs a query, so only a template that asks pays for it.

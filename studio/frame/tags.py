@@ -6,14 +6,18 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from factories.definitions.json_text import dump_document
 from factories.definitions.times import format_time
+from factories.environments.stored import current_environment
 from runner.copy.messages import plain_message
 from runner.history.causes import gist
+from runner.models import ActivityRun
+from runner.monitoring.health import workers_of
 from studio.monitoring.links import activity_url, in_place
 from studio.wording import counted, progress_of, rough_duration, spoken_duration
 
@@ -48,10 +52,23 @@ def kind_icon(kind: str) -> SafeString:
 
 
 @register.simple_tag
-def status(name: str) -> SafeString:
+def status(name: str, words: str = "") -> SafeString:
     look, symbol = _STATUS_LOOKS.get(name, ("idle", "circle-minus"))
-    words = _STATUS_WORDS.get(name, name)
+    words = words or _STATUS_WORDS.get(name, name)
     return format_html('<span class="status {}">{}{}</span>', look, icon(symbol), words)
+
+
+@register.simple_tag(takes_context=True)
+def awaited_worker(context: template.Context, attempt: ActivityRun) -> str:
+    whose = f" of the runtime {attempt.queue}" if attempt.queue else ""
+    if not settings.HEADRACE_BROKER_URL:
+        return "waiting for a worker"
+    # Asked once for the page, however many wait.
+    page: Any = context.render_context.dicts[0]
+    page["workers"] = workers = page.get("workers") or workers_of(current_environment())
+    return (
+        f"waiting for a worker{whose}{'' if workers.takes(attempt.queue) else ', and none is up'}"
+    )
 
 
 @register.simple_tag

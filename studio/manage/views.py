@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from factories.database import writing
-from factories.models import Factory
+from factories.models import CULTURE, Factory
 from runner.environments import current_environment
 from runner.monitoring.retention import retention_days
 from studio.access.audit import audit
@@ -16,7 +16,7 @@ from studio.access.audit import audit
 
 class SettingsForm(forms.Form):
     culture = forms.RegexField(
-        r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$",
+        CULTURE,
         max_length=32,
         required=False,
         help_text="How text such as 03/04/2024 or 1,234 is read where a mapping does not say, "

@@ -14,7 +14,7 @@ from runner.environments import current_environment
 from runner.monitoring.alerts import rules
 from runner.monitoring.alerts.history import UNDELIVERED, deliveries_of
 from runner.monitoring.alerts.wording import conditions_of, summary_of
-from runner.monitoring.health import health_of
+from runner.monitoring.health import workers_of
 from runner.monitoring.models import AlertRule
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url
@@ -39,7 +39,7 @@ def overview(request: HttpRequest, factory: Factory) -> HttpResponse:
         "rules": rows,
         "page": Paginator(deliveries, PAGE_SIZE).get_page(request.GET.get("page")),
         "lacks_mail": not settings.HEADRACE_MAIL and any(rule.recipients for rule, _, _ in rows),
-        "lacks_workers": bool(rows) and not health_of(environment).workers.alive,
+        "lacks_workers": bool(rows) and not workers_of(environment).takes(""),
     }
     return render(request, "monitoring/alerts.html", context)
 

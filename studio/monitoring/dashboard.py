@@ -49,6 +49,7 @@ def dashboard(request: HttpRequest, factory: Factory) -> HttpResponse:
         "has_pruned": days is not None and figures.start < cutoff_for(days),
         "health": health,
         "queue": health.queue_of(factory.pk),
+        "unstaffed": health.unstaffed(factory.pk) if health.workers.alive else {},
         "undelivered": undelivered_lately(factory, environment),
         "runs_chart": period_charts.of_runs(figures, links),
         "durations_chart": period_charts.of_durations(figures, links),

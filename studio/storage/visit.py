@@ -68,7 +68,9 @@ class Visit:
         return f"{page}?{urlencode({'path': path, **more})}"
 
     def audit(self, action: str, subject: str) -> None:
-        where = f"linked service '{self.service.name}'" + " (stand-in)" * bool(self.connector.local)
+        where = f"linked service '{self.service.name}'" + " (stand-in)" * bool(
+            self.connector.stand_ins_for(self.service.name)
+        )
         audit(self.request, self.factory, action, f"{subject} in {where}")
 
 

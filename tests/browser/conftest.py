@@ -55,7 +55,6 @@ class Studio:
 
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).first.click()
-        # A button that is pressed before the page's scripts have run does nothing.
         self.page.wait_for_load_state()
 
     def create_factory(self, name, adf_version):

@@ -16,10 +16,20 @@ class Visitor:
         self.address = urljoin(first_page, "/")
         self.get(first_page)
 
+    @property
+    def cookies(self):
+        """For a browser, which then carries on the visit."""
+        return [
+            {"name": c.name, "value": c.value, "url": self.address} for c in self._session.cookies
+        ]
+
     def get(self, path):
+        return self.download(path).decode()
+
+    def download(self, path):
         reply = self._session.get(urljoin(self.address, path), timeout=60)
         reply.raise_for_status()
-        return reply.text
+        return reply.content
 
     def post(self, path, **form):
         token = {"X-CSRFToken": self._session.cookies["headrace_csrf"]}

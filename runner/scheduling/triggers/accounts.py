@@ -48,7 +48,9 @@ def _open(account: str, connector: Connector) -> FileStore:
     faults = []
     for resource in services_that_may_reach(account, connector.definitions):
         try:
-            if _account_of(connector.with_secrets(resource)) == account:
+            # An environment may have moved the account that the definition names.
+            written = _account_of(LinkedService.of(resource))
+            if account == written or account == _account_of(connector.with_secrets(resource)):
                 return cast(FileStore, connector.open(resource))
         except (DefinitionError, Failure) as error:
             faults.append(str(error))

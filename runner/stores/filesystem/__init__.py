@@ -15,7 +15,7 @@ class FileSystemSettings(Settings):
     user_id = no_effect("userId", _OWN_ACCOUNT)
     password = no_effect("password", _OWN_ACCOUNT).secret()
     encrypted_credential = no_effect("encryptedCredential", _OWN_ACCOUNT)
-    gateway_name = no_effect("gatewayName", "The worker opens the files itself.")
+    gateway_name = no_effect("gatewayName", "In a cluster, the queue whose workers open the files.")
 
 
 def _connect(settings: FileSystemSettings, context: StoreContext) -> Store:

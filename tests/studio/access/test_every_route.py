@@ -19,7 +19,7 @@ ANYONE, SIGNED_IN = -1, 0
 LEAST_ROLE = {
     ANYONE: """
         GET,POST:sign-in GET,POST:sign-in-link POST:sign-out POST:token-v1 POST:token-v2
-        GET:health GET:health-of
+        GET:health GET:health-of GET:oidc GET:oidc-return
         GET:discovery POST:callback POST:events POST:topic-events
     """,
     SIGNED_IN: """
@@ -27,7 +27,8 @@ LEAST_ROLE = {
         GET,PUT,PATCH,POST,DELETE:api-unknown GET:metrics
     """,
     Role.READER: """
-        GET:transfer GET:export
+        GET:git POST:git-switch
+        GET:transfer GET:export GET:workers
         POST:search POST:where-used GET:unpublished GET:version
         GET:debug-pane GET:dashboard GET:alerts POST:apply-edit
         GET:home GET:author GET:edit GET:runs GET:run GET:slices GET:dataset-slices GET:slice
@@ -41,6 +42,7 @@ LEAST_ROLE = {
     """,
     Role.OPERATOR: """
         POST:test-alert-rule GET:download
+        GET:readiness
         GET,POST:run-now POST:pause POST:bulk-runs
         GET,POST:change-range POST:fire-trigger POST:switch-triggers POST:act-on-trigger-run
         POST:v2-switch POST:v2-trigger-run
@@ -48,7 +50,10 @@ LEAST_ROLE = {
         GET,POST:rerun POST:v1-pause PUT:v1-set-status POST:v2-create-run POST:v2-cancel
     """,
     Role.CONTRIBUTOR: """
-        POST:import
+        POST:git-create POST:git-remove POST:git-commit POST:git-revert POST:git-bring
+        POST:git-fetch POST:git-pull POST:git-push POST:git-update POST:git-deliver
+        POST:import PUT:deploy
+        POST:make-fixtures
         POST:validate-ahead POST:folders POST:move POST:clone GET,POST:restore
         GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
         GET,POST:copy-data GET:gallery GET,POST:use-template
@@ -63,7 +68,10 @@ LEAST_ROLE = {
         PUT,PATCH,DELETE:api-factory PUT,DELETE:v1-gateway PUT,DELETE:v1-resource
         PUT,DELETE:v2-resource POST:v1-period POST:v1-keys POST:v1-new-key
     """,
-    Role.OWNER: "GET,POST:access GET:audit GET,POST:retention",
+    Role.OWNER: """
+        GET,POST:access GET:audit GET,POST:retention GET,POST:environment
+        GET,POST:git-setup POST:git-disconnect
+    """,
 }
 EXPECTED = {
     (name, method): least

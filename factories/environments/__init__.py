@@ -1,0 +1,1 @@
+"""Where a factory runs: what `headrace.toml`, or Manage, says beside ADF's JSON."""
