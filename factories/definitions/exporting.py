@@ -91,18 +91,19 @@ def _filed(definitions: Definitions, source: Source) -> Iterator[tuple[str, Reso
         if resource.kind is Kind.GLOBAL_PARAMETERS:
             continue
         file = None if source.is_template else files.get(resource.key)
-        stem = _NOT_IN_A_FILE_NAME.sub("_", file.stem if file else resource.name)
-        stem = (
-            re.sub(r"[<>:*?\\\x00-\x1f]", "_", stem)
-            .encode()[:_LONGEST_STEM]
-            .decode(errors="ignore")
-        )
+        stem = portable_stem(file.stem if file else resource.name)
         path, count = f"{resource.kind}/{stem}.json", 1
         while path.casefold() in taken:
             count += 1
             path = f"{resource.kind}/{stem}_{count}.json"
         taken.add(path.casefold())
         yield path, resource
+
+
+def portable_stem(name: str) -> str:
+    """A file's name that Windows takes too."""
+    stem = re.sub(r"[<>:*?\\\x00-\x1f]", "_", _NOT_IN_A_FILE_NAME.sub("_", name))
+    return stem.encode()[:_LONGEST_STEM].decode(errors="ignore")
 
 
 def masked_side_file(path: str, document: JsonObject, catalog: Catalog) -> JsonObject:

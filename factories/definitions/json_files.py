@@ -101,11 +101,13 @@ def _cache_of(folder: Path) -> FileCache[JsonFile]:
 class HeldTree:
     """Files that never touch the disk. Their paths only name them."""
 
-    def __init__(self, contents: Mapping[Path, bytes]) -> None:
+    def __init__(self, contents: Mapping[Path, bytes | JsonFile]) -> None:
         self._files: dict[Path, list[JsonFile]] = defaultdict(list)
         self._folders: dict[Path, set[Path]] = defaultdict(set)
         for path in sorted(contents):
-            self._files[path.parent].append(JsonFile(path, contents[path]))
+            held = contents[path]
+            file = held if isinstance(held, JsonFile) else JsonFile(path, held)
+            self._files[path.parent].append(file)
             for folder in path.parents[:-1]:
                 self._folders[folder.parent].add(folder)
 

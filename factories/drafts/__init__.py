@@ -1,1 +1,1 @@
-"""Unpublished work: one person's changes, or the folder that is being served."""
+"""Unpublished work: one person's changes, or the folder being served. `factories.git` adds one."""

@@ -72,6 +72,9 @@ class Saved:
 
 
 class Draft(ABC):
+    called = "your draft"
+    is_shared = False
+
     def __init__(self, factory: Factory, catalog: Catalog, owner: str) -> None:
         self.factory = factory
         self.catalog = catalog
@@ -120,6 +123,10 @@ class Draft(ABC):
                 resource_key = old_key
             self._renames.filter(Q(old_key=resource_key) | Q(new_key=resource_key)).delete()
             self._discard(resource_key)
+
+    def obstacle(self) -> str:
+        """Why it cannot be published as things stand, whatever it holds."""
+        return ""
 
     def mark_published(self) -> None:
         """`to_publish` has just become the published version."""
@@ -180,7 +187,7 @@ class Draft(ABC):
         gone = {w.replacing.key for w in writes if w.replacing and not w.resource}
         step = {old: new for old, new in step.items() if old != new}
         if step or gone:
-            kept = {old: new for old, new in self.renames().items() if new not in gone}
+            kept = {old: new for old, new in self._renames_to_keep().items() if new not in gone}
             self._renames.all().delete()
             DraftRename.objects.bulk_create(
                 DraftRename(factory=self.factory, draft=self.owner, old_key=old, new_key=new)
@@ -240,7 +247,7 @@ class Draft(ABC):
 
     def renames(self) -> dict[str, str]:
         """Of published resources: new keys by old ones. One that git has undone is left out."""
-        recorded = dict(self._renames.values_list("old_key", "new_key"))
+        recorded = self._recorded_renames()
         if not recorded:
             return {}
         published, mine = published_definitions(self.factory), self.to_publish()
@@ -251,6 +258,13 @@ class Draft(ABC):
             and mine.get(new)
             and not is_same(published.get(old), mine.get(old))
         }
+
+    def _recorded_renames(self) -> dict[str, str]:
+        return dict(self._renames.values_list("old_key", "new_key"))
+
+    def _renames_to_keep(self) -> dict[str, str]:
+        """Those that the next rename is recorded on top of."""
+        return self.renames()
 
     def changes(self) -> list[Change]:
         return changes_between(

@@ -23,7 +23,7 @@ def change_files(texts: dict[Path, str | None]) -> None:
     for file, text in sorted(texts.items(), key=lambda each: each[1] is None):
         try:
             before = file.read_bytes() if file.exists() else None
-            _put(file, None if text is None else _encoded_like(before or b"{}", text))
+            _put(file, None if text is None else encoded_like(before or b"{}", text))
         except OSError as error:
             stuck = ", ".join(str(each) for each, data in done if not _put_back(each, data))
             raise DraftError(
@@ -33,7 +33,7 @@ def change_files(texts: dict[Path, str | None]) -> None:
         done.append((file, before))
 
 
-def _encoded_like(before: bytes, text: str) -> bytes:
+def encoded_like(before: bytes, text: str) -> bytes:
     encoding = json.detect_encoding(before)
     line_end = "\r\n" if "\r\n" in before.decode(encoding, "replace") else "\n"
     return (

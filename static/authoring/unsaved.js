@@ -30,6 +30,7 @@ async function save(path) {
   if (!isWhole && text.includes(MASK)) return "It has secrets, and was edited in another window. Open it, and save it there.";
   const selection = JSON.stringify(recall("renames", {})[path] ?? {});
   const body = new URLSearchParams({ kind, text, tag, selection, opened_as: name });
+  body.set("on_branch", document.getElementById("on-branch")?.value ?? "");
   const url = document.getElementById("open-tabs").dataset.save;
   const response = await fetch(url, { method: "POST", headers, body }).catch(() => null);
   if (response?.ok) {

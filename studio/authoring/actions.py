@@ -162,6 +162,8 @@ def review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpRes
 
 def _review(request: HttpRequest, draft: Draft, editor: Editor | None) -> HttpResponse:
     """Say what publishing would change and start, before it does."""
+    if obstacle := draft.obstacle():
+        return workspace(request, draft, editor, refusal=obstacle, needs_git=True)
     report = draft.validate()
     if report.errors:
         refusal = "Nothing can be published until the errors below are mended."

@@ -7,9 +7,10 @@ from django.http import HttpRequest
 
 from factories.drafts.base import Draft
 from factories.drafts.folder import FolderDraft
-from factories.drafts.personal import PersonalDraft
+from factories.git.personal import personal_draft
 from factories.models import Factory
 from runner.catalog import CATALOG
+from studio.git.drafts import branch_draft
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -19,4 +20,4 @@ def signed_in(request: HttpRequest) -> User:
 def draft_of(request: HttpRequest, factory: Factory) -> Draft:
     if factory.folder:
         return FolderDraft(factory, CATALOG)
-    return PersonalDraft(factory, CATALOG, f"user/{request.user.pk}")
+    return branch_draft(request, factory) or personal_draft(factory, signed_in(request).pk, CATALOG)

@@ -54,11 +54,12 @@ class Headrace:
         self._stack = stack
         self._started = 0
 
-    def __call__(self, *arguments, status=0):
+    def __call__(self, *arguments, status=0, typed=None):
         done = subprocess.run(
             [*self.program, *map(str, arguments)],
             cwd=self.folder,
             env=self.variables,
+            input=typed,
             capture_output=True,
             encoding="utf-8",
             timeout=120,

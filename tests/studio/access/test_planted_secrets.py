@@ -4,17 +4,22 @@ It reads the catalog, so a new type is covered without a change here.
 """
 
 import base64
+import io
 import json
 import re
+import zipfile
+from itertools import product
 
 import redis as redis_client
 import requests
 
+from factories.definitions.connection_strings import MASK
 from factories.definitions.resources import Kind
 from factories.definitions.views import Dataset, LinkedService
 from runner.catalog import CATALOG
 from tests.support import documents
 from tests.support.api import ALL_TIME, GROUP, token_form
+from tests.support.git import GitHost, Origin, hidden
 from tests.support.visitor import Visitor
 from tests.support.world import eventually
 
@@ -68,7 +73,7 @@ def planted_services(port):
                 yield declaration, plain | {field.name: {"type": "SecureString", "value": value}}
 
 
-def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_port):
+def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_port, web, tmp_path):
     state = postgres.new_database()
     broker = redis.removesuffix("/0") + "/3"
     headrace.variables |= {"HEADRACE_DATABASE_URL": state.url, "HEADRACE_BROKER_URL": broker}
@@ -138,6 +143,8 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
         seen.append(visitor.post(f"/factories/planted/manage/linked-services/{each['name']}/test/"))
     seen += [visitor.get(f"/factories/planted/{page}") for page in pages]
     seen.append(visitor.post("/factories/planted/author/validate/"))
+    seen += through_git(visitor, GitHost(web, Origin(tmp_path / "git"), f"{SECRET}3"))
+    seen += exports(visitor)
     for (name,) in state.run("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
         seen.append(repr(state.run(f"SELECT * FROM {name}")))
     seen += [server.log, worker.log]
@@ -145,6 +152,36 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
         assert [
             text[max(0, text.find(spelling) - 200) :][:400] for text in seen if spelling in text
         ] == []
+
+
+def through_git(visitor, host):
+    """Commit and push all that is published, and one more secret that is typed on the branch."""
+
+    def post(path, **form):
+        return visitor.post(f"/factories/planted/{path}/", **form)
+
+    typed = documents.service("Typed", "Sftp", host="h", password=f"{SECRET}4")
+    seen = [
+        post("manage/git", url=host.url, branch="main", credential=host.token),
+        post("author/save", kind=typed.kind, text=documents.text_of(typed)),
+        visitor.get("/factories/planted/git/"),
+    ]
+    seen += [post("git/commit", message="Add a service", mark=hidden(seen[-1], "mark"))]
+    seen += [post("git/push"), visitor.get("/factories/planted/manage/git/")]
+    assert len(host.origin.files()) > 20
+    assert MASK in host.origin.show("linkedService/Typed.json")
+    return [*seen, host.origin.everything()]
+
+
+def exports(visitor):
+    for layout, what in product(("git", "arm"), ("draft", "published")):
+        data = visitor.download(
+            f"/factories/planted/manage/transfer/export/?format={layout}&of={what}"
+        )
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            text = b"".join(map(archive.read, archive.namelist())).decode()
+        assert ("Typed" in text, "S1" in text) == (what == "draft", True)
+        yield text
 
 
 def ask_whether_it_exists(name, dataset):

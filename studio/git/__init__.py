@@ -1,0 +1,1 @@
+"""The pages for git, and the ways to reach a remote."""
