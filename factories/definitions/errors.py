@@ -7,7 +7,8 @@ from dataclasses import dataclass
 JsonPath = tuple[str | int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not `frozen`, which makes each one over twice as slow to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Place:
     resource: str
     """Such as `dataset/Orders`."""

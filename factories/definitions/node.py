@@ -22,7 +22,8 @@ _WHOLE_NUMBER = re.compile(r"\s*[-+]?\d{1,18}\s*")
 _NUMBER = re.compile(r"\s*[-+]?\d{1,18}(\.\d+)?\s*")
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not `frozen`, which makes each one over twice as slow to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Node:
     value: Json
     place: Place

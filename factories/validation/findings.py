@@ -15,6 +15,8 @@ class Finding:
     message: str
     unsupported: str = ""
     """The feature that Headrace lacks, if that is what was found."""
+    is_fatal: bool = False
+    """For a warning: ADF publishes this, but a run that reaches it fails."""
 
     @classmethod
     def of(cls, error: DefinitionError) -> "Finding":
@@ -26,6 +28,10 @@ class Finding:
     @classmethod
     def warning(cls, place: Place, message: str) -> "Finding":
         return cls("warning", place, message)
+
+    @classmethod
+    def fatal(cls, place: Place, message: str) -> "Finding":
+        return cls("warning", place, message, is_fatal=True)
 
 
 def collect(rule: Iterable[Finding]) -> list[Finding]:

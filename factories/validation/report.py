@@ -16,6 +16,9 @@ class Readiness:
     name: str
     runnable: bool
     unsupported: list[str]
+    has_errors: bool
+    linked_services: list[Resource]
+    """All that it reaches."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,13 @@ def validate(
     targets = {each.key: _targets(each, definitions) for each in definitions}
     pipelines = []
     for pipeline in definitions.of_kind(Kind.PIPELINE):
-        in_reach = _reach(pipeline, lambda resource: targets[resource.key])
+        in_reach = list(_reach(pipeline, lambda resource: targets[resource.key]))
         reached = [finding for each in in_reach for finding in by_resource[each.key]]
         unsupported = sorted({finding.unsupported for finding in reached} - {""})
-        runnable = not unsupported and all(finding.severity != "error" for finding in reached)
-        pipelines.append(Readiness(pipeline.name, runnable, unsupported))
+        has_errors = any(finding.severity == "error" for finding in reached)
+        runnable = not (unsupported or has_errors)
+        services = [each for each in in_reach if each.kind is Kind.LINKED_SERVICE]
+        pipelines.append(Readiness(pipeline.name, runnable, unsupported, has_errors, services))
     everything = [*map(Finding.of, unreadable), *(f for fs in by_resource.values() for f in fs)]
     findings = sorted(dict.fromkeys(everything), key=lambda finding: finding.severity)
     return Report(findings, pipelines)

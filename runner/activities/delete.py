@@ -173,7 +173,7 @@ class DeleteType(WorkerActivityType[DeleteSettings]):
             settings.files_of(data)
         if settings.is_logged and settings.log.service is None:
             place = settings.node.get("enableLogging").place
-            yield Finding.warning(place, f"This will fail: {_NO_LOG_STORE}")
+            yield Finding.fatal(place, f"This will fail: {_NO_LOG_STORE}")
 
 
 DELETE = DeleteType(

@@ -16,7 +16,7 @@ def check_database(activity: Activity) -> Iterator[Finding]:
     """Only a warning, because factories that were converted from version 1 can lack it."""
     node = activity.node.get("linkedServiceName")
     if not node.present:
-        yield Finding.warning(node.place, f"This will fail: {_NO_DATABASE}")
+        yield Finding.fatal(node.place, f"This will fail: {_NO_DATABASE}")
 
 
 def database_of(activity: Activity) -> Reference:

@@ -125,7 +125,7 @@ def _unusable_sink(plan: Plan, reference: Node) -> Iterator[Finding]:
         problem = "has a wildcard in its path"
     if problem:
         message = f"The dataset '{sink.dataset.name}' {problem}, so a copy cannot write to it."
-        yield Finding.warning(reference.place, message)
+        yield Finding.fatal(reference.place, message)
 
 
 def _mapping_faults(plan: Plan) -> Iterator[Finding]:
@@ -168,11 +168,11 @@ def _mapping_faults(plan: Plan) -> Iterator[Finding]:
         pairs = pair_columns(names, sink_names, mappings, positions=[sink_names or []])
     except MappingFault as fault:
         at = fault.mapping.node.place if fault.mapping else place
-        yield Finding.warning(at, f"This copy will fail: {fault.message}")
+        yield Finding.fatal(at, f"This copy will fail: {fault.message}")
         return
     unfilled = [name for name in sink_names or () if name not in {pair.sink for pair in pairs}]
     if unfilled and isinstance(plan.sink, Files):
-        yield Finding.warning(
+        yield Finding.fatal(
             place, f"This copy will fail: nothing fills the sink's {listing(unfilled)}."
         )
     elif unfilled and plan.version == 1:

@@ -10,6 +10,10 @@ from studio.cli.output import FAILED, SUCCESS, CommandError, say
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.action == "init":
+        from studio.cli import local_init
+
+        return local_init.main(arguments)
     local = LocalFolders.under(open_factory(arguments.factory).path)
     try:
         reset(local)

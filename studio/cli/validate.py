@@ -2,7 +2,6 @@
 
 import gc
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 from factories.definitions.folder import FactoryFolder
@@ -11,8 +10,9 @@ from factories.definitions.resources import Kind, resource_key
 from factories.validation.findings import Finding
 from factories.validation.report import validate
 from runner.catalog import CATALOG
-from studio.cli.folders import open_factory
+from studio.cli.folders import find_resource, open_factory
 from studio.cli.output import FAILED, SUCCESS, print_json, say
+from studio.cli.readiness import as_json, as_lines, readiness_of
 from studio.wording import counted
 
 
@@ -21,26 +21,34 @@ def main(arguments: Namespace) -> int:
     gc.set_threshold(500_000)
     folder = open_factory(arguments.factory)
     report = validate(folder.definitions, CATALOG, (file.error for file in folder.broken))
+    only = arguments.needs and find_resource(folder, Kind.PIPELINE, arguments.needs).name
+    readiness = readiness_of(folder, report)
+    chosen = [each for each in readiness.pipelines if not only or each.name == only]
+    findings = [*readiness.findings, *report.findings]
+    errors = sum(each.severity == "error" for each in findings)
     if arguments.json:
-        findings = [_as_json(finding, folder) for finding in report.findings]
-        print_json({"findings": findings, "pipelines": [asdict(p) for p in report.pipelines]})
-    else:
-        for finding in report.findings:
-            say(describe(finding, folder))
-        errors = len(report.errors)
-        runnable = sum(pipeline.runnable for pipeline in report.pipelines)
-        say(
-            f"{counted(errors, 'error')}, {counted(len(report.findings) - errors, 'warning')}. "
-            f"{runnable} of {counted(len(report.pipelines), 'pipeline')} can run."
-        )
-    return FAILED if report.errors else SUCCESS
+        listed = [_as_json(finding, folder) for finding in findings]
+        print_json({"findings": listed, "pipelines": list(map(as_json, chosen))})
+        return FAILED if errors else SUCCESS
+    for finding in findings:
+        say(describe(finding, folder))
+    if lines := list(as_lines(chosen, in_full=arguments.needs is not None)):
+        say("\n" * bool(findings) + "\n".join(lines) + "\n")
+    if any(item.state == "missing" for each in chosen for item in each.lacking):
+        say("`headrace local init` scaffolds what local mode lacks.")
+    runnable = sum(pipeline.runnable for pipeline in readiness.pipelines)
+    say(
+        f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}. "
+        f"{runnable} of {counted(len(readiness.pipelines), 'pipeline')} can run."
+    )
+    return FAILED if errors else SUCCESS
 
 
 def describe(finding: Finding, folder: FactoryFolder) -> str:
     """It starts with `file:line:`, which editors and CI logs turn into a link."""
     file = _file_of(finding, folder)
     where = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
-    if folder.packed:
+    if folder.packed and not _is_on_a_fixture(finding):
         where += f": {finding.place.resource}"
     elif file in folder.files.values():
         text = decode(file.read_bytes())
@@ -60,7 +68,13 @@ def _as_json(finding: Finding, folder: FactoryFolder) -> dict[str, str]:
     }
 
 
+def _is_on_a_fixture(finding: Finding) -> bool:
+    return finding.place.resource.startswith("local/")
+
+
 def _file_of(finding: Finding, folder: FactoryFolder) -> Path:
+    if _is_on_a_fixture(finding):
+        return folder.path / finding.place.resource
     for broken in folder.broken:
         if Finding.of(broken.error) == finding:
             return broken.path
