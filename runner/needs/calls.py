@@ -12,6 +12,7 @@ from runner.activities.azure_function import function_url
 from runner.needs.need import Need
 from runner.needs.places import Places
 from runner.outbound.guard import loopback_addresses
+from runner.outbound.management import factory_path
 from runner.outbound.urls import Url
 from runner.stores.key_vault.references import SecretReference
 from runner.stores.key_vault.service import is_vault, local_names, vault_name
@@ -31,7 +32,7 @@ def url_of(activity: Activity, places: Places, context: Context) -> str | None:
     return None
 
 
-def why_mocked(activity: Activity, url: str | None) -> str:
+def why_mocked(activity: Activity, url: str | None, places: Places) -> str:
     """Nothing if local mode can make the call. Only the host is named: a URL may be a secret."""
     if activity.node.is_a("Custom"):
         return "It runs a program."
@@ -39,6 +40,10 @@ def why_mocked(activity: Activity, url: str | None) -> str:
         return "It calls an outside service."
     if loopback_addresses(parsed.host) or _vault_read(activity, parsed):
         return ""
+    if (asked := factory_path(parsed)) and activity.node.is_a("WebActivity"):
+        name = places.unknowns.shown(asked["name"])
+        is_own = name.casefold() == "<pipeline().datafactory>"
+        return "" if is_own else f"It calls the factory {name}, which needs one unless it is this."
     return f"It calls {parsed.host}."
 
 

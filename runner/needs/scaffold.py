@@ -43,7 +43,7 @@ def scaffold(
     catalog: Catalog,
     local: LocalFolders,
 ) -> Scaffolded:
-    builder = _Builder(catalog, local)
+    builder = Builder(catalog, local)
     items = {item.need.key: item for pipeline in pipelines for item in pipeline.lacking}
     # Files come before folders, which need no sample once they hold one.
     for item in sorted(items.values(), key=lambda each: each.kind == "folder"):
@@ -58,7 +58,7 @@ def scaffold(
     return builder.result
 
 
-class _Builder:
+class Builder:
     """Each method returns what is left for a person to do."""
 
     def __init__(self, catalog: Catalog, local: LocalFolders) -> None:
@@ -76,6 +76,20 @@ class _Builder:
         if item.state == "unknown":
             return f"Add the {item.kind} {item.name}, whose name or place only a run can tell."
         return self._secret(item) if item.kind == "secret" else self._sql(item)
+
+    def add_script(self, need: Need, text: str) -> None:
+        """After one for its schema, if no script makes that yet."""
+        root, database = self._root(need.stand_in), self._before.database(need.stand_in)
+        if any(each.suffix.lower() == ".sqlproj" for each in database.paths):
+            advice = f"Add the {need.kind} {need.name} to the database project."
+            raise Failure(workspace.FAULT, advice)
+        schema = (need.table and need.table.schema) or ""
+        is_there = any(database.find("schema", TableName(None, schema)))
+        is_made = (root, schema.casefold()) in self._schemas
+        if not (is_there or is_made or schema.casefold() in _BUILT_IN_SCHEMAS):
+            self._schemas.add((root, schema.casefold()))
+            self._script(root, f"0_{schema}.sql", stubs.schema_script(schema, need.dialect), need)
+        self._script(root, f"{need.name}.sql", text, need)
 
     def _root(self, stand_in: str) -> Path:
         """Two spellings of a new stand-in must make one folder."""
@@ -110,19 +124,7 @@ class _Builder:
     def _sql(self, item: Item) -> str:
         need = item.need
         if item.state != "stub" and need.table:
-            root = self._root(need.stand_in)
-            database = self._before.database(need.stand_in)
-            if any(each.suffix.lower() == ".sqlproj" for each in database.paths):
-                return f"Add the {item.kind} {item.name} to the database project."
-            schema = need.table.schema or ""
-            is_there = any(database.find("schema", TableName(None, schema)))
-            is_made = (root, schema.casefold()) in self._schemas
-            if not (is_there or is_made or schema.casefold() in _BUILT_IN_SCHEMAS):
-                self._schemas.add((root, schema.casefold()))
-                script = stubs.schema_script(schema, need.dialect)
-                self._script(root, f"0_{schema}.sql", script, need)
-            script = stubs.script_of(need, need.table, need.columns)
-            self._script(root, f"{need.name}.sql", script, need)
+            self.add_script(need, stubs.script_of(need, need.table, need.columns))
         if item.kind == "procedure":
             return f"Write the body of {item.name}."
         if need.columns and item.state != "stub":

@@ -44,13 +44,13 @@ def heading(need: Need) -> str:
 
 def schema_script(schema: str, dialect: str) -> str:
     if dialect == "tsql":
-        return f"CREATE SCHEMA {_quoted(schema, dialect)};\n"
-    return f"CREATE SCHEMA IF NOT EXISTS {_quoted(schema, dialect)};\n"
+        return f"CREATE SCHEMA {quoted(schema, dialect)};\n"
+    return f"CREATE SCHEMA IF NOT EXISTS {quoted(schema, dialect)};\n"
 
 
 def script_of(need: Need, table: TableName, columns: Sequence[Column]) -> str:
     """With no columns to go by it is a comment, so that a run fails, and names the table."""
-    name = ".".join(_quoted(part, need.dialect) for part in (table.schema, table.table) if part)
+    name = ".".join(quoted(part, need.dialect) for part in (table.schema, table.table) if part)
     used = f"-- {_one_line(need.used_by)} uses it."
     if need.kind == "procedure":
         return f"{heading(need)}\n{used}\n{_procedure(need, name, columns)}"
@@ -63,7 +63,7 @@ def script_of(need: Need, table: TableName, columns: Sequence[Column]) -> str:
         )
         return "\n".join(lines) + "\n"
     listed = ",\n".join(
-        f"    {_quoted(each.name, need.dialect)} {_type(each, need.dialect)}" for each in columns
+        f"    {quoted(each.name, need.dialect)} {type_of(each, need.dialect)}" for each in columns
     )
     return f"{used} Add its keys, defaults and rows.\n{start} (\n{listed}\n);\n"
 
@@ -92,7 +92,7 @@ def _procedure(need: Need, name: str, parameters: Sequence[Column]) -> str:
     return f"CREATE PROCEDURE {name}{listed}\nAS\n    {body}\n"
 
 
-def _quoted(name: str, dialect: str) -> str:
+def quoted(name: str, dialect: str) -> str:
     if not _is_translated(dialect):
         return quoted_name(TableName(None, name), dialect)
     from sqlglot import exp
@@ -100,7 +100,7 @@ def _quoted(name: str, dialect: str) -> str:
     return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
-def _type(column: Column, dialect: str) -> str:
+def type_of(column: Column, dialect: str) -> str:
     if dialect == "tsql":
         return tsql_type(column)
     plain = postgres_type(Column(column.name, column.type, "", column.precision, column.scale))

@@ -110,7 +110,7 @@ class Walk:
             reason = f"Headrace lacks {' and '.join(lacks)}."
         if kind in calls.CALLERS:
             url = calls.url_of(bound, self._places, scope.context)
-            reason = reason or calls.why_mocked(bound, url)
+            reason = reason or calls.why_mocked(bound, url, self._places)
         call = Call(scope.pipeline, bound, lambda: url, list)
         mock = next((each for each in self._mocks if _answers(each, call)), None)
         for message in () if mock or reason else self._lacking.why_it_fails(activity):

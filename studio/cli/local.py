@@ -1,6 +1,7 @@
 """`headrace local`."""
 
 from argparse import Namespace
+from importlib import import_module
 
 from runner.errors import Failure
 from runner.stores.base import LocalFolders
@@ -10,10 +11,9 @@ from studio.cli.output import FAILED, SUCCESS, CommandError, say
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.action == "init":
-        from studio.cli import local_init
-
-        return local_init.main(arguments)
+    if arguments.action != "reset":
+        status: int = import_module(f"studio.cli.local_{arguments.action}").main(arguments)
+        return status
     local = LocalFolders.under(open_factory(arguments.factory).path)
     try:
         reset(local)

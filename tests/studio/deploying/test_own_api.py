@@ -86,3 +86,8 @@ def test_run_answers_it_too_under_the_name_of_the_factory_file(headrace):
     (folder / "factory/adf-dev.json").write_text('{"name": "adf-dev"}')
     run = headrace.json("run", folder, "P", "--local")
     assert run["activityRuns"][1]["output"]["pipelineName"] == "Child"
+
+
+def test_the_readiness_report_asks_for_no_mock_of_it(headrace):
+    folder = write_factory(headrace.folder / "repo", CHILD, starting())
+    assert [each["needs"] for each in headrace.json("validate", folder)["pipelines"]] == [[], []]

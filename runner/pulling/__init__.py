@@ -1,0 +1,1 @@
+"""`local pull`: samples of real stores, for their stand-ins."""
