@@ -10,7 +10,7 @@ from factories.calendars.windows import Window
 from factories.catalog import Catalog, Declaration
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings
-from factories.definitions.node import Json, JsonObject
+from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import AdfVersion, Reference
 from factories.definitions.views import Activity, Dataset
 from runner.cancel import CancelToken
@@ -44,6 +44,8 @@ class Pause:
     """It is run again after this long or, if it gave out a callback URL, when that is called."""
     state: JsonObject = field(default_factory=dict)
     """Comes back as `WorkContext.state`. It is stored encrypted."""
+    progress: JsonObject | None = None
+    """The output so far, to show meanwhile."""
 
 
 def adf_error(code: str, message: str, target: str, failure_type: str = "UserError") -> JsonObject:
@@ -114,6 +116,10 @@ class WorkContext(ABC):
         """The same for many files. The engine records them in one transaction."""
         return [self.about_to_stage(linked_service, path) for path in paths]
 
+    def note_job(self, job: JsonObject | None) -> None:
+        """What the type's `abandon` is given if the attempt ends first. None once the job has."""
+        raise NotImplementedError
+
     @abstractmethod
     def about_to_commit(self, intent: JsonObject) -> None:
         """Record that a change follows. Raises Cancelled if it must not be made.
@@ -135,6 +141,9 @@ class WorkerActivityType(Declaration[S]):
     """If so, the policy's timeout applies only where the definition states one."""
     settles_commits: bool = False
     """Whether `run` deals with `WorkContext.unsettled_commit`."""
+
+    def abandon(self, job: Node, connector: Connector) -> None:
+        """Stop a job that nothing waits for any longer. It may be asked more than once."""
 
 
 def definition_outcome(error: DefinitionError, target: str) -> Outcome:

@@ -5,6 +5,11 @@ from typing import Any
 from factories.catalog import Declaration
 from runner.activities.azure_function import AZURE_FUNCTION, FUNCTION_APP
 from runner.activities.check_slice import CHECK_SLICE
+from runner.activities.compute.databricks import DATABRICKS_TYPES
+from runner.activities.compute.databricks_workspace import DATABRICKS_WORKSPACE
+from runner.activities.compute.hdinsight_cluster import HDINSIGHT
+from runner.activities.compute.hive import HIVE
+from runner.activities.compute.spark import SPARK
 from runner.activities.copy import COPY
 from runner.activities.custom import AZURE_BATCH, CUSTOM
 from runner.activities.delete import DELETE
@@ -48,7 +53,16 @@ ACTIVITY_TYPES: list[Declaration[Any]] = [
     WEBHOOK,
     AZURE_FUNCTION,
     CUSTOM,
+    *DATABRICKS_TYPES,
+    HIVE,
+    SPARK,
     CHECK_SLICE,
 ]
-SERVICE_TYPES: list[Declaration[Any]] = [KEY_VAULT, FUNCTION_APP, AZURE_BATCH]
+SERVICE_TYPES: list[Declaration[Any]] = [
+    KEY_VAULT,
+    FUNCTION_APP,
+    AZURE_BATCH,
+    DATABRICKS_WORKSPACE,
+    HDINSIGHT,
+]
 """The linked services that activities use, and that hold no data."""

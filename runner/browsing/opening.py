@@ -75,6 +75,14 @@ def store_type_of(service: Resource) -> StoreType[Any] | None:
     return None
 
 
+def caveat_of(service: Resource) -> str:
+    """What a person should know before relying on its type."""
+    with suppress(DefinitionError):
+        if other := service_type_of(service):
+            return other.caveat
+    return store.evidence.caveat if (store := store_type_of(service)) else ""
+
+
 def stores_in(definitions: Definitions) -> list[Resource]:
     return [each for each in definitions.of_kind(Kind.LINKED_SERVICE) if not service_type_of(each)]
 

@@ -16,7 +16,7 @@ from runner.engine.nudges import Job, nudge, wake_scheduler
 from runner.engine.plan import Plan, plan_of
 from runner.engine.queues import queue_of
 from runner.engine.recording import policy_in
-from runner.models import ActivityRun, Phase
+from runner.models import ActivityRun, Phase, StagedPath
 
 FIRST_REMINDER = timedelta(seconds=10)
 LAST_REMINDER = timedelta(minutes=5)
@@ -61,3 +61,9 @@ def close(attempt: ActivityRun, status: str) -> None:
     attempt.started_at = min(attempt.started_at, attempt.ended_at)
     attempt.due_at = attempt.lease = None
     attempt.callback_digest = ""
+
+
+def abandon_job(attempt: ActivityRun) -> None:
+    """If it has one on a cluster, a worker stops that. The timers remind of it until one has."""
+    if attempt.staged.filter(path=StagedPath.JOB).update(sweep_at=clock.now() + FIRST_REMINDER):
+        nudge(Job.SWEEP, attempt.pk)

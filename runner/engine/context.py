@@ -112,6 +112,9 @@ class LeasedContext(WorkContext):
         self._lease.record_staging(seal(linked_service.node.value), *paths)
         return [self._lease.token.hex] * len(paths)
 
+    def note_job(self, job: JsonObject | None) -> None:
+        self._lease.record_job(seal(job) if job else None)
+
     def about_to_commit(self, intent: JsonObject) -> None:
         self.cancel.check()
         self._lease.record(commit_intent=intent)

@@ -26,7 +26,7 @@ from runner.engine.attempts import attempts_allowed, enqueue, set_timer
 from runner.engine.decide import Status
 from runner.engine.nudges import Job, nudge
 from runner.engine.plan import plan_of
-from runner.engine.recording import summary_of
+from runner.engine.recording import is_secure, summary_of
 from runner.engine.steps import Step, lock_run
 from runner.engine.stopping import end_stopped, unknown_outcome
 from runner.errors import Cancelled
@@ -91,6 +91,13 @@ class Lease:
                 for path in paths
             )
 
+    def record_job(self, sealed_job: str | None) -> None:
+        with writing():
+            self.record()
+            self.attempt.staged.filter(path=StagedPath.JOB).delete()
+            if sealed_job:
+                self.record_staging(sealed_job, StagedPath.JOB)
+
     def record(self, **columns: object) -> None:
         """Raises Cancelled if the worker must not go on."""
         if not self._write(**columns):
@@ -110,7 +117,7 @@ class Lease:
                 _sweep_soon(attempt)
                 end_stopped(step, attempt, unsettled=self.attempt.commit_intent is not None)
             elif result:
-                self._pause(attempt, result)
+                self._pause(step, attempt, result)
             else:
                 # Its worker is shutting down, which is not the attempt's fault.
                 _start_again(step, attempt)
@@ -127,9 +134,12 @@ class Lease:
             attempt.staged.filter(lease=self.token).delete()
             step.end_attempt(attempt, Status.SUCCEEDED, outcome)
 
-    def _pause(self, attempt: ActivityRun, pause: Pause) -> None:
+    def _pause(self, step: Step, attempt: ActivityRun, pause: Pause) -> None:
+        declared = step.state.plan.activities[attempt.name]
         attempt.packed_state = pack(pause.state, is_secret=True)
         attempt.commit_intent, attempt.times_lost = None, 0
+        if pause.progress and not is_secure(attempt.evaluated, declared, "output"):
+            attempt.output = step.state.secrets.struck(pause.progress)
         if attempt.sealed_callback and not self.attempt.sealed_callback:
             enqueue(attempt)
         else:
@@ -189,5 +199,6 @@ def _start_again(step: Step, attempt: ActivityRun) -> None:
 
 
 def _sweep_soon(attempt: ActivityRun) -> None:
-    if attempt.staged.filter(sweep_at=None).update(sweep_at=clock.now() + LEASE_LENGTH):
+    files = attempt.staged.exclude(path=StagedPath.JOB)
+    if files.filter(sweep_at=None).update(sweep_at=clock.now() + LEASE_LENGTH):
         nudge(Job.SWEEP, attempt.pk)

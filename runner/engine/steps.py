@@ -14,7 +14,7 @@ from factories.calendars.grid import shifted
 from factories.database import locked
 from runner.activities.base import Outcome
 from runner.engine import containers
-from runner.engine.attempts import attempts_allowed, close, enqueue, set_timer
+from runner.engine.attempts import abandon_job, attempts_allowed, close, enqueue, set_timer
 from runner.engine.beginning import begin
 from runner.engine.decide import UNFINISHED, Decision, Status
 from runner.engine.nudges import wake_scheduler
@@ -74,6 +74,8 @@ class Step:
         )
         if status == Status.SUCCEEDED and attempt.type_name.casefold() == "copy":
             self._count_rows(attempt.summary.get("rowsCopied"))
+        if status != Status.SUCCEEDED and (went_to_a_worker or attempt.commit_intent):
+            abandon_job(attempt)
         failed = status in (Status.FAILED, Status.TIMED_OUT)
         if (
             failed

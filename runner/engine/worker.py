@@ -28,6 +28,7 @@ from runner.engine.heartbeat import heartbeat
 from runner.engine.leases import Lease
 from runner.engine.mocking import mocked_outcome
 from runner.engine.nudges import Job
+from runner.engine.plan import plan_of
 from runner.engine.reading import PipelineContext
 from runner.engine.secrecy import struck_from
 from runner.engine.state import RunState
@@ -128,20 +129,29 @@ def _run_activity(context: LeasedContext) -> Outcome | Pause:
 
 
 def sweep(attempt_id: UUID) -> None:
-    """Remove what a lost or failed attempt staged. Doing it twice is harmless."""
+    """Remove what a lost or failed attempt staged, and stop its job. Doing it twice is harmless."""
     left = StagedPath.objects.filter(attempt_id=attempt_id, sweep_at__isnull=False)
     for staged in left.select_related("attempt__run__factory"):
         run = staged.attempt.run
         connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
         connector.expressions = PipelineContext(RunState(run))
-        service = Reference(Kind.LINKED_SERVICE, Node(unseal(staged.sealed_reference), Place("")))
+        noted = Node(unseal(staged.sealed_reference), Place(""))
         try:
-            with connector.open(service) as store:
-                if isinstance(store, FileStore):
-                    store.discard_staged(staged.path, staged.lease.hex)
-        except Failure as failure:
-            reason = connector.without_secrets(failure.message)
-            logger.info("%s is not swept yet: %s", staged.path, reason)
+            if staged.path == StagedPath.JOB:
+                activity = plan_of(run).activities[staged.attempt.name]
+                CATALOG.require(activity, WorkerActivityType).abandon(noted, connector)
+            else:
+                with connector.open(Reference(Kind.LINKED_SERVICE, noted)) as store:
+                    if isinstance(store, FileStore):
+                        store.discard_staged(staged.path, staged.lease.hex)
+        except (Failure, DefinitionError) as error:
+            reason = connector.without_secrets(str(error))
+            if staged.path == StagedPath.JOB:
+                logger.warning(
+                    "The job of '%s' is not stopped yet: %s", staged.attempt.name, reason
+                )
+            else:
+                logger.info("%s is not swept yet: %s", staged.path, reason)
             return
         with writing():
             left.filter(pk=staged.pk).delete()

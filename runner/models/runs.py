@@ -230,6 +230,9 @@ class RunVariable(models.Model):
 class StagedPath(models.Model):
     """A file that an attempt may have begun. It is swept if the attempt's worker is lost."""
 
+    JOB = "//job"
+    """In place of a path: a job on a cluster, which is stopped only if the attempt ends first."""
+
     attempt = models.ForeignKey(ActivityRun, models.CASCADE, related_name="staged")
     lease = models.UUIDField()
     sealed_reference = models.TextField()

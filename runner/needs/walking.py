@@ -14,6 +14,7 @@ from factories.definitions.parameters import initial_variables
 from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.views import Activity, Pipeline
 from factories.expressions.context import Context, StaticContext
+from runner.activities.compute.jobs import JobType
 from runner.copy.datasets.base import join_path
 from runner.errors import Failure
 from runner.mocks.mock import Call, Mock
@@ -111,6 +112,8 @@ class Walk:
         if kind in calls.CALLERS:
             url = calls.url_of(bound, self._places, scope.context)
             reason = reason or calls.why_mocked(bound, url, self._places)
+        elif isinstance(self._places.catalog.find(activity), JobType):
+            reason = reason or "It runs a job on a cluster."
         call = Call(scope.pipeline, bound, lambda: url, list)
         mock = next((each for each in self._mocks if _answers(each, call)), None)
         for message in () if mock or reason else self._lacking.why_it_fails(activity):

@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 _FAULT = "SignInFailed"
 _SPARE_SECONDS = 300
+DATABRICKS = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d"
+"""Its resource is this id, in every tenant."""
 _STORAGE = ("blob", "dfs", "file", "queue", "table")
 # Azure's services whose resource is not named after their hosts.
 _HOSTS_OF_RESOURCE = {
     "management.core.windows.net": ("management.azure.com",),
     "storage.azure.com": tuple(f"*.{service}.core.windows.net" for service in _STORAGE),
+    "database.windows.net": ("*.sql.azuresynapse.net",),
     "batch.core.windows.net": ("*.batch.azure.com",),
     "analysis.windows.net": ("api.powerbi.com",),
 }
@@ -47,7 +50,7 @@ def check_recipient(permissions: Permissions, resource: str, url: Url) -> None:
     """An author picks both the resource and the URL, and must not get the token that way."""
     if url.scheme != "https" and not loopback_addresses(url.host):
         raise Failure("TokenRefused", f"The factory's token is not sent to {url.origin} in clear.")
-    hosts = list(permissions.token_hosts)
+    hosts = [*permissions.token_hosts, *["*.azuredatabricks.net"] * (resource == DATABRICKS)]
     if named := re.fullmatch(
         r"https://([a-z0-9-]+(?:\.[a-z0-9-]+)+)(/[\w./-]*)?", resource.lower()
     ):

@@ -24,6 +24,8 @@ class ServiceType(Declaration[S]):
 
     test: Callable[[LinkedService, "Connector"], str]
     """Test connection. It says what it found, or raises Failure or DefinitionError."""
+    caveat: str = ""
+    """As a store's evidence has."""
 
     def named_by(self, activity: Activity, definitions: Definitions) -> Reference:
         """The activity's linked service, which must have this type."""

@@ -22,8 +22,9 @@ from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
 from runner.engine.recording import BULKY
+from runner.engine.worker import sweep
 from runner.environments import current_environment
-from runner.models import ActivityRun, Phase, Purpose
+from runner.models import ActivityRun, Phase, Purpose, StagedPath
 from runner.scheduling.foreground import cancel_everything, until_settled
 from runner.scheduling.schedule import Schedule
 from studio import config
@@ -48,6 +49,10 @@ def load_version(folder: FactoryFolder) -> Version:
 def engine() -> Iterator[None]:
     with embedded_workers(config.worker_threads()):
         yield
+    # There is no later turn for stopping the job of an activity that was cancelled or timed out.
+    jobs = StagedPath.objects.filter(path=StagedPath.JOB, sweep_at__isnull=False)
+    for attempt_id in jobs.values_list("attempt", flat=True):
+        sweep(attempt_id)
 
 
 def watch(schedule: Schedule | None = None) -> bool:

@@ -11,7 +11,7 @@ from factories.drafts.base import Draft
 from factories.models import Factory
 from factories.starters import starters
 from runner.browsing import opened, try_service
-from runner.browsing.opening import store_type_of
+from runner.browsing.opening import caveat_of
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
 from studio.frame.requests import draft_of
@@ -44,7 +44,7 @@ def linked_services(request: HttpRequest, factory: Factory) -> HttpResponse:
             "name": each.name,
             "type": each.type_name,
             "users": users_of(each, definitions),
-            "caveat": store.evidence.caveat if (store := store_type_of(each)) else "",
+            "caveat": caveat_of(each),
         }
         for each in definitions.of_kind(Kind.LINKED_SERVICE)
     ]

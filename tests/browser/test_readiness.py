@@ -13,7 +13,7 @@ def test_a_newcomer_is_led_to_what_is_missing_and_scaffolds_it(headrace, page, s
         service(
             "Sql", "AzureSqlDatabase", connectionString="Database=Shop", encryptedCredential="x"
         ),
-        pipeline("Nightly", load, daily, activity("Clean", "DatabricksNotebook")),
+        pipeline("Nightly", load, daily, activity("Clean", "SynapseNotebook")),
         pipeline("Pause", wait("Wait")),
     )
     page.goto(headrace.serve(folder, "--local")[1])

@@ -11,6 +11,7 @@ from factories.definitions.views import Activity
 from studio.authoring.forms.parts import op
 
 _MOVE, _GENERAL, _CONTROL = "Move and transform", "General", "Iteration and conditionals"
+_COMPUTE = "Databricks and HDInsight"
 _LOOKS = {
     "Copy": (_MOVE, "copy"),
     "Lookup": (_GENERAL, "search"),
@@ -28,6 +29,11 @@ _LOOKS = {
     "WebHook": (_GENERAL, "webhook"),
     "AzureFunctionActivity": (_GENERAL, "math-function"),
     "Custom": (_GENERAL, "terminal-2"),
+    "DatabricksNotebook": (_COMPUTE, "file-code"),
+    "DatabricksSparkPython": (_COMPUTE, "terminal-2"),
+    "DatabricksSparkJar": (_COMPUTE, "puzzle"),
+    "HDInsightHive": (_COMPUTE, "database"),
+    "HDInsightSpark": (_COMPUTE, "terminal-2"),
     "ForEach": (_CONTROL, "repeat"),
     "IfCondition": (_CONTROL, "git-branch"),
     "Switch": (_CONTROL, "arrows-split"),
@@ -40,6 +46,7 @@ _OTHER = (_GENERAL, "puzzle")
 _EXAMPLES = (
     *("dataset", "pipeline", "variableName", "url", "functionName", "command"),
     *("storedProcedureName", "storedProcedureParameters"),
+    *("notebookPath", "pythonFile", "mainClassName", "scriptPath", "rootPath", "entryFilePath"),
 )
 
 
@@ -63,7 +70,7 @@ def addable(catalog: Catalog, adf_version: AdfVersion) -> dict[str, Declaration[
 
 
 def palette(catalog: Catalog, adf_version: AdfVersion) -> list[tuple[str, list[Entry]]]:
-    groups: dict[str, list[Entry]] = {_MOVE: [], _CONTROL: [], _GENERAL: []}
+    groups: dict[str, list[Entry]] = {_MOVE: [], _CONTROL: [], _GENERAL: [], _COMPUTE: []}
     for name, declaration in addable(catalog, adf_version).items():
         group, icon = _LOOKS.get(name, _OTHER)
         groups[group].append(Entry(declaration, icon))

@@ -8,7 +8,7 @@ from factories.definitions.errors import DefinitionError, JsonPath
 from factories.definitions.resources import Kind
 from factories.definitions.views import Dataset, LinkedService, Trigger, Typed
 from factories.validation.findings import Finding
-from runner.browsing.opening import store_type_of
+from runner.browsing.opening import caveat_of
 from studio.authoring.document import OpenDocument, is_within
 from studio.authoring.forms.activities import activity_tabs
 from studio.authoring.forms.controls import Controls
@@ -63,8 +63,8 @@ def panel_of(document: OpenDocument) -> Panel:
     view = _VIEWS.get(document.kind)
     typed = activity or (view(document.shown.name, document.shown.properties) if view else None)
     panel = Panel(activity.name if activity else document.shown.name, _type_label(document, typed))
-    if document.kind is Kind.LINKED_SERVICE and (store := store_type_of(document.shown)):
-        panel.caveat = store.evidence.caveat
+    if document.kind is Kind.LINKED_SERVICE:
+        panel.caveat = caveat_of(document.shown)
     controls = Controls(document, document.definitions, frozenset({f"v{document.adf_version}"}))
     try:
         panel.tabs = (

@@ -52,10 +52,10 @@ def test_a_missing_reference_fails_the_run_before_anything_begins(world):
 
 
 def test_an_unknown_type_fails_by_name_when_the_run_reaches_it(world):
-    notebook = {"name": "B", "type": "DatabricksNotebook", **after("A")}
+    notebook = {"name": "B", "type": "SynapseNotebook", **after("A")}
     run = world.run(pipeline("P", wait("A"), notebook))
     assert statuses(run) == {"A": "Succeeded", "B": "Failed"}
-    assert "the activity type 'DatabricksNotebook'" in run.message
+    assert "the activity type 'SynapseNotebook'" in run.message
 
 
 def test_secure_input_and_output_are_hidden_but_still_used(world):

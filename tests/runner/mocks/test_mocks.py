@@ -10,7 +10,7 @@ def activity(name, type_name, settings=None, **rest):
 
 
 def notebook(name="Notebook", **rest):
-    return activity(name, "DatabricksNotebook", {"notebookPath": "/clean"}, **rest)
+    return activity(name, "SynapseNotebook", {"notebookPath": "/clean"}, **rest)
 
 
 def web(name, url, method="GET", **rest):
@@ -34,7 +34,7 @@ def endings(run):
 
 def test_a_mock_writes_what_a_notebook_would_and_the_next_activity_reads_it(world, mock):
     mock("""
-- type: Databricks*
+- type: Synapse*
   output: {runOutput: {code: 007}}
   files: {Lake: {in/a.csv: "id\\n1\\n2\\n"}}
 """)

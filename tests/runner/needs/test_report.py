@@ -97,7 +97,7 @@ def test_only_what_an_earlier_activity_writes_is_no_need(factory, is_later):
 def test_outside_calls_and_unsupported_activities_need_mocks(factory):
     hook = activity("Tell", "WebActivity", url="https://hooks.example/hush?sig=hush", method="GET")
     own = activity("Own", "WebActivity", url="http://localhost:1/a", method="GET")
-    notebook = activity("Clean", "DatabricksNotebook")
+    notebook = activity("Clean", "SynapseNotebook")
     folder = factory(pipeline("P", hook, own, notebook, lookup("Read", "In", after("Clean"))))
     before = report(folder)["P"]
     assert [each["name"] for each in before["needs"]] == ["Tell", "Clean", "in/orders.csv"]

@@ -137,7 +137,7 @@ def test_mocks_loops_children_secrets_and_what_no_test_reached(headrace):
     forever = {"expression": {"type": "Expression", "value": "@equals(1, 2)"}}
     folder = write_factory(
         headrace.folder / "sales",
-        taking_a_value("Child", activity("Job", "DatabricksNotebook", notebook, policy=policy)),
+        taking_a_value("Child", activity("Job", "SynapseNotebook", notebook, policy=policy)),
         pipeline(
             "P", activity("Each", "ForEach", loop), wait("Alarm", **after(("Each", "Failed")))
         ),

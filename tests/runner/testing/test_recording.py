@@ -9,7 +9,7 @@ from tests.support.documents import after, fail, pipeline, wait
 
 
 def notebook(name):
-    return {"name": name, "type": "DatabricksNotebook", "typeProperties": {}}
+    return {"name": name, "type": "SynapseNotebook", "typeProperties": {}}
 
 
 def test_a_saved_run_passes_without_its_pins_and_holds_no_secret(world):

@@ -156,7 +156,7 @@ def test_a_duplicate_waits_for_the_same_and_deactivating_can_be_turned_back(desk
 
 def test_a_faulty_pipeline_draws_and_can_be_mended(desk):
     faulty = [
-        activity("Spark", "DatabricksNotebook", **after("Gone")),
+        activity("Spark", "SynapseNotebook", **after("Gone")),
         wait("Twin", 1),
         wait("Twin", 2),
         wait("X", **after("Y", "X")),

@@ -1,0 +1,1 @@
+"""Activities that run as a job on someone else's cluster."""
