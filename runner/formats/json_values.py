@@ -29,3 +29,43 @@ def json_text(value: Any) -> str:
     if isinstance(value, Decimal | float) and not math.isfinite(value):
         return quoted(str(value))
     return str(value) if isinstance(value, Decimal) else quoted(value)
+
+
+class Int32(int):
+    """A whole number from a store that tells its sizes apart."""
+
+    __slots__ = ()
+
+
+class Typed(str):
+    """Text in JSON, whose store knows its type. In a row it has that type."""
+
+    __slots__ = ()
+
+
+class Moment(Typed):
+    """`2024-03-05T14:00:00.1234567`, with a Z if the store keeps UTC."""
+
+    __slots__ = ()
+
+
+class OffsetMoment(Typed):
+    __slots__ = ()
+
+
+class Day(Typed):
+    __slots__ = ()
+
+
+class Clock(Typed):
+    __slots__ = ()
+
+
+class Guid(Typed):
+    __slots__ = ()
+
+
+class Binary(Typed):
+    """In Base64."""
+
+    __slots__ = ()

@@ -1,5 +1,7 @@
 """Columns of values that each have a type of their own, as in JSON or a spreadsheet."""
 
+import base64
+import math
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -7,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from runner.formats.json_values import Number
+from runner.formats.json_values import Binary, Clock, Day, Guid, Int32, Moment, Number, OffsetMoment
 from runner.rows.canonical import arrow_type, from_text
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
@@ -22,8 +24,15 @@ _TYPES = {
     datetime: T.DATE_TIME,
     time: T.TIME,
     timedelta: T.TIME_SPAN,
+    Int32: T.INT32,
+    Moment: T.DATE_TIME,
+    OffsetMoment: T.DATE_TIME_OFFSET,
+    Day: T.DATE,
+    Clock: T.TIME,
+    Guid: T.GUID,
+    Binary: T.BYTES,
 }
-_WIDENING = ([T.INT64, T.DECIMAL, T.DOUBLE], [T.DATE, T.DATE_TIME], [T.TIME, T.TIME_SPAN])
+_WIDENING = ([T.INT32, T.INT64, T.DECIMAL, T.DOUBLE], [T.DATE, T.DATE_TIME], [T.TIME, T.TIME_SPAN])
 _LONGEST_EXPONENT = 3
 _DECIMAL_DIGITS = 38
 
@@ -67,10 +76,23 @@ def typed_column(name: str, values: Sequence[Any]) -> tuple[Column, pa.Array]:
             return column, pa.array(values, arrow_type(column))
         except OverflowError:
             column = Column(name, T.DECIMAL)
+    if column.type is T.BYTES:
+        return column, pa.array([v and base64.b64decode(v) for v in values], pa.binary())
+    if column.type is T.DOUBLE and any(map(_outgrows_a_double, values)):
+        is_finite = all(math.isfinite(value) for value in values if isinstance(value, float))
+        column = Column(name, T.DECIMAL if is_finite else T.STRING)
     texts = [spelled(value) for value in values]
+    if column.type is T.DATE_TIME and Moment in classes:
+        texts = [text and text.removesuffix("Z") for text in texts]
     if column.type is T.DECIMAL and "e" in "".join(filter(None, texts)).lower():
         return _with_exponents(name, texts)
     return column, from_text(column, pa.array(texts, pa.string()))
+
+
+def _outgrows_a_double(value: Any) -> bool:
+    return isinstance(value, int | Number) and Decimal(repr(float(Decimal(value)))) != Decimal(
+        value
+    )
 
 
 def _with_exponents(name: str, texts: list[str | None]) -> tuple[Column, pa.Array]:

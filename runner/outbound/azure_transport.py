@@ -14,7 +14,7 @@ from urllib3 import HTTPResponse
 
 from runner.errors import Failure
 from runner.outbound.client import HttpClient
-from runner.outbound.messages import Request, with_header
+from runner.outbound.messages import MOST_BYTES, Request, with_header
 from runner.outbound.urls import Url
 
 _LONGEST_PAUSE_SECONDS = 10
@@ -24,9 +24,9 @@ for _name in ("azure", "msal"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
-def sdk_options(http: HttpClient) -> dict[str, Any]:
+def sdk_options(http: HttpClient, most_bytes: int = MOST_BYTES) -> dict[str, Any]:
     """Keywords for an SDK's client or credential."""
-    return {"transport": _Transport(http), "retry_total": 3, "permit_redirects": False}
+    return {"transport": _Transport(http, most_bytes), "retry_total": 3, "permit_redirects": False}
 
 
 @contextmanager
@@ -42,11 +42,11 @@ def sdk_faults(http: HttpClient, code: str, doing: str) -> Iterator[None]:
 
 # azure-core hands this class out lazily, so it has no type.
 class _Transport(RequestsTransport):  # type: ignore[misc]
-    def __init__(self, http: HttpClient) -> None:
+    def __init__(self, http: HttpClient, most_bytes: int) -> None:
         session = requests.Session()
         session.trust_env = False
         for scheme in ("http://", "https://"):
-            session.mount(scheme, _Adapter(http))
+            session.mount(scheme, _Adapter(http, most_bytes))
         super().__init__(session=session, use_env_settings=False, session_owner=False)
         self._cancel = http.cancel
 
@@ -55,14 +55,15 @@ class _Transport(RequestsTransport):  # type: ignore[misc]
 
 
 class _Adapter(HTTPAdapter):
-    def __init__(self, http: HttpClient) -> None:
+    def __init__(self, http: HttpClient, most_bytes: int) -> None:
         super().__init__()
-        self._http = http
+        self._http, self._most_bytes = http, most_bytes
 
     def send(self, request: requests.PreparedRequest, *_: Any, **__: Any) -> requests.Response:
         body: Any = request.body.encode() if isinstance(request.body, str) else request.body
         headers = {name: str(value) for name, value in request.headers.items()}
-        ours = Request(str(request.method), Url.parse(str(request.url)), headers, body)
+        url = Url.parse(str(request.url))
+        ours = Request(str(request.method), url, headers, body, most_bytes=self._most_bytes)
         reply = self._http.send(ours, follow_redirects=False)
         # The body is decompressed already.
         plain = with_header(reply.headers, "Content-Encoding", None)

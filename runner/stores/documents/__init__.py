@@ -1,0 +1,1 @@
+"""What the stores of records share: their declaration, keys, values and HTTP calls."""
