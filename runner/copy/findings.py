@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from factories.catalog import Catalog
-from factories.definitions.errors import DefinitionError
+from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.node import Node
 from factories.definitions.resources import Definitions, Kind, Reference
-from factories.definitions.views import Activity, Dataset
+from factories.definitions.views import Activity, Dataset, LinkedService
 from factories.validation.findings import Finding
 from runner.copy.datasets.base import Files, Table, resolve, settings_of
 from runner.copy.mapping import MappingFault, listing, pair_columns
 from runner.copy.plan import Plan, endpoints
 from runner.copy.selection import has_wildcard
 from runner.copy.settings import CopySettings, Side
+from runner.stores.dbapi.settings import DatabaseType
 
 
 def inspect_copy(
@@ -24,6 +25,7 @@ def inspect_copy(
         yield Finding.warning(activity.inputs[1].node.place, "A copy reads only its first input.")
     for reference in references:
         yield from format_refusals(reference, definitions, catalog)
+    yield from _source_only(references[1], definitions, catalog)
     settings = CopySettings(activity.type_properties)
     try:
         source, sink = (
@@ -53,6 +55,15 @@ def format_refusals(
     with suppress(DefinitionError):
         dataset = Dataset.of(definitions.follow(reference))
         yield from map(Finding.of, settings_of(dataset, catalog).refusals(dataset))
+
+
+def _source_only(sink: Reference, definitions: Definitions, catalog: Catalog) -> Iterator[Finding]:
+    with suppress(DefinitionError):
+        service = definitions.follow(Dataset.of(definitions.follow(sink)).linked_service)
+        store = catalog.find(LinkedService.of(service))
+        if isinstance(store, DatabaseType) and not store.database.is_sink:
+            advice = f"Headrace only reads the linked service '{service.name}'."
+            yield Finding.of(Unsupported(sink.node.place, f"a copy to {store.label}", advice))
 
 
 def _has_expression(node: Node) -> bool:

@@ -163,7 +163,14 @@ class Source(Side, RestSourceKeys):
     file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http"))
     table_types = tuple(
         f"{stem}Source"
-        for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational", "Rest")
+        for stem in (
+            *_SQL_FAMILY,
+            *table_settings.DATABASE_SOURCES,
+            "PostgreSql",
+            "PostgreSqlV2",
+            "Relational",
+            "Rest",
+        )
     )
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
@@ -175,13 +182,20 @@ class Source(Side, RestSourceKeys):
     delimiter = text("blobColumnSeparators", "The oldest 'columnDelimiter'.").default("")
     nulls = text("nullValues", "The oldest 'nullValue': a list, with commas.").optional()
 
-    query = _script("sqlReaderQuery", "Read in place of the table.").also("query")
+    query = _script("sqlReaderQuery", "Read in place of the table.").also(
+        "query", "oracleReaderQuery"
+    )
     query_timeout = unless_blank(timespan("queryTimeout", "Two hours if left out.").optional())
     isolation = table_settings.ISOLATION
     procedure = _script("sqlReaderStoredProcedureName", "Read its result in place of the table.")
     parameters = table_settings.PARAMETERS
     partition_option = table_settings.PARTITION_OPTION
     partition_settings = table_settings.PARTITION_SETTINGS
+    export_settings = table_settings.EXPORT_SETTINGS
+    unload = no_effect("redshiftUnloadSettings", _SPEED)
+    packet_size = no_effect("packetSize", _SPEED)
+    number_precision = no_effect("numberPrecision", "Oracle's NUMBER keeps all its digits.")
+    number_scale = no_effect("numberScale", "Oracle's NUMBER keeps all its digits.")
     additional_types = refused("produceAdditionalTypes")
 
     additional_columns = file_settings.ADDITIONAL_COLUMNS
@@ -234,7 +248,9 @@ class Source(Side, RestSourceKeys):
 class Sink(Side, RestSinkKeys):
     role = "sink"
     file_types = tuple(f"{stem}Sink" for stem in _FILE_FAMILY)
-    table_types = tuple(f"{stem}Sink" for stem in (*_SQL_FAMILY, "Rest"))
+    table_types = tuple(
+        f"{stem}Sink" for stem in (*_SQL_FAMILY, *table_settings.DATABASE_SINKS, "Rest")
+    )
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
     store = section("storeSettings", "How to name the files.", WriteSettings)
@@ -265,6 +281,7 @@ class Sink(Side, RestSinkKeys):
     poly_base = no_effect("allowPolyBase", _SPEED)
     poly_base_settings = section("polyBaseSettings", "Synapse only.", _PolyBaseSettings)
     copy_command = no_effect("allowCopyCommand", _SPEED)
+    import_settings = table_settings.IMPORT_SETTINGS
     copy_command_settings = refused("copyCommandSettings")
 
     batch_size = raw("writeBatchSize", "For REST, rows in a request: 10,000. Tables take all.")
@@ -281,6 +298,10 @@ class Sink(Side, RestSinkKeys):
 
     def misplaced(self, *, has_files: bool) -> Iterator[DefinitionError]:
         yield from super().misplaced(has_files=has_files)
+        only_inserts = any(self.node.is_a(f"{s}Sink") for s in table_settings.DATABASE_SINKS)
+        if only_inserts and (self.is_upsert or self.table_option == "autoCreate"):
+            feature = "an upsert" if self.is_upsert else "'autoCreate'"
+            yield Unsupported(self.node.place, f"{feature} in a {self.kind}", "Nor can ADF.")
         if self.is_upsert and (has_files or self.procedure):
             yield self.node.error("An upsert needs a table as its sink.")
         if self.procedure and self.slice_column:

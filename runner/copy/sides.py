@@ -9,6 +9,7 @@ from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.views import Dataset, LinkedService
 from runner.copy.datasets.base import DatasetType
+from runner.copy.table_settings import DATABASE_SOURCES
 from runner.stores.base import StoreType
 from runner.stores.files import FileStore
 from runner.stores.tables import TableStore
@@ -22,6 +23,7 @@ _STEMS = {
     "AzureSqlDWTable": "SqlDW",
     "AzureSqlMITable": "SqlMI",
     "AzurePostgreSqlTable": "AzurePostgreSql",
+    **{f"{stem}Table": stem for stem in DATABASE_SOURCES},
     "RelationalTable": "Relational",
     "RestResource": "Rest",
     "AzureBlob": "Blob",
@@ -73,6 +75,15 @@ def store_settings_type(traits: set[str], role: Role) -> str | None:
     store = next((each for each in _FILE_STORES if each in traits), None)
     verb = "Read" if role == "source" else "Write"
     return store and f"{store.replace('HttpServer', 'Http')}{verb}Settings"
+
+
+def query_key(source_type: str) -> str:
+    """Azure knows a query by another name in each family of source."""
+    stem = source_type.removesuffix("Source")
+    if stem.endswith("Oracle"):
+        return "oracleReaderQuery"
+    is_plain = stem in ("AzurePostgreSql", "Relational", *DATABASE_SOURCES)
+    return "query" if is_plain else "sqlReaderQuery"
 
 
 def side_for(

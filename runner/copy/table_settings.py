@@ -16,8 +16,20 @@ from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.stores.procedures import procedure_parameters
 from runner.stores.tables import ISOLATION_LEVELS
 
+DATABASE_SINKS = (
+    *("MySql", "AzureMySql", "MariaDB", "AzureMariaDB", "Oracle", "AmazonRdsForOracle", "Odbc"),
+    *("Snowflake", "SnowflakeV2"),
+)
+"""The stems of the types that only insert, into a table that is there."""
+DATABASE_SOURCES = (*DATABASE_SINKS, "AmazonRedshift", "Db2", "SapHana", "Sybase", "Teradata")
+
+_NO_STAGE = "Rows go through the driver, and not through a stage."
+# With ON_ERROR, a bad row still fails the copy.
+_HARMLESS_OPTIONS = {"COMPRESSION", "FORCE", "MAX_FILE_SIZE", "ON_ERROR", "OVERWRITE", "PURGE"}
 _ONE_READER = "One reader takes every row, also those outside the bounds."
-_RANGE_CONDITION = re.compile(r"\?(?:Adf|Df)DynamicRangePartitionCondition\b", re.IGNORECASE)
+_RANGE_CONDITION = re.compile(
+    r"\?(?:Adf|Df)(?:(?:Hana)?DynamicRange|Hash)PartitionCondition\b", re.IGNORECASE
+)
 _OTHER_PLACEHOLDER = re.compile(r"\?Adf\w*Partition\w*", re.IGNORECASE)
 
 
@@ -26,6 +38,23 @@ class _PartitionSettings(Settings):
     lower_bound = no_effect("partitionLowerBound", _ONE_READER)
     upper_bound = no_effect("partitionUpperBound", _ONE_READER)
     names = refused("partitionNames", "Name the partition's own table, or use a query.")
+
+
+def _stage_options(name: str) -> Field[None]:
+    def convert(node: Node) -> None:
+        for key, option in node.members().items():
+            is_default = str(option.value).strip("'").upper() == "AUTO"
+            if key.upper() not in _HARMLESS_OPTIONS and not is_default:
+                raise Unsupported(option.place, f"Snowflake's option {key}", _NO_STAGE)
+
+    help = f"Only {', '.join(sorted(_HARMLESS_OPTIONS))}, which have no effect."
+    return Field(name, help, "any", convert, required=False)
+
+
+class _StageSettings(Settings):
+    copy_options = _stage_options("additionalCopyOptions")
+    format_options = _stage_options("additionalFormatOptions")
+    integration = no_effect("storageIntegration", _NO_STAGE)
 
 
 class _UpsertSettings(Settings):
@@ -48,10 +77,15 @@ ISOLATION = unless_blank(
 )
 PARTITION_OPTION = unless_blank(
     choice(
-        "partitionOption", _ONE_READER, "None", "PhysicalPartitionsOfTable", "DynamicRange"
+        "partitionOption",
+        _ONE_READER,
+        *("None", "PhysicalPartitionsOfTable", "DynamicRange"),
+        *("SapHanaDynamicRange", "Hash"),
     ).default("None")
 )
 PARTITION_SETTINGS = section("partitionSettings", "How ADF splits the read.", _PartitionSettings)
+EXPORT_SETTINGS = section("exportSettings", "Snowflake only.", _StageSettings)
+IMPORT_SETTINGS = section("importSettings", "Snowflake only.", _StageSettings)
 WRITE_BEHAVIOR = unless_blank(
     choice(
         "writeBehavior",

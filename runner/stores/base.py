@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from factories.catalog import Declaration
 from factories.definitions.fields import Settings
+from factories.definitions.node import Node
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
 from runner.outbound.permissions import Permissions
@@ -61,6 +62,8 @@ class StoreContext:
     permissions: Permissions = field(default_factory=Permissions)
     secrets: set[str] = field(default_factory=set, repr=False)
     """A store adds those that it makes or is sent, such as tokens, so that they are masked."""
+    identity_id: Callable[[Node], str | None] = lambda credential: None
+    """The Azure resource id of the user-assigned identity that a reference names, if any."""
 
 
 class Store(ABC):

@@ -99,7 +99,13 @@ class Connector:
         store_type = self.catalog.require(self.as_written(resource), StoreType)
         service = self.with_secrets(target)
         context = StoreContext(
-            service.name, self.cancel, self.file_access, self.warn, self.permissions, self.secrets
+            service.name,
+            self.cancel,
+            self.file_access,
+            self.warn,
+            self.permissions,
+            self.secrets,
+            self.identity_id,
         )
         return store_type.open(service, context, self.local)
 

@@ -5,9 +5,18 @@ from typing import Any
 from factories.catalog import Declaration
 from runner.stores.azure_files import AZURE_FILES
 from runner.stores.blob import BLOB_STORAGE, DATA_LAKE
+from runner.stores.db2 import DB2
 from runner.stores.filesystem import FILE_SYSTEM
+from runner.stores.hana import HANA
+from runner.stores.mysql import AZURE_MYSQL, MARIADB, MYSQL
+from runner.stores.odbc import ODBC
+from runner.stores.oracle import ORACLE
 from runner.stores.postgres import POSTGRESQL
+from runner.stores.redshift import REDSHIFT
+from runner.stores.snowflake import SNOWFLAKE
 from runner.stores.sqlserver import AZURE_SQL, MANAGED_INSTANCE, SQL_SERVER, SYNAPSE
+from runner.stores.sybase import SYBASE
+from runner.stores.teradata import TERADATA
 from runner.stores.web import HTTP, REST
 
 STORE_TYPES: list[Declaration[Any]] = [
@@ -19,6 +28,17 @@ STORE_TYPES: list[Declaration[Any]] = [
     SYNAPSE,
     MANAGED_INSTANCE,
     POSTGRESQL,
+    MYSQL,
+    AZURE_MYSQL,
+    MARIADB,
+    ORACLE,
+    SNOWFLAKE,
+    ODBC,
+    REDSHIFT,
+    DB2,
+    HANA,
+    SYBASE,
+    TERADATA,
     FILE_SYSTEM,
     HTTP,
     REST,

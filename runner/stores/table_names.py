@@ -1,12 +1,13 @@
-"""Reading the name of a table or a procedure, with the quoting of either T-SQL or PostgreSQL."""
+"""Reading the name of a table or a procedure, with the quoting of any database."""
 
 import re
 
 from runner.errors import Failure
 from runner.stores.tables import TableName
 
-_PART = r"""\s*(\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|[^.\["\s](?:[^.]*[^.\s])?)\s*"""
+_PART = r"""\s*(\[(?:[^\]]|\]\])+\]|"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^.\["`\s](?:[^.]*[^.\s])?)\s*"""
 _NAME = re.compile(rf"(?:{_PART}\.)?{_PART}")
+_QUOTES = {"tsql": ("[", "]"), "mysql": ("`", "`")}
 _PROCEDURE_NAME = re.compile(rf"(?:(?:{_PART}\.)??{_PART}\.)?{_PART}")
 
 
@@ -24,7 +25,7 @@ def parse_table_name(text: str) -> TableName:
 
 def quoted_name(name: TableName, family: str) -> str:
     """For SQL of that family, and for a dataset's `tableName`."""
-    start, end = "[]" if family == "tsql" else '""'
+    start, end = _QUOTES.get(family, ('"', '"'))
     parts = filter(None, (name.schema, name.table))
     return ".".join(start + part.replace(end, end * 2) + end for part in parts)
 
@@ -42,4 +43,4 @@ def parse_procedure_name(text: str) -> tuple[str, ...]:
 
 
 def _unquoted(part: str) -> str:
-    return part[1:-1].replace(part[-1] * 2, part[-1]) if part[0] in '["' else part
+    return part[1:-1].replace(part[-1] * 2, part[-1]) if part[0] in '["`' else part

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from runner.cancel import CancelToken
 from runner.errors import Failure
@@ -111,8 +111,8 @@ class Load(ABC):
 
 
 class TableStore(Store):
-    family: Literal["tsql", "postgres"]
-    """Whose names for types its columns have."""
+    family: str
+    """Whose names for types its columns have, such as `tsql` or `postgres`."""
 
     def set_isolation(self, level: str) -> None:
         """One of `ISOLATION_LEVELS`, for all later work. A stand-in always reads a snapshot."""

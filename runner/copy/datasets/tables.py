@@ -24,18 +24,27 @@ class TableSettings(DatasetSettings):
         return Table(dataset, self.schema, self.table, self.qualified)
 
 
+class TeradataTableSettings(TableSettings):
+    schema = unless_blank(text("database", "If left out, the user's own.").optional())
+
+
 def _table_type(
-    label: str, *names: str, versions: tuple[AdfVersion, ...], schema: str = "dbo"
+    label: str,
+    *names: str,
+    versions: tuple[AdfVersion, ...] = (2,),
+    schema: str = "dbo",
+    settings: type[TableSettings] = TableSettings,
 ) -> DatasetType[TableSettings]:
+    """With no `schema`, Azure takes only a `tableName`."""
     examples: dict[AdfVersion, JsonObject] = {
         1: {"tableName": f"{schema}.orders"},
-        2: {"schema": schema, "table": "orders"},
+        2: {settings.schema.name: schema, "table": "orders"} if schema else {"tableName": "orders"},
     }
     return DatasetType(
         names=names,
         label=label,
         help="A table or view, or the result of a query.",
-        settings=TableSettings,
+        settings=settings,
         interface=TableStore,
         templates={each: {"type": names[0], "typeProperties": examples[each]} for each in versions},
     )
@@ -52,5 +61,18 @@ TABLE_TYPES = [
         versions=(2,),
         schema="public",
     ),
+    _table_type("MySQL table", "MySqlTable", schema=""),
+    _table_type("Azure MySQL table", "AzureMySqlTable", schema=""),
+    _table_type("MariaDB table", "MariaDBTable", "AzureMariaDBTable", schema=""),
+    _table_type(
+        "Oracle table", "OracleTable", "AmazonRdsForOracleTable", versions=(1, 2), schema="SALES"
+    ),
+    _table_type("Snowflake table", "SnowflakeV2Table", "SnowflakeTable", schema="PUBLIC"),
+    _table_type("ODBC table", "OdbcTable", schema=""),
+    _table_type("Amazon Redshift table", "AmazonRedshiftTable", schema="public"),
+    _table_type("Db2 table", "Db2Table", schema="SALES"),
+    _table_type("SAP HANA table", "SapHanaTable", schema="SALES"),
+    _table_type("Sybase table", "SybaseTable", schema=""),
+    _table_type("Teradata table", "TeradataTable", schema="sales", settings=TeradataTableSettings),
     _table_type("Relational table", "RelationalTable", versions=(1,), schema="public"),
 ]

@@ -92,7 +92,7 @@ def duck_schema(schema: str | None) -> str:
 
 
 class PostgresDialect(Dialect):
-    settings: ClassVar = ("SET GLOBAL integer_division = true",)
+    settings: ClassVar[Sequence[str]] = ("SET GLOBAL integer_division = true",)
 
     def script(self, sql: str, *, is_fixture: bool = False) -> Script:
         from runner.stores.local.postgres_script import PostgresScript

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Type = exp.DType
 _POSTGRES = sqlglot.Dialect.get_or_raise("postgres")
 _FIRST_WORDS = re.compile(
-    r"(SELECT|WITH|VALUES|INSERT|UPDATE|DELETE|TRUNCATE|BEGIN|COMMIT|ROLLBACK)\b|\("
+    r"(SELECT|WITH|VALUES|INSERT|UPDATE|DELETE|TRUNCATE|BEGIN|START|COMMIT|ROLLBACK)\b|\("
     r"|(CREATE|DROP) (UNIQUE )?(TABLE|SCHEMA|INDEX)\b"
 )
 # DuckDB has functions that read files, and that run SQL given as text.
@@ -57,13 +57,20 @@ class PostgresScript:
     ) -> None:
         self._dialect = dialect
         self._cursor = dialect.cursor
-        sql = with_parameters(sql, parameters, _literal) if parameters else sql
-        self._statements = [(tokens[0].line, _parse(tokens, sql)) for tokens in _split(sql)]
+        self._statements = self._read(sql, parameters)
         result_count = sum(_is_query(tree) for _, tree in self._statements)
         self.is_query = result_count == 1
         self.writes = result_count < len(self._statements)
         self._has_begun = False
         """Whether the open transaction is one that BEGIN asked for."""
+
+    def _read(self, sql: str, parameters: Sequence[Parameter]) -> list[tuple[int, exp.Expr]]:
+        """Each statement, with its line."""
+        sql = with_parameters(sql, parameters, literal) if parameters else sql
+        return [
+            (tokens[0].line, normalize_identifiers(parse(tokens, sql, _POSTGRES), "postgres"))
+            for tokens in split(sql, _POSTGRES)
+        ]
 
     def run(self) -> Iterator[Result]:
         shared = self._cursor.in_transaction
@@ -202,6 +209,8 @@ class PostgresScript:
                 raise Refused(node.sql("postgres")[:60])
             elif isinstance(node, exp.DataType):
                 _adapt_type(node)
+            elif isinstance(node, exp.Literal) and re.fullmatch(r"\\x([0-9a-fA-F]{2})*", node.name):
+                _adapt_hex(node)
         try:
             return tree.sql(
                 "duckdb", unsupported_level=ErrorLevel.RAISE, identify=True, comments=False
@@ -222,7 +231,7 @@ class PostgresScript:
             table.set("db", exp.to_identifier(duck_schema(table.db)))
 
 
-def _literal(parameter: Parameter) -> str:
+def literal(parameter: Parameter) -> str:
     value = input_text(parameter)
     if value is None:
         return "NULL"
@@ -232,6 +241,15 @@ def _literal(parameter: Parameter) -> str:
     if parameter.type is LogicalType.DECIMAL and max(digits(value)[0] - 2, digits(value)[1]) > 18:
         raise Refused(f"the parameter '{parameter.name}', which has more digits than it keeps")
     return text(value)
+
+
+def _adapt_hex(literal: exp.Literal) -> None:
+    """DuckDB would take only the first two digits for a byte, and the rest for letters."""
+    cast = literal.parent if isinstance(literal.parent, exp.Cast) else None
+    if cast and cast.to.this is Type.VARBINARY:
+        literal.set("this", re.sub("..", r"\\x\g<0>", literal.name[2:]))
+    elif not cast and len(literal.name) > len(r"\x00"):
+        raise Refused(f"'{literal.name[:20]}' with no cast. Add ::bytea or ::text")
 
 
 def _adapt_type(kind: exp.DataType) -> None:
@@ -245,9 +263,9 @@ def _is_query(tree: exp.Expr) -> bool:
     return isinstance(tree, exp.Query | exp.Values)
 
 
-def _split(sql: str) -> list[list[Token]]:
+def split(sql: str, reader: sqlglot.Dialect) -> list[list[Token]]:
     try:
-        tokens = _POSTGRES.tokenize(sql)
+        tokens = reader.tokenize(sql)
     except TokenError:
         raise SqlError("A quotation mark or comment is not closed.") from None
     statements: list[list[Token]] = [[]]
@@ -259,18 +277,18 @@ def _split(sql: str) -> list[list[Token]]:
     return [each for each in statements if each]
 
 
-def _parse(tokens: list[Token], sql: str) -> exp.Expr:
+def parse(tokens: list[Token], sql: str, reader: sqlglot.Dialect) -> exp.Expr:
     words, line = [token.text.upper() for token in tokens[:3]], tokens[0].line
     if not _FIRST_WORDS.match(" ".join(words)):
         raise Refused(
             f"{' '.join(words[: 1 + (words[0] in ('CREATE', 'DROP'))])} statements", line=line
         )
     try:
-        [tree] = _POSTGRES.parser().parse(tokens, sql)
+        [tree] = reader.parser().parse(tokens, sql)
     except ParseError as error:
         fault = error.errors[0] if error.errors else {}
         near = fault.get("highlight", "")
         raise SqlError(f'syntax error at or near "{near}"', fault.get("line", line)) from None
     if tree is None or (_is_query(tree) and tree.find(exp.Insert, exp.Update, exp.Delete)):
         raise Refused("a query that changes rows", line=line)
-    return normalize_identifiers(tree, dialect="postgres")
+    return tree

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
 
 import duckdb
 import pyarrow as pa
@@ -15,6 +14,7 @@ from runner.errors import Failure
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
 from runner.stores.base import LocalFolders, StoreContext
+from runner.stores.dbapi.families import FAMILIES
 from runner.stores.local import workspace
 from runner.stores.local.building import Blueprint
 from runner.stores.local.databases import databases_of
@@ -33,7 +33,7 @@ _BATCH_ROWS = 16_384
 
 
 def open_database(
-    name: str, context: StoreContext, local: LocalFolders, dialect: Literal["tsql", "postgres"]
+    name: str, context: StoreContext, local: LocalFolders, dialect: str
 ) -> TableStore:
     return LocalDatabase(local.name_of("sql", name), context, local, dialect)
 
@@ -43,6 +43,10 @@ def _dialect_named(name: str) -> type[Dialect]:
         from runner.stores.local.postgres_dialect import PostgresDialect
 
         return PostgresDialect
+    if name in FAMILIES:
+        from runner.stores.local.flavoured_dialect import flavoured
+
+        return flavoured(name)
     from runner.stores.local.tsql_dialect import TsqlDialect
 
     return TsqlDialect
@@ -65,7 +69,7 @@ class LocalDatabase(TableStore):
         name: str,
         context: StoreContext,
         local: LocalFolders,
-        dialect: Literal["tsql", "postgres"],
+        dialect: str,
     ) -> None:
         self.family = dialect
         self._context = context
@@ -176,6 +180,8 @@ class LocalDatabase(TableStore):
     def load(
         self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
     ) -> Iterator[Load]:
+        if family := FAMILIES.get(self.family):
+            family.require_sink(self._context.name)
         doing = f"writing to the table '{table}'"
         with self._visit(doing) as visit, visit.writing():
             self._begin_load(visit, pre_copy_script)
@@ -187,7 +193,7 @@ class LocalDatabase(TableStore):
     def load_procedure(
         self, procedure: SinkProcedure, pre_copy_script: str | None
     ) -> AbstractContextManager[Load]:
-        if self.family == "postgres":
+        if self.family != "tsql":
             return super().load_procedure(procedure, pre_copy_script)
         return self._load_procedure(procedure, pre_copy_script)
 

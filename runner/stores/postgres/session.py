@@ -86,7 +86,7 @@ def _connect(target: PostgresTarget, name: str) -> psycopg.Connection[TupleRow]:
     cause = "the host name is not known"
     if addresses:
         try:
-            conninfo = psycopg.conninfo.make_conninfo("", **_options(target, addresses))
+            conninfo = psycopg.conninfo.make_conninfo("", **connection_options(target, addresses))
             return psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         except psycopg.Error as error:
             cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:")
@@ -97,7 +97,7 @@ def _connect(target: PostgresTarget, name: str) -> psycopg.Connection[TupleRow]:
     )
 
 
-def _options(target: PostgresTarget, addresses: list[str]) -> dict[str, str]:
+def connection_options(target: PostgresTarget, addresses: list[str]) -> dict[str, str]:
     # libpq fills whatever is left out from PG* variables, so nothing is left out.
     defaults = {
         option.keyword.decode(): (option.compiled or b"").decode()

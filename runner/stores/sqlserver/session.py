@@ -10,6 +10,7 @@ from typing import Any
 import mssql_python
 
 from runner.errors import Failure
+from runner.outbound.urls import Url
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.near_names import near_table
@@ -19,6 +20,8 @@ from runner.stores.sqlserver.settings import SqlServerTarget
 from runner.stores.tables import NoSuchTable, TableName
 from runner.stores.waiting import unless_cancelled
 
+_RESOURCE = "https://database.windows.net/"
+_ACCESS_TOKEN = 1256
 _SYNAPSE_EDITIONS = (6, 11)
 # A broken connection gives errors for ever.
 _MOST_ERRORS = 100
@@ -33,7 +36,7 @@ class Session:
     def __init__(self, target: SqlServerTarget, context: StoreContext, timeout: float = 0) -> None:
         self.context = context
         # The driver aborts a process that exits while one of its calls is under way.
-        connect = partial(_connect, target, context.name)
+        connect = partial(_connect, target, context)
         self._connection = unless_cancelled(context.cancel, connect, daemon=False)
         self._connection.timeout = math.ceil(timeout)
         self.cursor = self._connection.cursor()
@@ -138,12 +141,24 @@ def without_driver_names(said: str) -> str:
     return re.sub(r"\[(Microsoft|ODBC Driver[^]]*|SQL Server)\]", "", said)
 
 
-def _connect(target: SqlServerTarget, name: str) -> mssql_python.Connection:
-    cause = "the host name is not known."
+def token_attributes(target: SqlServerTarget, context: StoreContext) -> dict[int, Any]:
+    """As ODBC takes an access token: its length, and then its text in UTF-16."""
+    if not target.identity:
+        return {}
+    recipient = Url("https", target.host.lower(), 443, "/")
+    token = target.identity.token(context, _RESOURCE, recipient).encode("utf-16-le")
+    return {_ACCESS_TOKEN: len(token).to_bytes(4, "little") + token}
+
+
+def _connect(target: SqlServerTarget, context: StoreContext) -> mssql_python.Connection:
+    name, cause = context.name, "the host name is not known."
     if permitted_addresses(target.host, name):
         try:
             return mssql_python.connect(
-                target.odbc_connection_string(), autocommit=True, timeout=target.connect_timeout
+                target.odbc_connection_string(),
+                autocommit=True,
+                attrs_before=token_attributes(target, context),
+                timeout=target.connect_timeout,
             )
         except (mssql_python.Error, RuntimeError) as error:
             cause = explain(error)
@@ -154,5 +169,6 @@ def _connect(target: SqlServerTarget, name: str) -> mssql_python.Connection:
     raise Failure(
         "SqlFailedToConnect",
         f"Linked service '{name}': cannot connect to the database "
-        f"'{target.database or 'default'}' at {target.server} as '{target.user}': {cause}",
+        f"'{target.database or 'default'}' at {target.server} "
+        f"as '{target.identity or target.user}': {cause}",
     )

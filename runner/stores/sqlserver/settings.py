@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import choice, flag, integer, no_effect, refused, text
-from runner.stores.sign_in import AzureSignIn, connection_string, secret
+from runner.stores.entra import EntraIdentity, EntraSignIn
+from runner.stores.sign_in import connection_string, secret
 
 _NO_EFFECT = """
     app applicationname asynchronousprocessing async commandtimeout connectionlifetime
@@ -40,7 +41,8 @@ _ENCRYPT = {
 }
 _YES_OR_NO = {"true": "yes", "yes": "yes", "false": "no", "no": "no"}
 _INTENTS = {"readonly": "ReadOnly", "readwrite": "ReadWrite"}
-_USE_A_LOGIN = "Use a SQL login and its password"
+_USE_A_LOGIN = "Use a SQL login, a service principal or a managed identity"
+_IDENTITIES = ("SystemAssignedManagedIdentity", "UserAssignedManagedIdentity")
 _POOL = "Connections are not pooled."
 
 
@@ -54,6 +56,8 @@ class SqlServerTarget:
     password: str = field(repr=False)
     connect_timeout: int
     options: dict[str, str]
+    identity: EntraIdentity | None = None
+    """Signs in by a token, in place of a user and a password."""
 
     def odbc_connection_string(self) -> str:
         quoted = {"Server": self.server, "Database": self.database}
@@ -63,13 +67,17 @@ class SqlServerTarget:
         )
 
 
-class SqlServerSettings(AzureSignIn):
+class SqlServerSettings(EntraSignIn):
     connection_string = connection_string(
         "ADO.NET's form: Data Source, Initial Catalog, User ID and Password."
     )
     server = text("server", "The host, with ,PORT or \\INSTANCE if needed.").optional()
     database = text("database", "The database.").optional()
-    authentication_type = refused("authenticationType", f"{_USE_A_LOGIN}.", unless=("SQL",))
+    authentication_type = choice(
+        "authenticationType",
+        "If left out, it follows from the other keys. Windows is refused.",
+        *("SQL", "ServicePrincipal", *_IDENTITIES, "Windows"),
+    ).optional()
     user_name = text("userName", "The SQL login.").optional()
     password = secret("password", "The password, if the connection string leaves it out.")
     encrypt = choice(
@@ -101,15 +109,14 @@ class SqlServerSettings(AzureSignIn):
 
     def target(self) -> SqlServerTarget:
         stated = self.stated(_KEYS)
-        if stated.get("integratedSecurity", "no").lower() not in ("false", "no"):
+        is_integrated = stated.get("integratedSecurity", "no").lower() not in ("false", "no")
+        if is_integrated or self.authentication_type == "Windows":
             raise self.lacks("Windows authentication (Integrated Security)", _USE_A_LOGIN)
         way = stated.get("authentication", "SqlPassword")
         if way.replace(" ", "").lower() != "sqlpassword":
             raise self.lacks(way, _USE_A_LOGIN)
-        hidden = self.node.get("encryptedCredential").value
-        if "server" in stated and "userName" not in stated and not hidden:
-            raise self.lacks("managed identity (no User ID is given)", _USE_A_LOGIN)
-        password = self.usable(stated.get("password"), "password")
+        identity = self._identity(stated)
+        password = "" if identity else self.usable(stated.get("password"), "password")
         host, server = self._address(stated.get("server", ""))
         options = {
             "Encrypt": self.one_of(stated, "encrypt", _ENCRYPT) or "yes",
@@ -120,15 +127,37 @@ class SqlServerSettings(AzureSignIn):
             # A session that reconnects by itself has lost its temporary tables.
             "ConnectRetryCount": "0",
         }
+        is_unchecked = options["Encrypt"] == "no" or options["TrustServerCertificate"] == "yes"
+        if (
+            identity
+            and not identity.principal
+            and (is_unchecked or options["HostnameInCertificate"])
+        ):
+            raise self.node.error(
+                "The managed identity's token goes only to a server whose certificate is "
+                "checked. Leave out 'Encrypt', 'TrustServerCertificate' and "
+                "'HostNameInCertificate'."
+            )
         return SqlServerTarget(
             host,
             server,
             stated.get("database", ""),
-            self.usable(stated.get("userName"), "user name"),
+            "" if identity else self.usable(stated.get("userName"), "user name"),
             password,
             self.seconds(stated, "connectTimeout"),
             options,
+            identity,
         )
+
+    def _identity(self, stated: dict[str, str]) -> EntraIdentity | None:
+        way = self.authentication_type
+        if way == "ServicePrincipal" or (not way and self.principal_id):
+            return self.service_principal()
+        # As in ADF, a server with no user means the managed identity.
+        has_user = "userName" in stated or self.node.get("encryptedCredential").value
+        if way in _IDENTITIES or (not way and "server" in stated and not has_user):
+            return self.managed_identity()
+        return None
 
     def _address(self, written: str) -> tuple[str, str]:
         if re.match(r"(?i)(np|lpc|admin):|\(localdb\)|\\\\", written):

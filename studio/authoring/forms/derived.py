@@ -12,6 +12,7 @@ from factories.definitions.fields import Field, Settings
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind
 from factories.definitions.times import format_timespan
+from runner.copy.sides import query_key
 from studio.authoring.forms import lists
 from studio.authoring.forms.controls import Controls, spelled_out
 from studio.authoring.forms.looks import Look, label_for, look_of
@@ -74,12 +75,9 @@ def _collect(
     order = {key.casefold(): place for place, key in enumerate(example.members()) if is_top}
     for each in sorted(honoured, key=lambda f: order.get(f.name.casefold(), len(order))):
         value, look = each.find(node), look_of(each.name, node.place.path)
-        if (
-            not value.present
-            and each.name == "sqlReaderQuery"
-            and "PostgreSqlV2" in controls.traits
-        ):
-            value = node.get("query")
+        if not value.present and each.name == "sqlReaderQuery":
+            is_postgres = "PostgreSqlV2" in controls.traits
+            value = node.get("query" if is_postgres else query_key(str(node.get("type").value)))
         is_set = value.value not in (None, {}, [])
         if look.control == "none" or not (is_set or _applies(look, controls)):
             continue

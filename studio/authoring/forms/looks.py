@@ -45,17 +45,19 @@ LOOKS: dict[str, Look] = {
     "embeddedCertData": Look("Certificate", only="ClientCertificate", is_main=True),
     "pfx": Look("Certificate (PFX)", only="ClientCertificate", is_main=True),
     **_all(
-        "tokenEndpoint clientId clientSecret", Look(only="OAuth2ClientCredential", is_main=True)
+        "tokenEndpoint clientId clientSecret",
+        Look(only="OAuth2ClientCredential AADServicePrincipal", is_main=True),
     ),
     **_all(
         "aadResourceId tenant servicePrincipalId servicePrincipalKey",
-        Look(only="AadServicePrincipal", is_main=True),
+        Look(only="AadServicePrincipal ServicePrincipal", is_main=True),
     ),
     **_all(
         "servicePrincipalCredentialType servicePrincipalCredential servicePrincipalEmbeddedCert "
         "servicePrincipalEmbeddedCertPassword",
-        Look(only="AadServicePrincipal"),
+        Look(only="AadServicePrincipal ServicePrincipal"),
     ),
+    **_all("privateKey privateKeyPassphrase", Look(only="KeyPair", is_main=True)),
     "authHeaders": Look("Secret headers", "secret pairs"),
     "credential": Look("Credential", "credential"),
     # Datasets
@@ -118,7 +120,10 @@ LOOKS: dict[str, Look] = {
         only=" ".join(f"{each}+v2" for each in _SQL_SERVER.split()), is_main=True
     ),
     "writeMethod": Look(only="PostgreSqlV2+v2", is_main=True),
-    "tableOption": Look(only="table+v2", is_main=True),
+    "tableOption": Look(
+        only=" ".join(f"{each}+v2" for each in (*_SQL_SERVER.split(), "PostgreSqlV2")), is_main=True
+    ),
+    **_all("exportSettings importSettings", _OLDER),
     "upsertSettings": Look(control="flat", only="table+v2"),
     "keys": Look("Key columns", only="Upsert", is_main=True),
     "sqlWriterStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),

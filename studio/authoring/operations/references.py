@@ -8,7 +8,14 @@ from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.views import Activity, Dataset
-from runner.copy.sides import Role, location_type, side_for, store_settings_type, traits_of
+from runner.copy.sides import (
+    Role,
+    location_type,
+    query_key,
+    side_for,
+    store_settings_type,
+    traits_of,
+)
 from studio.authoring.document import OpenDocument
 from studio.authoring.operations.base import operation, target
 
@@ -61,11 +68,9 @@ def _retype(document: OpenDocument, side: Node, fresh: JsonObject) -> None:
         section = side.get(key)
         if key not in fresh and section.present and list(section.members()) in ([], ["type"]):
             remove(document.content, section)
-    # Azure knows a query by another name on PostgreSQL.
-    query = side.get("sqlReaderQuery", "query")
+    query = side.get("sqlReaderQuery", "query", "oracleReaderQuery")
     if query.present and str(fresh["type"]).endswith("Source"):
-        is_postgres = str(fresh["type"]).startswith(("AzurePostgreSql", "Relational"))
-        rename_key(side, str(query.place.path[-1]), "query" if is_postgres else "sqlReaderQuery")
+        rename_key(side, str(query.place.path[-1]), query_key(str(fresh["type"])))
     for key, value in fresh.items():
         node = document.at(side.place.path).get(key)
         if isinstance(value, dict):

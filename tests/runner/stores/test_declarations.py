@@ -66,10 +66,8 @@ def test_a_secret_that_is_not_there_fails_without_connecting(type_name, text, ot
     ("type_name", "properties", "named"),
     [
         ("SqlServer", {"connectionString": "Server=s;Integrated Security=SSPI"}, "Windows"),
-        ("SqlServer", {"connectionString": "Server=s;Database=d"}, "managed identity"),
         ("SqlServer", {"connectionString": "Server=s;Authentication=Active Directory MSI"}, "MSI"),
-        ("SqlServer", {"server": "s", "authenticationType": "Windows"}, "authenticationType"),
-        ("AzureSqlMI", {"server": "s", "servicePrincipalId": "id"}, "servicePrincipalId"),
+        ("SqlServer", {"server": "s", "authenticationType": "Windows"}, "Windows"),
         ("AzureBlobStorage", {"serviceEndpoint": "https://a.blob.example"}, "managed identity"),
         ("AzureBlobStorage", {"containerUri": "https://a.blob.example/c"}, "containerUri"),
         ("SqlServer", {"connectionString": "Server=s;Driver=/tmp/x.so"}, "'driver'"),

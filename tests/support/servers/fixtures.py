@@ -25,6 +25,14 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
+def mariadb():
+    """It has `.new_database()`, which gives a linked service's properties, and `.run(sql)`."""
+    from tests.support.servers.mariadb import running_mariadb
+
+    yield from _serve(running_mariadb)
+
+
+@pytest.fixture(scope="session")
 def redis():
     """Its URL."""
     yield from _serve(launch.running_redis)

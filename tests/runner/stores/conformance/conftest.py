@@ -15,7 +15,9 @@ from tests.support.web import reply
 
 FILE_STORES = ["file_system", "blob", "data_lake", "azure_files", "local_storage", "local_share"]
 RECORD_STORES = ["rest", "local_rest"]
-TABLE_STORES = ["postgresql", "tds_server", "local_tsql", "local_postgres"]
+# As in ADF, only these make tables and upsert.
+KEYED_STORES = ["postgresql", "tds_server", "local_tsql", "local_postgres"]
+TABLE_STORES = [*KEYED_STORES, "mysql", "odbc"]
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Subject:
     document: dict
     local: LocalFolders | None = None
     dialect: str = ""
-    """For a table store: `tsql` or `postgres`."""
+    """For a table store: `tsql`, `postgres`, `mysql`, or `odbc` on PostgreSQL."""
     folder: str = "files"
     """For a file store: a folder that is the test's own."""
     supply: Callable | None = None
@@ -46,11 +48,18 @@ class Subject:
 
     def quote(self, name):
         return self.pick(
-            tsql="[" + name.replace("]", "]]") + "]", postgres='"' + name.replace('"', '""') + '"'
+            mysql="`" + name.replace("`", "``") + "`",
+            tsql="[" + name.replace("]", "]]") + "]",
+            postgres='"' + name.replace('"', '""') + '"',
         )
 
     def pick(self, **by_dialect):
-        return by_dialect[self.dialect]
+        """PostgreSQL's serves a dialect that has none of its own."""
+        return by_dialect[self.dialect if self.dialect in by_dialect else "postgres"]
+
+    @property
+    def is_dbapi(self):
+        return self.dialect in ("mysql", "odbc")
 
 
 @pytest.fixture
@@ -86,6 +95,16 @@ def _suite_database(postgres):
 @pytest.fixture
 def postgresql(_suite_database):
     return Subject(_suite_database.linked_service(), dialect="postgres")
+
+
+@pytest.fixture
+def mysql(mysql_service):
+    return Subject(mysql_service, dialect="mysql")
+
+
+@pytest.fixture
+def odbc(odbc_service):
+    return Subject(odbc_service, dialect="odbc")
 
 
 @pytest.fixture
@@ -159,6 +178,11 @@ def files(request):
 
 @pytest.fixture(params=RECORD_STORES)
 def records(request):
+    yield from _subject(request)
+
+
+@pytest.fixture(params=KEYED_STORES)
+def keyed_tables(request):
     yield from _subject(request)
 
 

@@ -86,6 +86,8 @@ def test_a_script_that_fails_or_ends_the_transaction_changes_nothing(tables, tab
 
 
 def test_the_columns_are_those_that_the_script_leaves(tables, table):
+    if tables.dialect == "mysql":
+        pytest.skip("its DDL commits, so the script runs only when the rows have arrived")
     script = f"DROP TABLE {table}; CREATE TABLE {table} (id int, other int)"
     append(tables.open(), table, ["other", "id"], [("7", "1")], script)
     assert content(tables.open(), table) == [("1", "7")]
@@ -106,9 +108,16 @@ def test_a_cancel_changes_nothing(tables, table, last):
 
 
 def test_an_identity_fills_itself_unless_it_is_mapped(tables):
-    identity = tables.pick(tsql="IDENTITY(1,1)", postgres="GENERATED ALWAYS AS IDENTITY")
+    identity = tables.pick(
+        tsql="IDENTITY(1,1)",
+        postgres="GENERATED ALWAYS AS IDENTITY",
+        mysql="AUTO_INCREMENT PRIMARY KEY",
+        odbc="",
+    )
     store = tables.open()
-    table = tables.create(f"id int {identity}, name varchar(9), kind int DEFAULT 5")
+    # ODBC tells of a column's default, but not of its identity.
+    key = f"int {identity}" if identity else "serial"
+    table = tables.create(f"id {key}, name varchar(9), kind int DEFAULT 5")
     assert [column.generated for column in store.describe(table)] == [True, False, True]
     append(store, table, ["name"], [("a",), ("b",)])
     append(store, table, ["id", "name", "kind"], [("70", "c", None)])
@@ -117,7 +126,9 @@ def test_an_identity_fills_itself_unless_it_is_mapped(tables):
 
 def test_marked_rows_are_deleted_with_the_load(tables):
     store = tables.open()
-    table = tables.create(f"id int, mark {tables.pick(tsql='binary(32)', postgres='bytea')}")
+    table = tables.create(
+        f"id int, mark {tables.pick(tsql='binary(32)', postgres='bytea', mysql='binary(32)')}"
+    )
     first, second = bytes(range(32)), bytes(32)
     append(store, table, ["id", "mark"], [("1", first.hex()), ("2", second.hex()), ("3", None)])
     with store.load(table, None) as load:

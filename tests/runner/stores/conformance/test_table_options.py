@@ -1,4 +1,4 @@
-"""Every table store can make a table, compare keys and upsert, all within the load."""
+"""The stores that make a table, compare keys and upsert do it all within the load."""
 
 import secrets
 from contextlib import suppress
@@ -29,6 +29,11 @@ EVERY_TYPE = {
     Column("moment", T.DATE_TIME, scale=6): "9999-12-31 23:59:59.999999",
     Column("instant", T.DATE_TIME_OFFSET, scale=6): "2024-03-05 14:00:00+00:00",
 }
+
+
+@pytest.fixture
+def tables(keyed_tables):
+    return keyed_tables
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from runner.errors import Cancelled, Failure
 from runner.stores.tables import TableName
 from tests.runner.stores.support import append, cancelling, content, texts
 
+FAULT = "(?i:zero|out of range)"
+
 
 @pytest.fixture
 def table(tables):
@@ -19,6 +21,12 @@ def endless(table):
     """Counts 200 ** 5 rows."""
     joined = " CROSS JOIN ".join(f"{table} {alias}" for alias in "abcde")
     return f"SELECT max(a.id + b.id + c.id + d.id + e.id) AS most FROM {joined}"
+
+
+def faulty(tables, number):
+    """SQL that fails where the number is zero. MySQL would divide by that, and give NULL."""
+    overflow = f"9223372036854775807 + (({number}) = 0)"
+    return tables.pick(tsql=f"1 / ({number})", postgres=f"1 / ({number})", mysql=overflow)
 
 
 def test_a_table_is_listed_described_and_counted(tables, table):
@@ -62,7 +70,8 @@ def test_awkward_names_stay_names(tables, odd):
 
 
 def test_a_name_may_have_a_schema(tables, table):
-    schema = tables.pick(tsql="dbo", postgres="public")
+    own = tables.document["properties"]["typeProperties"].get("database")
+    schema = tables.pick(tsql="dbo", postgres="public", mysql=own)
     store = tables.open()
     for written in (f"{schema}.{table}", f"{tables.quote(schema)}.{tables.quote(table.table)}"):
         assert store.parse_name(written) == TableName(schema, table.table)
@@ -107,8 +116,8 @@ def test_a_query_with_no_result_set_or_a_fault_fails(tables, table):
 
 
 def test_a_fault_after_the_first_rows_does_not_pass_for_their_end(tables, table):
-    sql = f"SELECT 1 / (id - 199) AS n FROM {table}"
-    with pytest.raises(Failure, match=r"(?i)zero"), tables.open().query(sql) as rows:
+    sql = f"SELECT {faulty(tables, 'id - 199')} AS n FROM {table}"
+    with pytest.raises(Failure, match=FAULT), tables.open().query(sql) as rows:
         texts(rows)
 
 

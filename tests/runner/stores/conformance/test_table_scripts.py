@@ -9,7 +9,7 @@ from runner.errors import Cancelled, Failure
 from runner.rows.columns import LogicalType
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
-from tests.runner.stores.conformance.test_table_reads import endless
+from tests.runner.stores.conformance.test_table_reads import FAULT, endless, faulty
 from tests.runner.stores.support import append, cancelling, content, texts
 
 AWKWARD = "it's \\\n 100% ? $1 @a %(b)s {fn x()} 日本🙂; --"
@@ -102,13 +102,18 @@ def test_a_block_runs_to_its_end_when_its_rows_are_not_read(tables, table):
 
 
 def test_a_failed_block_leaves_the_blocks_before_it_committed(tables, table):
-    with pytest.raises(Failure, match=r"(?i)the block failed.*zero"):
-        run(tables.open(), f"DELETE FROM {table} WHERE id > 0", "SELECT 1; SELECT 1 / 0")
+    with pytest.raises(Failure, match=f"(?i)the block failed.*{FAULT}"):
+        run(
+            tables.open(),
+            f"DELETE FROM {table} WHERE id > 0",
+            f"SELECT 1; SELECT {faulty(tables, 0)}",
+        )
     assert tables.open().count(table) == 1
 
 
 def test_a_transaction_may_span_blocks_but_not_be_left_open(tables, table):
-    store, delete = tables.open(), f"BEGIN TRANSACTION; DELETE FROM {table}"
+    begin = tables.pick(tsql="BEGIN TRANSACTION", postgres="BEGIN TRANSACTION", mysql="BEGIN")
+    store, delete = tables.open(), f"{begin}; DELETE FROM {table}"
     run(store, delete, "ROLLBACK")
     with pytest.raises(Failure, match="did not commit"):
         run(store, delete)
@@ -118,6 +123,8 @@ def test_a_transaction_may_span_blocks_but_not_be_left_open(tables, table):
 
 
 def test_a_parameter_of_each_type_arrives_exact_or_null(tables):
+    if tables.is_dbapi:
+        pytest.skip("the server chooses a parameter's type, so test_scripts.py stores them")
     sql = "SELECT " + ", ".join(f"@P{at} AS c{at}" for at in range(len(VALUES)))
     for values in (list(VALUES.values()), [None] * len(VALUES)):
         parameters = list(map(Parameter, (f"p{at}" for at in range(99)), VALUES, values))
@@ -137,12 +144,16 @@ def test_output_parameters_come_back_by_name(tables, table):
         postgres=f"SELECT max(id) AS most, @twice * 2 FROM {table}",
     )
     parameters = [number("Twice", "4", is_output=True), number("most", None, is_output=True)]
+    if tables.is_dbapi:
+        with pytest.raises(Failure, match="output parameter 'Twice'"):
+            run(tables.open(), sql, parameters=parameters)
+        return
     assert run(tables.open(), sql, parameters=parameters).outputs == {"Twice": "8", "most": "199"}
 
 
 def test_messages_are_heard_in_order(tables):
-    if tables.local and tables.dialect == "postgres":
-        pytest.skip("this stand-in has no DO")
+    if tables.is_dbapi or (tables.local and tables.dialect == "postgres"):
+        pytest.skip("this store has nothing that prints")
     sql = tables.pick(
         tsql="PRINT 'one'; SELECT 1; PRINT 2; RAISERROR('th%s', 0, 1, 'ree')",
         postgres="DO $$ BEGIN RAISE NOTICE 'one'; END $$; SELECT 1; "
@@ -168,8 +179,8 @@ def test_a_query_commits_though_its_reader_stops(tables, table, batches_read):
 
 
 def test_a_fault_after_the_result_set_is_raised_though_the_reader_stops(tables, table):
-    sql = f"SELECT id FROM {table}; UPDATE {table} SET id = 1 / (id - id)"
-    with pytest.raises(Failure, match=r"(?i)zero"), tables.open().query(sql):
+    sql = f"SELECT id FROM {table}; UPDATE {table} SET id = {faulty(tables, 'id - id')}"
+    with pytest.raises(Failure, match=FAULT), tables.open().query(sql):
         pass
 
 

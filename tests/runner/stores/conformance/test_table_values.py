@@ -48,27 +48,50 @@ CASES = [
     ),
     ("DateTimeOffset", "datetimeoffset(7)", None, [f"{MOMENTS[2]}9+05:45"]),
 ]
+# By PostgreSQL's name, where MySQL has another. Its TIME is a span, and has a test of its own.
+MYSQL_TYPES = {
+    "boolean": "bit(1)",
+    "real": "float",
+    "bytea": "blob",
+    "timestamp": "datetime(6)",
+    "timestamp(2)": "datetime(2)",
+    "timestamp(3)": "datetime(3)",
+    **dict.fromkeys(("uuid", "time", "timestamptz")),
+}
+# ODBC does not say how wide a query's numbers are.
+IN_AN_ODBC_QUERY = {"Int16": "Int64", "Int32": "Int64", "Single": "Double"}
+
+
+def type_in(tables, tsql, postgres):
+    native = tables.pick(
+        tsql=tsql,
+        postgres=postgres,
+        mysql=MYSQL_TYPES.get(postgres, postgres),
+        odbc=None if postgres == "timestamptz" else postgres,
+    )
+    return native or pytest.skip("this kind of database has no such type")
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case[1] or "not finite" for case in CASES])
 def test_a_type_arrives_exact_at_its_extremes(tables, case):
     logical, tsql, postgres, values = case
-    native = tables.pick(tsql=tsql, postgres=postgres)
-    if native is None:
-        pytest.skip("this kind of database has no such type")
+    native = type_in(
+        tables, tsql, None if tables.dialect == "mysql" and "nan" in values else postgres
+    )
     store, table = tables.open(), tables.create(f"id int, v {native} NULL")
     rows = [(str(number), value) for number, value in enumerate([None, *values])]
     assert store.describe(table)[1].type is LogicalType(logical)
     assert append(store, table, ["id", "v"], rows) == len(rows)
     assert content(store, table) == rows
     with store.query(f"SELECT id, v FROM {table}") as result:
-        assert result.columns[1].type is LogicalType(logical)
+        widened = IN_AN_ODBC_QUERY.get(logical) if tables.dialect == "odbc" else None
+        assert result.columns[1].type is LogicalType(widened or logical)
         assert sorted(texts(result)) == rows
     assert sorted(texts(store.execute(f"SELECT id, v FROM {table}"))) == rows
 
 
 def test_an_ordered_query_keeps_its_times_exact(tables):
-    native = tables.pick(tsql="datetimeoffset(6)", postgres="timestamptz")
+    native = type_in(tables, "datetimeoffset(6)", "timestamptz")
     store, table = tables.open(), tables.create(f"id int, v {native}")
     rows = [(str(number), f"{moment}+00:00") for number, moment in enumerate(MOMENTS)]
     append(store, table, ["id", "v"], rows)
@@ -78,7 +101,7 @@ def test_an_ordered_query_keeps_its_times_exact(tables):
 
 def test_the_database_sees_the_values_that_were_meant(tables):
     """A round trip alone would pass if both directions were wrong alike."""
-    moment = tables.pick(tsql="datetime2", postgres="timestamp")
+    moment = type_in(tables, "datetime2", "timestamp")
     store, table = tables.open(), tables.create(f"id int, s varchar(9), n decimal(5,2), t {moment}")
     rows = [("1", "", "-1.50", "2024-03-04 05:06:07"), ("2", None, None, None)]
     append(store, table, ["id", "s", "n", "t"], rows)
@@ -109,7 +132,7 @@ def test_a_table_of_one_column_keeps_its_null_and_empty_rows(tables):
     ids=["long", "long by a space", "fourth digit", "seventh digit", "datetime", "time", "null"],
 )
 def test_a_value_that_does_not_fit_fails_and_names_its_column(tables, tsql, pg, good, bad):
-    native = tables.pick(tsql=tsql, postgres=pg)
+    native = type_in(tables, tsql, pg)
     store, table = tables.open(), tables.create(f"id int, narrow {native}")
     with pytest.raises(Failure, match="narrow"):
         append(store, table, ["id", "narrow"], [("1", good), ("2", bad)])

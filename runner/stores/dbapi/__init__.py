@@ -1,0 +1,1 @@
+"""The one table store for databases with a DB-API driver. Each kind adds only a dialect."""

@@ -1,0 +1,35 @@
+"""Sybase, which in ADF means SQL Anywhere."""
+
+from factories.definitions.fields import text
+from factories.definitions.node import JsonObject
+from runner.stores.base import Evidence
+from runner.stores.dbapi import families
+from runner.stores.dbapi.settings import ServerSettings, Target, declare
+from runner.stores.drivers import Driver
+
+
+class SybaseSettings(ServerSettings):
+    schema = text("schema", "The owner of a table that is named without one.").optional()
+
+    def target(self) -> Target:
+        return self.with_password(self.stated({}), 2638, schema=self.schema or "")
+
+
+_EXAMPLE: JsonObject = {
+    "server": "myserver",
+    "database": "mydatabase",
+    "authenticationType": "Basic",
+    "username": "myuser",
+    "password": "",
+}
+
+SYBASE = declare(
+    families.SYBASE,
+    names=("Sybase", "OnPremisesSybase"),
+    settings=SybaseSettings,
+    dialect="runner.stores.sybase.dialect:Sybase",
+    driver=Driver("pyodbc", "odbc"),
+    evidence=Evidence.DRIVER_ONLY,
+    tried_on="FreeTDS read our settings, and was refused by a closed port. It must be installed.",
+    examples={1: ("OnPremisesSybase", _EXAMPLE), 2: ("Sybase", _EXAMPLE)},
+)
