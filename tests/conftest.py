@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.mail",
     "tests.support.monitoring",
     "tests.support.file_share",
+    "tests.support.file_stores",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -49,7 +49,7 @@ def refuse_everything(files: Files, settings: ReadSettings, emptied: list[str]) 
                 f"{files.label}: an expression left '{key}' empty, so this would delete all that "
                 "the dataset names. Nothing was deleted.",
             )
-    below = settings.prefix or join_path(folder or files.folder, name or files.name)
+    below = settings.prefix or files.prefix or join_path(folder or files.folder, name or files.name)
     steps = join_path(files.container, below).split("/")
     named = [not _ANYTHING.fullmatch(step) for step in steps if step != "."] or [False]
     if files.has_containers and not named[0]:
@@ -75,7 +75,8 @@ def targets(
     warn: Callable[[str], None],
 ) -> list[Entry]:
     """The files, and then the folders with the deepest first."""
-    has_pattern = any((*patterns(files, settings), settings.prefix, settings.file_list))
+    narrowing = (settings.prefix, settings.file_list, settings.list_after, settings.list_before)
+    has_pattern = any((*patterns(files, settings), files.prefix, *narrowing))
     start = None if has_pattern else store.stat(files.path(files.name))
     if not has_pattern and start is None:
         warn(f"{files.label}: nothing was deleted. {store.missing(files.path(files.name)).message}")

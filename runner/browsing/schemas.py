@@ -14,7 +14,15 @@ from runner.rows.columns import LogicalType as T
 if TYPE_CHECKING:
     from runner.browsing.samples import Sample
 
-_OLDER_TYPES = ("AzureBlob", "AzureBlobFSFile", "FileShare", "HttpFile", "Http")
+_OLDER_TYPES = (
+    "AzureBlob",
+    "AzureBlobFSFile",
+    "FileShare",
+    "HttpFile",
+    "Http",
+    "AzureDataLakeStoreFile",
+    "AmazonS3Object",
+)
 # Version 1 has no type for a date or a time alone.
 _IN_A_STRUCTURE = {T.DATE: T.DATE_TIME, T.TIME: T.TIME_SPAN}
 _PHYSICAL = {

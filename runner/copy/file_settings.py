@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 
 from factories.definitions.errors import DefinitionError, Unsupported
-from factories.definitions.fields import Field, Settings, flag, integer, section, sections, text
+from factories.definitions.fields import (
+    Field,
+    Settings,
+    flag,
+    integer,
+    no_effect,
+    refused,
+    section,
+    sections,
+    text,
+)
 from factories.definitions.node import Node
 from factories.expressions.binding import is_dynamic
 from runner.copy.dynamic_fields import or_json_text, unless_blank
@@ -21,6 +31,8 @@ class FileChoice(Settings):
     file_filter = _path("fileFilter", "The older 'wildcardFileName'.")
     prefix = _path("prefix", "The start of the paths to take, below the container.")
     file_list = _path("fileListPath", "A text file of paths, each below the dataset's folder.")
+    list_after = _path("listAfter", "Only the files and folders whose own names sort after this.")
+    list_before = _path("listBefore", "Only those that sort before this, or are this.")
 
     def problems(self) -> Iterator[DefinitionError]:
         found = list(super().problems())
@@ -57,6 +69,24 @@ class FileUse(Settings):
             False
         )
     )
+
+
+class ServerReading(Settings):
+    is_binary = unless_blank(
+        flag("useBinaryTransfer", "For FTP. If false, ASCII mode.").default(True)
+    )
+    chunking = no_effect("disableChunking", "A file is never split among connections.")
+    distcp = no_effect("distcpSettings", "The files are read through WebHDFS.")
+
+
+class ServerWriting(Settings):
+    renames = unless_blank(
+        flag("useTempFileRename", "For SFTP. If false, a reader may see part of a file.").default(
+            True
+        )
+    )
+    timeout = no_effect("operationTimeout", "A server may be silent for one minute.")
+    expiry = refused("expiryDateTime", "Files are kept until they are deleted.")
 
 
 class _ArchiveSettings(Settings):

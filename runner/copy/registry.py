@@ -3,11 +3,13 @@
 from typing import Any
 
 from factories.catalog import Declaration
+from runner.copy.datasets.buckets import S3_OBJECT
 from runner.copy.datasets.files import (
     AZURE_BLOB,
     BINARY,
     DELIMITED_TEXT,
     FILE_SHARE,
+    GEN1_FILE,
 )
 from runner.copy.datasets.formats import FORMAT_TYPES
 from runner.copy.datasets.tables import TABLE_TYPES
@@ -19,6 +21,8 @@ DATASET_TYPES: list[Declaration[Any]] = [
     *FORMAT_TYPES,
     AZURE_BLOB,
     FILE_SHARE,
+    GEN1_FILE,
+    S3_OBJECT,
     HTTP_FILE,
     *TABLE_TYPES,
     REST_RESOURCE,

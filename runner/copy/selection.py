@@ -76,16 +76,24 @@ def select_files(
     A missing file or folder is a Failure. If a list names it, `skip` may take that instead.
     """
     folder, name = patterns(files, settings)
+    store.manner.written_pattern = settings.wildcard_folder if settings else ""
     if settings and settings.file_list:
         return _listed(files, store, settings, skip)
-    if settings and settings.prefix:
-        found = _prefixed(files, store, settings.prefix, recursive)
+    if prefix := (settings and settings.prefix) or files.prefix:
+        found = _prefixed(files, store, prefix, recursive)
     elif folder or name:
         found = _matching(files, store, recursive, folder, name)
     else:
         found = _named(files, store, recursive)
+    if settings and (settings.list_after or settings.list_before):
+        found = [each for each in found if _is_in_range(each.relative_path, settings)]
     filters = (files.modified, settings.modified) if settings else (files.modified,)
     return [each for each in found if all(times.admits(each.entry) for times in filters)]
+
+
+def _is_in_range(relative_path: str, settings: ReadSettings) -> bool:
+    name = relative_path.partition("/")[0]
+    return settings.list_after < name <= (settings.list_before or name)
 
 
 def _named(files: Files, store: FileStore, recursive: bool) -> list[SourceFile]:
@@ -136,11 +144,13 @@ def _listed(
             "UserErrorFileNotFound",
             f"{label}: its paths start at the dataset's folder, so leave out 'fileName'.",
         )
+    store.manner.written_pattern = settings.file_list
     try:
         with store.open(join_path(settings.file_list)) as stream:
             lines = b"".join(utf8_blocks(stream, Encoding(), 1 << 20)).decode().splitlines()
     except WrongEncoding:
         raise Failure("UserErrorFailedFileOperation", f"{label}: save it as UTF-8.") from None
+    store.manner.written_pattern = ""
     found: dict[str, SourceFile] = {}
     for number, line in enumerate(lines, 1):
         path = "/".join(step for step in join_path(line.strip()).split("/") if step != ".")

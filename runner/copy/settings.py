@@ -25,12 +25,13 @@ from runner.copy import file_settings, table_settings
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text, unless_blank
-from runner.copy.file_settings import FileChoice, FileUse
+from runner.copy.file_settings import FileChoice, FileUse, ServerReading, ServerWriting
 from runner.copy.format_settings import FormatWriting, XmlReading
 from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
 from runner.stores.base import Store
+from runner.stores.files import FileStore
 from runner.stores.web.asking import RequestKeys
 from runner.stores.web.files import HttpFiles
 from runner.stores.web.rest_settings import RestSinkKeys, RestSourceKeys
@@ -48,6 +49,11 @@ _FILE_FAMILY = (
     "Blob",
     "FileSystem",
     "AzureBlobFS",
+    "AzureDataLakeStore",
+)
+_FILE_STORES = (
+    *("azureblob", "azurefile", "azuredatalakestore", "fileserver", "http", "sftp", "ftp", "hdfs"),
+    *("amazons3", "googlecloudstorage", "oraclecloudstorage"),
 )
 
 _RECURSIVE = unless_blank(flag("recursive", "Whether to take the folders below too.").optional())
@@ -73,11 +79,13 @@ class _StoreSettings(_Connection):
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
         """Other stores have keys of their own, and their datasets are refused already."""
         kind = str(self.node.get("type").value or "").casefold()
-        is_known = not kind or kind.startswith(("azureblob", "azurefile", "fileserver", "http"))
+        is_known = not kind or kind.startswith(_FILE_STORES)
         return super().unknown_keys() if is_known else iter(())
 
 
-class StoreReadSettings(_StoreSettings, ModifiedFilter):
+class StoreReadSettings(_StoreSettings, ModifiedFilter, ServerReading):
+    list_after: Field[Any] = refused("listAfter")
+    list_before: Field[Any] = refused("listBefore")
     prefix: Field[Any] = refused("prefix")
     file_list: Field[Any] = refused("fileListPath")
     file_filter: Field[Any] = refused("fileFilter")
@@ -94,7 +102,7 @@ class _SourceReadSettings(FileUse, ReadSettings, RequestKeys):
     """Delete takes only the keys that choose files."""
 
 
-class WriteSettings(_StoreSettings):
+class WriteSettings(_StoreSettings, ServerWriting):
     copy_behavior = _COPY_BEHAVIOR
     block_size = no_effect("blockSizeInMB", _SPEED)
     metadata = file_settings.METADATA
@@ -160,7 +168,7 @@ class Side(_Connection):
 
 class Source(Side, RestSourceKeys):
     role = "source"
-    file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http"))
+    file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http", "Hdfs"))
     table_types = tuple(
         f"{stem}Source"
         for stem in (
@@ -199,6 +207,7 @@ class Source(Side, RestSourceKeys):
     additional_types = refused("produceAdditionalTypes")
 
     additional_columns = file_settings.ADDITIONAL_COLUMNS
+    distcp = ServerReading.distcp
     retry_count = no_effect("sourceRetryCount", _RETRY)
     retry_wait = no_effect("sourceRetryWait", _RETRY)
 
@@ -235,9 +244,12 @@ class Source(Side, RestSourceKeys):
         )
 
     def prepare(self, store: Store) -> None:
-        """Give a web server's store this source's method, body and headers."""
+        """Tell the store how to read, such as a web server's method, body and headers."""
         if isinstance(store, HttpFiles):
             store.read_as(self, self.store)
+        elif isinstance(store, FileStore):
+            store.manner.written_pattern = self.store.wildcard_folder
+            store.manner.reads_as_text |= not self.store.is_binary
 
     def is_recursive(self, version: AdfVersion) -> bool:
         stated = self.recursive if self.store.recursive is None else self.store.recursive
@@ -286,6 +298,7 @@ class Sink(Side, RestSinkKeys):
 
     batch_size = raw("writeBatchSize", "For REST, rows in a request: 10,000. Tables take all.")
     batch_timeout = no_effect("writeBatchTimeout", "The activity's timeout applies.")
+    in_parallel = no_effect("enableAdlsSingleFileParallel", _SPEED)
     retry_count = no_effect("sinkRetryCount", _RETRY)
     retry_wait = no_effect("sinkRetryWait", _RETRY)
 

@@ -9,6 +9,7 @@ from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.views import Dataset, LinkedService
 from runner.copy.datasets.base import DatasetType
+from runner.copy.datasets.files import LOCATIONS
 from runner.copy.table_settings import DATABASE_SOURCES
 from runner.stores.base import StoreType
 from runner.stores.files import FileStore
@@ -16,7 +17,7 @@ from runner.stores.tables import TableStore
 
 Role = Literal["source", "sink"]
 
-_FILE_STORES = ("AzureBlobStorage", "AzureBlobFS", "AzureFileStorage", "FileServer", "HttpServer")
+_FILE_STORES = tuple(each.removesuffix("Location") for each in LOCATIONS)
 _STEMS = {
     "AzureSqlTable": "AzureSql",
     "SqlServerTable": "SqlServer",
@@ -28,6 +29,8 @@ _STEMS = {
     "RestResource": "Rest",
     "AzureBlob": "Blob",
     "FileShare": "FileSystem",
+    "AmazonS3Object": "FileSystem",
+    "AzureDataLakeStoreFile": "AzureDataLakeStore",
     "HttpFile": "Http",
 }
 _VERSION_1_STEMS = {"AzureSql": "Sql", "SqlServer": "Sql"}
@@ -74,7 +77,8 @@ def traits_of(dataset: Resource | None, definitions: Definitions, catalog: Catal
 def store_settings_type(traits: set[str], role: Role) -> str | None:
     store = next((each for each in _FILE_STORES if each in traits), None)
     verb = "Read" if role == "source" else "Write"
-    return store and f"{store.replace('HttpServer', 'Http')}{verb}Settings"
+    stems = {"HttpServer": "Http", "FtpServer": "Ftp"}
+    return store and f"{stems.get(store, store)}{verb}Settings"
 
 
 def query_key(source_type: str) -> str:

@@ -33,6 +33,7 @@ class Staging:
     def __init__(self, job: Job, sink: Files) -> None:
         self._job, self._sink = job, sink
         self._store = as_file_store(job.sink_store, sink)
+        self._store.manner.writes_in_place = not job.plan.settings.sink.store.renames
         self._attributes = SinkAttributes(job, sink)
         self._ids: dict[str, str] = {}
         self._waiting: dict[str, StagedFile] = {}

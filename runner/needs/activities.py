@@ -166,8 +166,8 @@ class Uses:
         is_pattern = bool(folder or name)
         if choice and choice.file_list:
             path, name = choice.file_list, "list"
-        elif choice and choice.prefix:
-            path, name, is_pattern = join_path(files.container, f"{choice.prefix}*"), "*", True
+        elif prefix := (choice and choice.prefix) or files.prefix:
+            path, name, is_pattern = join_path(files.container, f"{prefix}*"), "*", True
         else:
             name = name or files.name or "*" * is_pattern
             path = join_path(files.container, folder or files.folder, name)

@@ -163,7 +163,7 @@ class Line:
 
     def whole_reply(self, response: BaseHTTPResponse) -> Reply:
         body = bytearray()
-        for block in response.stream(64 * 1024, decode_content=True):
+        for block in response.stream(64 * 1024, decode_content=not self._request.keeps_encoding):
             body += block
             if len(body) > self._request.most_bytes:
                 raise HttpFailure(

@@ -24,6 +24,7 @@ _HOSTS_OF_RESOURCE = {
     "management.core.windows.net": ("management.azure.com",),
     "storage.azure.com": tuple(f"*.{service}.core.windows.net" for service in _STORAGE),
     "database.windows.net": ("*.sql.azuresynapse.net",),
+    "datalake.azure.net": ("*.azuredatalakestore.net",),
     "batch.core.windows.net": ("*.batch.azure.com",),
     "analysis.windows.net": ("api.powerbi.com",),
 }

@@ -55,6 +55,8 @@ class Request:
     certificate: ClientCertificate | None = None
     wants_gzip_file: bool = False
     """Servers often call such a file's own compression its Content-Encoding. Then it is kept."""
+    keeps_encoding: bool = False
+    """For `send`: the body is given as it came, whatever its Content-Encoding."""
 
     def secrets(self) -> set[str]:
         values = [v.strip() for name, v in self.headers.items() if _SECRET_HEADER.search(name)]

@@ -1,9 +1,10 @@
 """What Azure's storage SDKs need alike: safe options, their faults as Failures, ranged reads."""
 
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -12,16 +13,15 @@ from azure.core.exceptions import AzureError, HttpResponseError
 from requests.adapters import HTTPAdapter
 
 from runner.errors import Failure
+from runner.outbound.tls import new_context
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.files import Forbidden, InvalidName
+from runner.stores.remote.pieces import RangeReader
 from runner.stores.waiting import Callers, unless_cancelled
 
 T = TypeVar("T")
 
-PIECE_BYTES = 8 * 2**20
-# So that a preview or a header does not fetch a whole piece.
-_FIRST_PIECE_BYTES = 2**20
 _ADVICE = {
     "ConditionNotMet": "It changed while it was being read.",
     "InvalidBlockList": "Something else wrote the same blob meanwhile.",
@@ -44,6 +44,19 @@ class _Session(requests.Session):
         return self._merged[key]
 
 
+class _Adapter(HTTPAdapter):
+    """It also trusts the administrator's certificate authorities."""
+
+    def __init__(self, ca_file: Path | None) -> None:
+        # A copy's threads each keep a connection, and the default is ten.
+        super().__init__(pool_maxsize=32)
+        self._trust = {"ssl_context": new_context(True, ca_file)} if ca_file else {}
+
+    def build_connection_pool_key_attributes(self, *stated: Any, **named: Any) -> Any:
+        host, options = super().build_connection_pool_key_attributes(*stated, **named)
+        return host, {**options, **self._trust}
+
+
 class AzureCalls:
     def __init__(self, endpoint: str, context: StoreContext) -> None:
         self._endpoint = endpoint
@@ -52,9 +65,8 @@ class AzureCalls:
         self._session = _Session()
         # With no hook of its own, requests would sign in with what it finds in ~/.netrc.
         self._session.auth = lambda request: request
-        for scheme in ("http://", "https://"):
-            # A copy's threads each keep a connection, and the default is ten.
-            self._session.mount(scheme, HTTPAdapter(pool_maxsize=32))
+        self._session.mount("http://", _Adapter(None))
+        self._session.mount("https://", _Adapter(context.permissions.ca_file))
 
     def guarded_options(self, retry_policy: Callable[..., object]) -> dict[str, Any]:
         """Keywords for an SDK's client, once the address is known to be permitted."""
@@ -81,6 +93,12 @@ class AzureCalls:
         with self.reporting(doing):
             return self._callers.unless_cancelled(self.context.cancel, request)
 
+    def ranges(self, path: str, size: int, fetch: Callable[[int, int], bytes]) -> RangeReader:
+        def piece(offset: int, length: int) -> bytes:
+            return self.call(f"read '{path}'", partial(fetch, offset, length))
+
+        return RangeReader(self.context.cancel, size, piece)
+
     @contextmanager
     def reporting(self, doing: str) -> Iterator[None]:
         try:
@@ -96,47 +114,6 @@ class AzureCalls:
     def close(self) -> None:
         self._callers.close()
         self._session.close()
-
-
-class RangeReader(io.RawIOBase):
-    """A file, a piece at a time. `fetch` takes an offset and a length."""
-
-    def __init__(
-        self, calls: AzureCalls, path: str, size: int, fetch: Callable[[int, int], bytes]
-    ) -> None:
-        self._calls = calls
-        self._path = path
-        self._size = size
-        self._fetch = fetch
-        self._position = 0
-        self._piece = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
-        # A short step forward, as between the entries of a zip file, stays within the piece.
-        ahead = position - self._position
-        self._position, self._piece = position, self._piece[ahead if ahead >= 0 else PIECE_BYTES :]
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        self._calls.context.cancel.check()
-        if not self._piece and self._position < self._size:
-            self._piece = memoryview(self._calls.call(f"read '{self._path}'", self._next_piece))
-        count = min(len(buffer), len(self._piece))
-        buffer[:count] = self._piece[:count]
-        self._piece = self._piece[count:]
-        self._position += count
-        return count
-
-    def _next_piece(self) -> bytes:
-        wanted = PIECE_BYTES if self._position else _FIRST_PIECE_BYTES
-        return self._fetch(self._position, min(wanted, self._size - self._position))
 
 
 def code_of(error: HttpResponseError) -> str:
@@ -158,5 +135,8 @@ def _cause(error: AzureError) -> str:
         return f"The server cannot be reached: {said}"
     advice = _ADVICE.get(code_of(error), "")
     if error.status_code in (401, 403):
-        advice = "Check the account key, or the signature's rights and expiry, and any firewall."
+        advice = (
+            "Check the account key, the signature's rights and expiry, or the identity's role, "
+            "and any firewall."
+        )
     return f"The server answered {error.status_code} ({code_of(error)}). {advice}".rstrip()

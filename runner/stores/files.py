@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import BinaryIO
 
 from runner.errors import Failure
@@ -50,6 +51,25 @@ CONTENT_ATTRIBUTES = (
 )
 
 
+@dataclass
+class Manner:
+    """What a dataset and its activity say about how to use a store. Most have no such choices."""
+
+    written_folder: str = ""
+    """The dataset's, with any slash at its start."""
+    written_pattern: str = ""
+    """What the source puts in that folder's place."""
+    version: str = ""
+    """Of the one object to read."""
+    reads_as_text: bool = False
+    writes_in_place: bool = False
+
+    @property
+    def starts_at_top(self) -> bool:
+        """Or else in the folder that signing in leads to."""
+        return (self.written_pattern or self.written_folder).startswith(("/", "\\"))
+
+
 class Forbidden(Failure):
     """The store does not let this account have that file."""
 
@@ -62,7 +82,7 @@ class StagedFile(ABC):
     """Bytes on their way to a path. Until `commit`, no reader sees them under any name."""
 
     attributes = Attributes()
-    """Set it before the commit. It counts only in a store that `keeps_attributes`."""
+    """Set it before the first write. It counts only in a store that `keeps_attributes`."""
 
     @abstractmethod
     def write(self, data: bytes | memoryview) -> None: ...
@@ -85,6 +105,10 @@ class FileStore(Store):
 
     keeps_attributes = False
 
+    @cached_property
+    def manner(self) -> Manner:
+        return Manner()
+
     @abstractmethod
     def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
         """In path order: the folder's files and folders or, if recursive, all files below it.
@@ -106,7 +130,7 @@ class FileStore(Store):
 
     @abstractmethod
     def stage(self, path: str, staging_id: str) -> StagedFile:
-        """Begin a file. Missing folders and containers are made."""
+        """Begin a file. Missing folders and containers are made, but not buckets."""
 
     @abstractmethod
     def discard_staged(self, path: str, staging_id: str) -> None:

@@ -7,17 +7,21 @@ from runner.stores.azure_files import AZURE_FILES
 from runner.stores.blob import BLOB_STORAGE, DATA_LAKE
 from runner.stores.db2 import DB2
 from runner.stores.filesystem import FILE_SYSTEM
+from runner.stores.ftp import FTP
 from runner.stores.hana import HANA
 from runner.stores.mysql import AZURE_MYSQL, MARIADB, MYSQL
 from runner.stores.odbc import ODBC
 from runner.stores.oracle import ORACLE
 from runner.stores.postgres import POSTGRESQL
 from runner.stores.redshift import REDSHIFT
+from runner.stores.s3 import S3_TYPES
+from runner.stores.sftp import SFTP
 from runner.stores.snowflake import SNOWFLAKE
 from runner.stores.sqlserver import AZURE_SQL, MANAGED_INSTANCE, SQL_SERVER, SYNAPSE
 from runner.stores.sybase import SYBASE
 from runner.stores.teradata import TERADATA
 from runner.stores.web import HTTP, REST
+from runner.stores.webhdfs import DATA_LAKE_GEN1, HDFS
 
 STORE_TYPES: list[Declaration[Any]] = [
     BLOB_STORAGE,
@@ -40,6 +44,11 @@ STORE_TYPES: list[Declaration[Any]] = [
     SYBASE,
     TERADATA,
     FILE_SYSTEM,
+    SFTP,
+    FTP,
+    *S3_TYPES,
+    HDFS,
+    DATA_LAKE_GEN1,
     HTTP,
     REST,
 ]

@@ -5,6 +5,8 @@ from factories.definitions.resources import Kind, Resource
 from runner.browsing.layouts import Layout
 from runner.browsing.matching import plain_name
 from runner.browsing.schemas import structure_type
+from runner.copy.datasets.buckets import object_keys
+from runner.copy.datasets.files import WITH_CONTAINERS
 from runner.stores.table_names import quoted_name
 from studio.wizard.blueprint import (
     Blueprint,
@@ -61,6 +63,13 @@ def _column(line: Line) -> Json:
     return column
 
 
+_FILE_DATASETS = {
+    "AzureBlobStorageLocation": "AzureBlob",
+    "AzureBlobFSLocation": "AzureBlob",
+    "AzureDataLakeStoreLocation": "AzureDataLakeStore",
+}
+
+
 def _source(source: Source, columns: Columns) -> JsonObject:
     if source.layout is None:
         return _table(source)
@@ -90,11 +99,13 @@ def _table(end: End) -> JsonObject:
 def _files(end: End, layout: Layout, path: str, is_folder: bool, more: JsonObject) -> JsonObject:
     folder, _, name = (path, "", "") if is_folder else path.rpartition("/")
     settings: JsonObject = {"folderPath": folder, **({"fileName": name} if name else {})}
+    kind = _FILE_DATASETS.get(end.location_type, "FileShare")
+    if WITH_CONTAINERS.get(end.location_type) == "bucketName":
+        kind, settings = "AmazonS3", object_keys(path, is_folder)
     if layout.format != "Binary":
         settings["format"] = _format(layout) | more
         settings |= {"compression": {"type": layout.compression}} if layout.compression else {}
-    is_blob = end.location_type.startswith("AzureBlob")
-    return {"type": "AzureBlob" if is_blob else "FileShare", "typeProperties": settings}
+    return {"type": kind, "typeProperties": settings}
 
 
 def _format(layout: Layout) -> JsonObject:

@@ -34,6 +34,8 @@ _STORE_NAMES = {
     "azureblobfsfile": "AzureBlobFS",
     "azurefilestoragelocation": "AzureFileStorage",
     "httpserverlocation": "HttpServer",
+    "amazons3object": "AmazonS3",
+    "azuredatalakestorefile": "AzureDataLakeStore",
     "httpfile": "HttpServer",
     "restresource": "RestService",
     "azuresqltable": "AzureSqlDatabase",
@@ -58,7 +60,9 @@ class Data:
         """As outputs name it."""
         located = self.dataset.type_properties.get("location").get("type").value
         name = str(located or self.dataset.type_name)
-        return _STORE_NAMES.get(name.casefold(), name.removesuffix("Table"))
+        return _STORE_NAMES.get(
+            name.casefold(), name.removesuffix("Table").removesuffix("Location")
+        )
 
     @property
     def structure(self) -> list[StructureColumn]:
@@ -87,6 +91,13 @@ class Files(Data):
     _: KW_ONLY
     has_containers: bool
     is_legacy: bool = False
+    written_folder: str = ""
+    """With any slash at its start, which on some servers leads out of the home folder."""
+    prefix: str = ""
+    """Below the container: the start of the paths to take."""
+    version: str = ""
+    reads_as_text: bool = False
+    """For FTP: in ASCII mode."""
     ask: Ask | None = None
     """For a file on a web server, which has a request in place of a path."""
     modified: Modified = field(default_factory=Modified)
@@ -211,6 +222,9 @@ def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:
 def as_file_store(store: Store, data: Data) -> FileStore:
     if not isinstance(store, FileStore):
         raise wrong_store(data.dataset, FileStore)
+    if isinstance(data, Files):
+        store.manner.written_folder, store.manner.version = data.written_folder, data.version
+        store.manner.reads_as_text |= data.reads_as_text
     ask = data.ask if isinstance(data, Files) else None
     if isinstance(store, HttpFiles) and isinstance(data, Files) and ask:
         store.aim(ask, data.compression, is_binary=data.is_binary)

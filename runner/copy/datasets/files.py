@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from factories.definitions.errors import DefinitionError, Unsupported
-from factories.definitions.fields import Settings, no_effect, raw, refused, section, text
+from factories.definitions.fields import Settings, flag, raw, refused, section, text
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Files, join_path
@@ -18,24 +18,38 @@ from runner.stores.web.asking import Ask
 _FILE_NAME = unless_blank(
     text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
 )
-WITH_CONTAINERS = ("AzureBlobStorageLocation", "AzureBlobFSLocation")
-_LOCATIONS = (
+_BUCKET_STORES = ("AmazonS3", "AmazonS3Compatible", "GoogleCloudStorage", "OracleCloudStorage")
+WITH_CONTAINERS = {
+    "AzureBlobStorageLocation": "container",
+    "AzureBlobFSLocation": "fileSystem",
+    **{f"{store}Location": "bucketName" for store in _BUCKET_STORES},
+}
+"""Each with the key that names its container."""
+READ_ONLY_LOCATIONS = ("FtpServerLocation", "HdfsLocation")
+LOCATIONS = (
     *WITH_CONTAINERS,
+    "AzureDataLakeStoreLocation",
     "AzureFileStorageLocation",
     "FileServerLocation",
+    "SftpLocation",
+    *READ_ONLY_LOCATIONS,
     "HttpServerLocation",
 )
+BUCKET = unless_blank(text("bucketName", "The bucket.").default(""))
+OBJECT_VERSION = unless_blank(text("version", "In a bucket: the version to read.").default(""))
 
 
 class Location(Settings):
-    kind = text("type", "One of " + ", ".join(_LOCATIONS) + ".")
+    kind = text("type", "One of " + ", ".join(LOCATIONS) + ".")
     container = unless_blank(text("container", "The blob container.").default(""))
     file_system = unless_blank(text("fileSystem", "A data lake's container.").default(""))
+    bucket = BUCKET
     relative_url = text("relativeUrl", "For HTTP: what follows the service's 'url'.").default("")
     folder = unless_blank(
         text("folderPath", "The folder, below the container or the host.").default("")
     )
     name = _FILE_NAME
+    version = OBJECT_VERSION
 
     def problems(self) -> Iterator[DefinitionError]:
         yield from super().problems()
@@ -48,7 +62,7 @@ class Location(Settings):
 
     @property
     def _is_foreign(self) -> bool:
-        return self.node.get("type").present and not any(map(self.node.is_a, _LOCATIONS))
+        return self.node.get("type").present and not any(map(self.node.is_a, LOCATIONS))
 
 
 class Located(DatasetSettings):
@@ -60,9 +74,15 @@ class Located(DatasetSettings):
             if location.folder or location.name:
                 raise location.node.error("An HTTP location has no path: use 'relativeUrl'.")
             return Files(dataset, "", "", "", has_containers=False, ask=Ask(location.relative_url))
-        container = location.file_system or location.container
+        container = location.file_system or location.bucket or location.container
         parts = map(join_path, (container, location.folder, location.name))
-        return Files(dataset, *parts, has_containers=any(map(location.node.is_a, WITH_CONTAINERS)))
+        return Files(
+            dataset,
+            *parts,
+            has_containers=any(map(location.node.is_a, WITH_CONTAINERS)),
+            written_folder=location.folder or location.name,
+            version=location.version,
+        )
 
     def concerns_contents(self, problem: DefinitionError) -> bool:
         inside = self.node.get("location").place.path
@@ -91,20 +111,23 @@ class LegacyFiles(DatasetSettings, ModifiedFilter, Compressible):
         text("fileFilter", "A pattern, if there is no 'fileName'.").default("*")
     )
     table_root = refused("tableRootLocation")
-    binary_transfer = no_effect("useBinaryTransfer", "It concerns FTP only.")
+    binary_transfer = flag("useBinaryTransfer", "For FTP. If false, ASCII mode.").default(True)
 
     def locate(self, dataset: Dataset) -> Files:
         for problem in self.problems():
             if not self.concerns_contents(problem):
                 raise problem
+        return replace(self.place(dataset), is_legacy=True, modified=self.modified)
+
+    def place(self, dataset: Dataset) -> Files:
         return Files(
             dataset,
             "",
             join_path(self.folder),
             join_path(self.name or ("" if self.file_filter == "*" else self.file_filter)),
-            has_containers=not dataset.node.is_a("FileShare"),
-            is_legacy=True,
-            modified=self.modified,
+            has_containers=not any(map(dataset.node.is_a, (*FILE_SHARE.names, *GEN1_FILE.names))),
+            written_folder=self.folder or self.name,
+            reads_as_text=not self.binary_transfer,
         )
 
     def resolve(self, dataset: Dataset) -> Files:
@@ -138,7 +161,7 @@ def _legacy_template(type_name: str) -> JsonObject:
 DELIMITED_TEXT = DatasetType(
     names=("DelimitedText",),
     label="Delimited text",
-    help="CSV and the like, in blob storage or a file system.",
+    help="CSV and the like, in any store of files.",
     settings=DelimitedText,
     interface=FileStore,
     templates={
@@ -174,10 +197,19 @@ AZURE_BLOB = DatasetType(
     templates={1: _legacy_template("AzureBlob")},
 )
 
+GEN1_FILE = DatasetType(
+    names=("AzureDataLakeStoreFile", "AzureDataLakeStore"),
+    label="Data Lake Gen1 file",
+    help="Files in Data Lake Gen1, as text or as bytes. Version 2 still takes this older type.",
+    settings=LegacyFiles,
+    interface=FileStore,
+    templates={1: _legacy_template("AzureDataLakeStore")},
+)
+
 FILE_SHARE = DatasetType(
     names=("FileShare",),
     label="File share",
-    help="Files in a file system, as text or as bytes. Version 2 still takes this older type.",
+    help="Files in a file system, SFTP, FTP or HDFS. Version 2 still takes this older type.",
     settings=LegacyFiles,
     interface=FileStore,
     templates={1: _legacy_template("FileShare")},

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from factories.definitions.fields import no_effect, text
-from runner.stores.blob.settings import AccountSettings, BlobTarget, locate_account
+from runner.stores.blob.settings import BY_IDENTITY, AccountSettings, BlobTarget, locate_account
 from runner.stores.sign_in import connection_string, secret
 
 
@@ -14,7 +14,7 @@ class ShareSettings(AccountSettings):
     connection_string = connection_string("AccountName with AccountKey or SharedAccessSignature.")
     file_share = text("fileShare", "The share, unless 'sasUri' or 'host' names it.").optional()
     snapshot = text("snapshot", "The time of a snapshot to read in place of the share.").optional()
-    service_endpoint = text("serviceEndpoint", "Names the stand-in's account.").optional()
+    service_endpoint = text("serviceEndpoint", BY_IDENTITY).optional()
     host = text("host", "The older way: \\\\ACCOUNT.file.core.windows.net\\SHARE.").optional()
     password = secret("password", "With 'host': the account's key.")
     user_id = no_effect("userId", "The account is the one that 'host' names.")

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any, BinaryIO, TypeVar
 
-from azure.core.credentials import AzureNamedKeyCredential
 from azure.core.exceptions import HttpResponseError, ResourceExistsError
 from azure.storage.fileshare import ExponentialRetry, FileProperties, ShareClient
 
 from runner.errors import Failure
-from runner.stores.azure_calls import AzureCalls, RangeReader, code_of
+from runner.stores.azure_calls import AzureCalls, code_of
 from runner.stores.base import StoreContext
+from runner.stores.blob.credentials import credential_for
 from runner.stores.blob.settings import BlobTarget
 from runner.stores.files import Entry, FileStore, InvalidName, StagedFile
 from runner.stores.filesystem.staging import is_staged, staged_name
@@ -41,7 +41,9 @@ class ShareStore(FileStore):
             target.endpoint,
             target.container,
             self._snapshot,
-            target.signature or AzureNamedKeyCredential(target.account, target.key),
+            credential_for(target, self._calls.context),
+            # Azure Files takes a token only with this.
+            token_intent="backup" if target.identity else None,
             # Or else Azure would take 'a.' for 'a'.
             allow_trailing_dot=True,
             allow_source_trailing_dot=True,
@@ -91,7 +93,7 @@ class ShareStore(FileStore):
                 raise self._calls.failure(f"'{path}' changed while it was being read.")
             return data
 
-        with io.BufferedReader(RangeReader(self._calls, path, opened.size, fetch)) as stream:
+        with io.BufferedReader(self._calls.ranges(path, opened.size, fetch)) as stream:
             yield stream
 
     def stage(self, path: str, staging_id: str) -> StagedFile:

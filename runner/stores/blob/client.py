@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
-from azure.core.credentials import AzureNamedKeyCredential
 from azure.storage.blob import BlobServiceClient, ExponentialRetry
 
 from runner.stores.azure_calls import AzureCalls
 from runner.stores.base import StoreContext
+from runner.stores.blob.credentials import credential_for
 from runner.stores.blob.settings import BlobTarget
 
 
@@ -20,6 +20,6 @@ class BlobClient(AzureCalls):
         target = self._target
         return BlobServiceClient(
             target.endpoint,
-            target.signature or AzureNamedKeyCredential(target.account, target.key),
+            credential_for(target, self.context),
             **self.guarded_options(ExponentialRetry),
         )

@@ -8,11 +8,12 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from factories.definitions.connection_strings import MASK
-from factories.definitions.fields import no_effect, refused, text
+from factories.definitions.fields import choice, no_effect, text
+from runner.stores.entra import EntraIdentity, EntraSignIn
 from runner.stores.services import address
-from runner.stores.sign_in import AzureSignIn, connection_string, secret
+from runner.stores.sign_in import connection_string, secret
 
-USE_A_KEY = "Use an account key or a shared access signature"
+BY_IDENTITY = "The account's URL, for a service principal or a managed identity."
 
 
 def _keys(service: str) -> dict[str, str | None]:
@@ -39,9 +40,10 @@ class BlobTarget:
     signature: str = field(default="", repr=False)
     container: str = ""
     """The one container that the signature's URL names, if any."""
+    identity: EntraIdentity | None = None
 
 
-class AccountSettings(AzureSignIn):
+class AccountSettings(EntraSignIn):
     """How any service of a storage account is signed in to."""
 
     service: ClassVar[str] = "blob"
@@ -62,7 +64,7 @@ class AccountSettings(AzureSignIn):
             return self._from_sas_uri(self.usable(self.sas_uri, "SAS URL"))
         if not self.node.get("connectionString").value:
             if self.plain("serviceEndpoint"):
-                raise self.lacks("managed identity", USE_A_KEY)
+                return self._by_identity(self.plain("serviceEndpoint"), "serviceEndpoint")
             self.usable(None, "connection string")
         pairs = self.pairs(_keys(self.service))
         endpoint = pairs.get("endpoint") or self._azure_endpoint(pairs)
@@ -71,8 +73,17 @@ class AccountSettings(AzureSignIn):
         if "signature" in pairs:
             signature = self._signature(pairs["signature"])
             return BlobTarget(located.endpoint, account, "", signature, located.container)
+        if self.principal_id and not (self.account_key or pairs.get("key")):
+            return self._by_identity(endpoint, "connectionString")
         key = self._key(self.account_key or pairs.get("key"))
         return BlobTarget(endpoint.rstrip("/"), account, key)
+
+    def _by_identity(self, url: str, name: str) -> BlobTarget:
+        located = self._located(url, name)
+        if not located.endpoint.lower().startswith("https:"):
+            raise self.node.get(name).error("A token is sent only to an https:// address.")
+        identity = self.service_principal() if self.principal_id else self.managed_identity()
+        return replace(located, identity=identity)
 
     def _key(self, stated: str | None) -> str:
         key = self.usable(stated, "account key")
@@ -111,12 +122,20 @@ class BlobSettings(AccountSettings):
     connection_string = connection_string(
         "AccountName with AccountKey or SharedAccessSignature. BlobEndpoint names an emulator."
     )
-    service_endpoint = text("serviceEndpoint", "Names the stand-in's account.").optional()
-    container_uri = refused("containerUri", f"Anonymous access is not supported. {USE_A_KEY}.")
-    authentication_type = refused(
-        "authenticationType", f"{USE_A_KEY}.", unless=("AccountKey", "SasUri")
-    )
+    service_endpoint = text("serviceEndpoint", BY_IDENTITY).optional()
+    container_uri = text("containerUri", "A public container, to read with no sign-in.").optional()
+    authentication_type = choice(
+        "authenticationType",
+        "The other properties decide, but for Anonymous.",
+        *("AccountKey", "SasUri", "ServicePrincipal", "Msi", "Anonymous"),
+    ).optional()
     account_kind = no_effect("accountKind", "All kinds are reached alike.")
+
+    def target(self) -> BlobTarget:
+        has_other_way = self.sas_uri or self.connection_string or self.service_endpoint
+        if self.authentication_type == "Anonymous" or (self.container_uri and not has_other_way):
+            return self._located(self.container_uri or "", "containerUri")
+        return super().target()
 
 
 class DataLakeSettings(AccountSettings):
@@ -132,10 +151,12 @@ class DataLakeSettings(AccountSettings):
             found = self._located(self.usable(self.url, "'url'"), "url")
             if self.sas_token:
                 found = replace(found, signature=self._signature(self.sas_token))
-            elif self.account_key is not None or self.node.get("encryptedCredential").value:
+            elif not self.principal_id and (
+                self.account_key is not None or self.node.get("encryptedCredential").value
+            ):
                 found = replace(found, key=self._key(self.account_key))
             else:
-                raise self.lacks("managed identity", USE_A_KEY)
+                found = self._by_identity(self.plain("url"), "url")
         endpoint = re.sub(r"(?i)\.dfs\.", ".blob.", found.endpoint, count=1)
         return replace(found, endpoint=endpoint)
 

@@ -7,9 +7,9 @@ from azure.core import MatchConditions
 from azure.core.exceptions import ResourceExistsError, ResourceNotFoundError
 from azure.storage.blob import BlobBlock, ContentSettings
 
-from runner.stores.azure_calls import PIECE_BYTES, RangeReader
 from runner.stores.blob.client import BlobClient
 from runner.stores.files import StagedFile
+from runner.stores.remote.pieces import PIECE_BYTES, RangeReader
 
 
 def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReader:
@@ -28,7 +28,7 @@ def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReade
             client_request_id=secrets.token_hex(16),
         ).readall()
 
-    return RangeReader(client, path, size, fetch)
+    return client.ranges(path, size, fetch)
 
 
 class StagedBlob(StagedFile):

@@ -2,39 +2,39 @@
 
 from pathlib import Path
 
-from factories.definitions.fields import Settings, no_effect, text
-from runner.stores.base import Evidence, LocalFolders, Store, StoreContext, StoreType
+from runner.stores.base import Evidence, Store, StoreContext
+from runner.stores.drivers import Driver
 from runner.stores.files import FileStore
+from runner.stores.filesystem.settings import FileSystemSettings, ShareTarget
 from runner.stores.filesystem.store import FolderStore
+from runner.stores.remote.settings import own_name, stand_in
+from runner.stores.sign_in import ServerStoreType
 
-_OWN_ACCOUNT = "Files are reached as the account that runs Headrace."
-
-
-class FileSystemSettings(Settings):
-    host = text("host", "The full path of the root folder, such as D:\\data or /srv/data.")
-    user_id = no_effect("userId", _OWN_ACCOUNT)
-    password = no_effect("password", _OWN_ACCOUNT).secret()
-    encrypted_credential = no_effect("encryptedCredential", _OWN_ACCOUNT)
-    gateway_name = no_effect("gatewayName", "In a cluster, the queue whose workers open the files.")
+# Only a share needs it, so the type does not declare it.
+_SMB = Driver("smbprotocol", "smb")
 
 
 def _connect(settings: FileSystemSettings, context: StoreContext) -> Store:
+    if share := settings.target():
+        return _connect_to_share(share, context)
     root = Path(settings.host)
     if not root.is_absolute():
         raise settings.node.get("host").error(
-            f"'{settings.host}' is not the full path of a folder on this machine. "
-            "Change it, or run with --local to use a stand-in."
+            f"'{settings.host}' is not the full path of a folder on this machine. Change it, map "
+            "it to one in an environment's `paths`, or run with --local to use a stand-in."
         )
     return FolderStore(root, context)
 
 
-def _stand_in(settings: FileSystemSettings, context: StoreContext, local: LocalFolders) -> Store:
-    from runner.stores.local.files import open_storage
+def _connect_to_share(share: ShareTarget, context: StoreContext) -> Store:
+    _SMB.load(context.name)
+    from runner.stores.filesystem.smb import SmbServer
+    from runner.stores.remote.tree import TreeStore
 
-    return open_storage(context.name, context, local)
+    return TreeStore(SmbServer(share, context), context)
 
 
-FILE_SYSTEM = StoreType(
+FILE_SYSTEM = ServerStoreType(
     names=("FileServer", "OnPremisesFileServer"),
     label="File system",
     help="Files in a folder on the worker's machine, or on a share that it can reach.",
@@ -45,7 +45,8 @@ FILE_SYSTEM = StoreType(
     },
     interface=FileStore,
     connect=_connect,
-    stand_in=_stand_in,
+    stand_in=stand_in,
+    stand_in_name=own_name,
     evidence=Evidence.REAL_SERVER,
-    tried_on="Linux. Never Windows.",
+    tried_on="Linux, and Samba 4.17 for shares. Never Windows.",
 )

@@ -69,7 +69,7 @@ def _dataset_traits(controls: Controls, reference: Node) -> set[str]:
     dataset = controls.definitions.find(Kind.DATASET, name) if isinstance(name, str) else None
     traits = traits_of(dataset, controls.definitions, controls.document.catalog)
     # The older types hold in the source or sink what the newer hold in its store's settings.
-    is_legacy = traits & {"AzureBlob", "FileShare"}
+    is_legacy = traits & {"AzureBlob", "FileShare", "AzureDataLakeStoreFile", "AmazonS3Object"}
     return traits - {"files"} | {"legacy"} if is_legacy else traits
 
 

@@ -3,7 +3,15 @@
 from factories.definitions.views import Dataset
 from studio.authoring.forms.parts import Part
 
-_NAMING_KEYS = ("container", "fileSystem", "folderPath", "fileName", "table", "tableName")
+_NAMING_KEYS = (
+    "container",
+    "fileSystem",
+    "bucketName",
+    "folderPath",
+    "fileName",
+    "table",
+    "tableName",
+)
 
 
 def preview_button(traits: set[str]) -> list[Part]:
@@ -20,5 +28,6 @@ def dataset_buttons(dataset: Dataset, traits: set[str]) -> Part:
         holder = location if isinstance(location.value, dict) else settings
         if not any(holder.get(key).value for key in _NAMING_KEYS):
             note = f"No {'table' if 'table' in traits else 'file or folder'} is chosen yet."
+    browses |= bool(traits & {"records", "rows"}) and not traits & {"WebTable", "SapBwCube"}
     data = {"browses": browses, "previews": "Binary" not in traits, "note": note}
     return Part("data_buttons", data=data)

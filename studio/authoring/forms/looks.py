@@ -26,6 +26,8 @@ def _all(names: str, look: Look) -> dict[str, Look]:
 
 _OLDER = Look(only="never")
 _SQL_SERVER = "AzureSqlDatabase SqlServer AzureSqlDW AzureSqlMI"
+_WITH_A_KEY = "SshPublicKey MultiFactor"
+_BUCKETS = "AmazonS3 AmazonS3Compatible GoogleCloudStorage OracleCloudStorage"
 _WEB = "rest HttpServer"
 
 LOOKS: dict[str, Look] = {
@@ -38,10 +40,20 @@ LOOKS: dict[str, Look] = {
     "functionAppUrl": Look("Function app URL"),
     "sasUri": Look("SAS URL"),
     "sasToken": Look("SAS token"),
-    "host": Look("Root folder"),
+    "host": Look(is_main=True),
+    "dataLakeStoreUri": Look("Data Lake Store URL"),
+    "serviceUrl": Look("Service URL"),
+    "enableSsl": Look("Use TLS"),
+    **_all("privateKeyContent passPhrase", Look(only=_WITH_A_KEY, is_main=True)),
+    "privateKeyPath": Look(only=_WITH_A_KEY),
+    "sessionToken": Look(only="TemporarySecurityCredentials", is_main=True),
     "authenticationType": Look("Authentication", is_main=True),
-    **_all("userName username", Look("User name", only="Basic Digest database", is_main=True)),
-    "password": Look(only="Basic Digest ClientCertificate database", is_main=True),
+    **_all(
+        "userName username", Look("User name", only="Basic Digest Sftp Hdfs database", is_main=True)
+    ),
+    "password": Look(
+        only="Basic Digest MultiFactor FileServer ClientCertificate database", is_main=True
+    ),
     "embeddedCertData": Look("Certificate", only="ClientCertificate", is_main=True),
     "pfx": Look("Certificate (PFX)", only="ClientCertificate", is_main=True),
     **_all(
@@ -50,12 +62,14 @@ LOOKS: dict[str, Look] = {
     ),
     **_all(
         "aadResourceId tenant servicePrincipalId servicePrincipalKey",
-        Look(only="AadServicePrincipal ServicePrincipal", is_main=True),
+        Look(
+            only="AzureBlobFS AzureDataLakeStore AadServicePrincipal ServicePrincipal", is_main=True
+        ),
     ),
     **_all(
         "servicePrincipalCredentialType servicePrincipalCredential servicePrincipalEmbeddedCert "
         "servicePrincipalEmbeddedCertPassword",
-        Look(only="AadServicePrincipal ServicePrincipal"),
+        Look(only="AzureBlobFS AzureDataLakeStore AadServicePrincipal ServicePrincipal"),
     ),
     **_all("privateKey privateKeyPassphrase", Look(only="KeyPair", is_main=True)),
     "authHeaders": Look("Secret headers", "secret pairs"),
@@ -63,6 +77,11 @@ LOOKS: dict[str, Look] = {
     # Datasets
     "container": Look(only="AzureBlobStorageLocation", is_main=True),
     "fileSystem": Look(only="AzureBlobFSLocation", is_main=True),
+    "location.bucketName": Look("Bucket", only=_BUCKETS, is_main=True),
+    "location.version": Look(only=_BUCKETS),
+    "useBinaryTransfer": Look(only="FtpServer"),
+    "useTempFileRename": Look(only="Sftp"),
+    **_all("listAfter listBefore", Look(only="AzureDataLakeStore")),
     "relativeUrl": Look("Relative URL", only="HttpServerLocation HttpFile rest", is_main=True),
     "location.folderPath": Look("Folder", only="path", is_main=True),
     "location.fileName": Look("File", only="path", is_main=True),
@@ -72,7 +91,10 @@ LOOKS: dict[str, Look] = {
     "escapeChar": Look("Escape character", "characters", hints=("\\", '"', "none")),
     "firstRowAsHeader": Look(is_main=True),
     "encodingName": Look("Encoding", is_main=True, hints=("UTF-8", "UTF-16", "Windows-1252")),
-    "compression": Look(only="Binary Json Excel Xml AzureBlob FileShare HttpFile"),
+    "compression": Look(
+        only="Binary Json Excel Xml AzureBlob FileShare HttpFile "
+        "AmazonS3Object AzureDataLakeStoreFile"
+    ),
     "compressionCodec": Look("Compression"),
     **_all("schema table", Look(only="v2")),
     "tableName": Look("Table", only="v1"),

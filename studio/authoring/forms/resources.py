@@ -41,6 +41,7 @@ def service_tabs(controls: Controls) -> list[Tab]:
     with suppress(DefinitionError):
         store = controls.document.catalog.find(service)
         traits += ["database"] * (isinstance(store, StoreType) and store.interface is TableStore)
+        traits += store.names[:1] if store else ()
     connection = [name_control(controls), *typed_settings(controls.having(traits), service)]
     return [
         Tab("Connection", connection),

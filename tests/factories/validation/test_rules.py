@@ -77,12 +77,12 @@ def test_two_producers_may_share_a_dataset_only_in_separate_periods():
 
 def test_runnable_follows_what_the_pipeline_reaches():
     odd_lake = copying.deepcopy(lake())
-    odd_lake.document["properties"]["type"] = "Hdfs"
+    odd_lake.document["properties"]["type"] = "Netezza"
     resources = [*SOUND, odd_lake, pipeline("P", slice_copy("C"), **PERIOD)]
     [readiness] = validate(Definitions(1, resources), CATALOG).pipelines
     assert (readiness.runnable, readiness.unsupported) == (
         False,
-        ["the linked service type 'Hdfs'"],
+        ["the linked service type 'Netezza'"],
     )
 
 

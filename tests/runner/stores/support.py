@@ -10,6 +10,7 @@ from factories.definitions.connection_strings import parse_connection_string
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
+from runner.outbound.permissions import Permissions
 from runner.rows.canonical import arrow_schema, from_text, to_text
 from runner.rows.columns import Rows
 from runner.stores.base import FileAccess, StoreContext, StoreType
@@ -38,9 +39,17 @@ def settings_of(document):
     return store_type.settings(linked.type_properties)
 
 
-def open_store(document, *, cancel=None, local=None, access=None, warn=lambda message: None):
+def open_store(
+    document, *, cancel=None, local=None, access=None, warn=lambda message: None, permissions=None
+):
     store_type, linked = declared(document)
-    context = StoreContext("Subject", cancel or CancelToken(), access or FileAccess(None), warn)
+    context = StoreContext(
+        "Subject",
+        cancel or CancelToken(),
+        access or FileAccess(None),
+        warn,
+        permissions or Permissions(),
+    )
     return store_type.open(linked, context, local)
 
 

@@ -21,6 +21,7 @@ POSTGRES = "Host=127.0.0.1;Port={port};Database=sales;UID=me"
 
 def test_the_declarations_import_no_driver():
     heavy = {"azure", "duckdb", "mssql_python", "psycopg", "pyarrow", "requests", "sqlglot"}
+    heavy |= {"botocore", "paramiko", "smbprotocol"}
     code = f"import sys, runner.stores.registry; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT).strip() == b"[]"
 
@@ -68,8 +69,8 @@ def test_a_secret_that_is_not_there_fails_without_connecting(type_name, text, ot
         ("SqlServer", {"connectionString": "Server=s;Integrated Security=SSPI"}, "Windows"),
         ("SqlServer", {"connectionString": "Server=s;Authentication=Active Directory MSI"}, "MSI"),
         ("SqlServer", {"server": "s", "authenticationType": "Windows"}, "Windows"),
-        ("AzureBlobStorage", {"serviceEndpoint": "https://a.blob.example"}, "managed identity"),
-        ("AzureBlobStorage", {"containerUri": "https://a.blob.example/c"}, "containerUri"),
+        ("Hdfs", {"url": "http://h", "authenticationType": "Windows"}, "Kerberos"),
+        ("AzureDataLakeStore", {"dataLakeStoreUri": "adl://h", "authorization": "x"}, "consent"),
         ("SqlServer", {"connectionString": "Server=s;Driver=/tmp/x.so"}, "'driver'"),
         ("SqlServer", {"connectionString": "Server=s;AttachDbFilename=x"}, "'attachdbfilename'"),
         ("SqlServer", {"connectionString": "Server=s;Server Certificate=x"}, "'servercertificate'"),

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from azure.storage.blob import BlobServiceClient
 
-from factories.definitions.errors import DefinitionError, Unsupported
+from factories.definitions.errors import DefinitionError
 from runner.errors import Failure
 from runner.stores.base import LocalFolders
 from tests.runner.copy.harness import Bench
@@ -50,9 +50,8 @@ def test_each_way_to_sign_in_finds_its_endpoint_and_its_stand_in(kind, settings,
         ("AzureFileStorage", {"serviceEndpoint": SHARE, "fileShare": "hr"}),
     ],
 )
-def test_an_identity_is_refused_and_still_has_a_stand_in(kind, settings, tmp_path):
-    with pytest.raises(Unsupported):
-        settings_of(service(kind, **settings)).verified()
+def test_an_identity_is_valid_and_has_a_stand_in(kind, settings, tmp_path):
+    assert list(settings_of(service(kind, **settings)).problems()) == []
     store = open_store(service(kind, **settings), local=LocalFolders.under(tmp_path))
     assert store.stand_in == "storage/lake" + "/hr" * ("fileShare" in settings)
 

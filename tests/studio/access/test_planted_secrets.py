@@ -160,7 +160,7 @@ def through_git(visitor, host):
     def post(path, **form):
         return visitor.post(f"/factories/planted/{path}/", **form)
 
-    typed = documents.service("Typed", "Sftp", host="h", password=f"{SECRET}4")
+    typed = documents.service("Typed", "Netezza", host="h", password=f"{SECRET}4")
     seen = [
         post("manage/git", url=host.url, branch="main", credential=host.token),
         post("author/save", kind=typed.kind, text=documents.text_of(typed)),

@@ -156,10 +156,10 @@ class Azurite:
 
 
 @contextmanager
-def running_azurite() -> Iterator[Azurite]:
+def running_azurite(*options: str) -> Iterator[Azurite]:
     program = find_program("azurite-blob", _TOOLS / "node_modules" / ".bin")
     azurite = Azurite(free_port())
-    command = [program, "--blobHost", HOST, "--blobPort", str(azurite.port), "--silent"]
+    command = [program, "--blobHost", HOST, "--blobPort", str(azurite.port), "--silent", *options]
     # The SDK is newer than the emulator, which would otherwise refuse it.
     command += ["--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck"]
     accounts = {"AZURITE_ACCOUNTS": f"{azurite.account}:{azurite.key}"}

@@ -4,16 +4,30 @@ import json
 import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import pytest
 
+from runner.outbound.permissions import Permissions
 from runner.stores.base import LocalFolders
 from runner.stores.tables import TableName
-from tests.runner.stores.support import data_lake_on, open_store, service
+from tests.runner.stores.support import data_lake_on, open_store, put, service, settings_of
+from tests.support import file_stores
 from tests.support.web import reply
+from tests.support.webhdfs import MockGen1, MockHdfs
 
-FILE_STORES = ["file_system", "blob", "data_lake", "azure_files", "local_storage", "local_share"]
+FILE_SINKS = [
+    *("file_system", "blob", "data_lake", "azure_files", "local_storage", "local_share"),
+    *("sftp", "smb", "s3", "gen1"),
+]
+FILE_STORES = [
+    *FILE_SINKS,
+    "ftp",
+    "ftps",
+    "hdfs",
+    pytest.param("real_hdfs", marks=pytest.mark.slow),
+]
 RECORD_STORES = ["rest", "local_rest"]
 # As in ADF, only these make tables and upsert.
 KEYED_STORES = ["postgresql", "tds_server", "local_tsql", "local_postgres"]
@@ -32,12 +46,24 @@ class Subject:
     """For a record store: gives a collection its pages, as JSON text."""
     received: Callable | None = None
     """For a record store: the documents that were written to a collection."""
+    seed: Callable | None = None
+    """For a file store that is only a source: makes a file by another way."""
+    permissions: Permissions | None = None
+    decodes_twice: bool = False
+    """Hadoop 2.7 cannot read or write a name that holds an escape such as %25."""
     cleanup: ExitStack = field(default_factory=ExitStack)
 
     def open(self, cancel=None):
         return self.cleanup.enter_context(
-            open_store(self.document, cancel=cancel, local=self.local)
+            open_store(self.document, cancel=cancel, local=self.local, permissions=self.permissions)
         )
+
+    def put(self, path, data=b"data"):
+        (self.seed or self._writer)(path, data)
+
+    @cached_property
+    def _writer(self):
+        return partial(put, self.open())
 
     def create(self, columns, name=""):
         """Make a table whose name no other test uses."""
@@ -68,18 +94,98 @@ def file_system(tmp_path):
 
 
 @pytest.fixture
-def blob(azurite):
+def blob(request):
+    if real := _real("BLOB", "AzureBlobStorage"):
+        return real
+    azurite = request.getfixturevalue("azurite")
     return Subject(azurite.linked_service(), folder=azurite.new_container())
 
 
 @pytest.fixture
-def data_lake(azurite):
+def data_lake(request):
+    if real := _real("GEN2", "AzureBlobFS"):
+        return real
+    azurite = request.getfixturevalue("azurite")
     return Subject(data_lake_on(azurite), folder=azurite.new_container())
 
 
 @pytest.fixture
 def azure_files(file_share):
-    return Subject(service("AzureFileStorage", **file_share.settings()))
+    mock = Subject(service("AzureFileStorage", **file_share.settings()))
+    return _real("AZURE_FILES", "AzureFileStorage") or mock
+
+
+def _real(name, type_name):
+    found = file_stores.real_server(name)
+    return found and Subject(service(type_name, **found[0]), folder=found[1])
+
+
+def _on(server, type_name):
+    permissions = Permissions(ca_file=server.ca_file)
+    document = service(type_name, **server.properties)
+    return Subject(document, folder=file_stores.new_name(), permissions=permissions)
+
+
+def _on_ftp(server):
+    return replace(_on(server, "FtpServer"), seed=partial(file_stores.put_on_disk, server))
+
+
+@pytest.fixture
+def sftp(request):
+    return _real("SFTP", "Sftp") or _on(request.getfixturevalue("openssh"), "Sftp")
+
+
+@pytest.fixture
+def smb(request):
+    return _real("SMB", "FileServer") or _on(request.getfixturevalue("samba"), "FileServer")
+
+
+@pytest.fixture
+def ftp(request):
+    if real := _real("FTP", "FtpServer"):
+        target = settings_of(real.document).target()
+        return replace(real, seed=partial(file_stores.put_by_ftp, target))
+    return _on_ftp(request.getfixturevalue("pyftpdlib"))
+
+
+@pytest.fixture
+def ftps(vsftpd):
+    return _on_ftp(vsftpd)
+
+
+@pytest.fixture
+def s3(request):
+    if real := _real("S3", "AmazonS3"):
+        return real
+    moto = request.getfixturevalue("moto")
+    return Subject(service("AmazonS3", **moto.properties), folder=f"{moto.new_bucket()}/files")
+
+
+@pytest.fixture
+def gen1(request):
+    if real := _real("GEN1", "AzureDataLakeStore"):
+        return real
+    lake, azure = MockGen1(request.getfixturevalue("web")), request.getfixturevalue("azure")
+    permissions = replace(azure.permissions, token_hosts=("127.0.0.1",))
+    return Subject(
+        service("AzureDataLakeStore", dataLakeStoreUri=lake.url), permissions=permissions
+    )
+
+
+@pytest.fixture
+def hdfs(web):
+    cluster = MockHdfs(web)
+    return Subject(service("Hdfs", url=cluster.url), seed=cluster.put)
+
+
+@pytest.fixture
+def real_hdfs(request):
+    properties, folder = file_stores.real_server("HDFS") or (
+        {"url": request.getfixturevalue("hadoop"), "userName": "me"},
+        file_stores.new_name(),
+    )
+    seed = partial(file_stores.put_by_webhdfs, properties)
+    return Subject(service("Hdfs", **properties), folder=folder, seed=seed, decodes_twice=True)
 
 
 @pytest.fixture
@@ -169,6 +275,11 @@ def _subject(request):
     subject = request.getfixturevalue(request.param)
     with subject.cleanup:
         yield subject
+
+
+@pytest.fixture(params=FILE_SINKS)
+def sinks(request):
+    yield from _subject(request)
 
 
 @pytest.fixture(params=FILE_STORES)
