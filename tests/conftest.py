@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.mail",
     "tests.support.monitoring",
     "tests.support.file_share",
+    "tests.support.records.fixtures",
     "tests.support.file_stores",
 ]
 

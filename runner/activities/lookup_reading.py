@@ -9,6 +9,7 @@ from factories.definitions.node import JsonObject
 from runner.activities.base import WorkContext
 from runner.copy.added_columns import widened_objects
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
+from runner.copy.datasets.records import seen_by
 from runner.copy.datasets.web import Records
 from runner.copy.flattening import Flattener
 from runner.copy.selection import select_files
@@ -39,6 +40,7 @@ def read_rows(
 ) -> Found:
     most = 1 if just_one else None
     source.prepare(store)
+    data = seen_by(data, store)
     if isinstance(data, Records):
         with closing(data.store(store).read(data.collection(source.node), exact=False)) as pages:
             documents = (each for page in pages for each in page.documents)

@@ -6,7 +6,9 @@ from itertools import accumulate, islice
 from typing import Generic, TypeVar
 
 from runner.browsing.texts import Text, read_text
+from runner.errors import Failure
 from runner.stores.files import Entry, FileStore
+from runner.stores.records import RecordStore
 from runner.stores.tables import TableName, TableStore
 
 T = TypeVar("T")
@@ -35,6 +37,12 @@ def list_folder(store: FileStore, path: str, containing: str = "", page: int = 1
 
 def list_tables(store: TableStore, containing: str = "", page: int = 1) -> Listing[TableName]:
     return _page((t for t in store.tables() if containing.casefold() in str(t).casefold()), page)
+
+
+def list_collections(store: RecordStore, containing: str = "", page: int = 1) -> Listing[TableName]:
+    if (names := store.collections()) is None:
+        raise Failure("NoListing", "A web server cannot be browsed. Type the relative URL.")
+    return _page((TableName(None, n) for n in names if containing.casefold() in n.casefold()), page)
 
 
 def _page(entries: Iterable[T], page: int) -> Listing[T]:

@@ -15,6 +15,7 @@ from factories.definitions.node import Node
 from runner.browsing.documents import paths_in
 from runner.copy.added_columns import added_columns
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store
+from runner.copy.datasets.records import seen_by
 from runner.copy.datasets.web import Records
 from runner.copy.flattening import Flattener
 from runner.copy.mapping import find_column, fold
@@ -28,6 +29,7 @@ from runner.formats.delimited.reader import DelimitedReader
 from runner.formats.json_paths import JsonPath
 from runner.formats.json_values import Document, json_text
 from runner.formats.kinds import DocumentFormat, JsonFormat
+from runner.formats.loose_values import type_of, widest
 from runner.formats.reading import read_documents, read_table
 from runner.rows.canonical import json_values
 from runner.rows.columns import Column, Rows
@@ -78,10 +80,12 @@ def sample_of(
             MAY_WRITE, "To read this source, a POST must be sent, and it may change data."
         )
     source.prepare(store)
+    data = seen_by(data, store)
     if isinstance(data, Records):
         with closing(data.store(store).read(data.collection(source.node), exact=True)) as pages:
             documents = (each for page in pages for each in page.documents)
-            sample = _widened(_of_documents(documents, JsonFormat(), most), source, None)
+            sample = of_documents(documents, JsonFormat(), most)
+        sample = _widened(sample if data.holds_documents else _as_table(sample), source, None)
     elif isinstance(data, Table):
         sample = _of_table(data, as_table_store(store, data), source, may_write)
     else:
@@ -178,7 +182,7 @@ def _of_stream(
     if kind := files.format and source.format.over(files.format):
         if isinstance(kind, DocumentFormat):
             capped = cast(BinaryIO, io.BufferedReader(_Capped(stream, reading.label)))
-            return _of_documents(read_documents(kind, capped, reading, exact=True), kind, most)
+            return of_documents(read_documents(kind, capped, reading, exact=True), kind, most)
         with read_table(kind, stream, reading) as rows:
             return first_rows(rows, most)
     dialect, listed = source.dialect_over(files.dialect), [each.name for each in files.structure]
@@ -194,7 +198,7 @@ def _of_stream(
     return replace(sample, has_names=dialect.header or bool(listed))
 
 
-def _of_documents(documents: Iterable[Document], kind: DocumentFormat, most: int) -> Sample:
+def of_documents(documents: Iterable[Document], kind: DocumentFormat, most: int) -> Sample:
     found = list(islice(documents, most + 1))
     older = kind if isinstance(kind, JsonFormat) else JsonFormat()
     paths = dict(older.paths) or {_dotted(each): each for each in paths_in(found, older.collection)}
@@ -204,6 +208,16 @@ def _of_documents(documents: Iterable[Document], kind: DocumentFormat, most: int
     )
     rows = [list(map(_as_text, row)) for row in islice(made, most + 1)] if paths else []
     return Sample(tuple(map(Column, paths)), rows[:most], len(rows) > most, documents=found)
+
+
+def _as_table(sample: Sample) -> Sample:
+    """For records that are rows, whose values have the types of their columns."""
+
+    def typed(column: Column) -> Column:
+        kinds = (type_of(each.get(column.name)) for each in sample.documents or ())
+        return replace(column, type=widest({kind for kind in kinds if kind}))
+
+    return replace(sample, columns=tuple(map(typed, sample.columns)), documents=None)
 
 
 def _dotted(path: JsonPath) -> str:

@@ -216,6 +216,15 @@ def document_texts(job: Job, parts: Parts) -> Generator[pa.Array, None, None]:
 def layout(
     job: Job, pairs: Sequence[Pair], columns: Sequence[Column], separator: str | None = None
 ) -> Layout:
+    try:
+        return Layout(key_paths(pairs, columns, separator))
+    except ValueError as error:
+        raise Failure("UserErrorInvalidColumnMapping", f"{job.plan.sink.label}: {error}.") from None
+
+
+def key_paths(
+    pairs: Sequence[Pair], columns: Sequence[Column], separator: str | None
+) -> list[list[str]]:
     """A mapping's `path` nests a value, and so does an older dataset's separator in its name."""
     paths = []
     for pair, column in zip(pairs, columns, strict=True):
@@ -227,7 +236,4 @@ def layout(
             paths.append([])
         else:
             paths.append(pair.sink.split(separator) if separator else [pair.sink])
-    try:
-        return Layout(paths)
-    except ValueError as error:
-        raise Failure("UserErrorInvalidColumnMapping", f"{job.plan.sink.label}: {error}.") from None
+    return paths

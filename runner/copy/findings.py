@@ -10,6 +10,7 @@ from factories.definitions.resources import Definitions, Kind, Reference
 from factories.definitions.views import Activity, Dataset, LinkedService
 from factories.validation.findings import Finding
 from runner.copy.datasets.base import Files, Table, resolve, settings_of
+from runner.copy.datasets.records import Documents
 from runner.copy.mapping import MappingFault, listing, pair_columns
 from runner.copy.plan import Plan, endpoints
 from runner.copy.selection import has_wildcard
@@ -107,6 +108,8 @@ def _azure_would_refuse(plan: Plan) -> Iterator[Finding]:
 def _repeated_rows(plan: Plan, activity: Activity, definitions: Definitions) -> Iterator[Finding]:
     sink, source = plan.settings.sink, plan.source.dataset
     if plan.version != 1 or not isinstance(plan.sink, Table) or sink.script or sink.slice_column:
+        return
+    if isinstance(plan.sink, Documents):
         return
     pipeline = definitions.find(Kind.PIPELINE, activity.node.place.resource.partition("/")[2])
     if pipeline and str(pipeline.properties.get("pipelineMode").value).casefold() == "onetime":

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, join_path
+from runner.copy.datasets.web import Records
 from runner.copy.job import Job
 from runner.copy.selection import SourceFile, has_wildcard
 from runner.errors import Failure
@@ -56,7 +57,7 @@ def name_in_archive(job: Job, sink: Files, path: str) -> str:
 def table_path(job: Job, sink: Files, table: Table) -> str:
     if sink.name:
         return sink.path(sink.name)
-    if sink.is_legacy or job.plan.settings.source.runs_sql or table.holds_documents:
+    if sink.is_legacy or job.plan.settings.source.runs_sql or isinstance(table, Records):
         return _packed_path(sink, _made_up(job, sink, None, None))
     name = str(table.name(as_table_store(job.source_store, table)))
     return _packed_path(sink, name.replace("/", "_").replace("\\", "_") + _extension(job))

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 
 from factories.catalog import Catalog
+from factories.definitions.node import Node
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, locate, resolve
+from runner.copy.datasets.records import Documents, seen_by
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.selection import SourceFile, select_files
 from runner.copy.unpacking import opened_in_turn
@@ -13,6 +16,7 @@ from runner.errors import Failure
 from runner.formats.base import BadFile
 from runner.stores.base import Store
 from runner.stores.files import FileStore
+from runner.stores.records import RecordStore
 from runner.stores.tables import TableStore
 
 _MEGABYTE = 1 << 20
@@ -28,10 +32,24 @@ def check_ready(
 ) -> None:
     """Raise a Failure that says why not. `dataset` is evaluated for the slice."""
     data = (resolve if minimum_rows else locate)(dataset, catalog)
-    if isinstance(data, Table):
+    data = seen_by(data, store)
+    if isinstance(data, Documents):
+        _check_records(data, data.store(store), minimum_rows)
+    elif isinstance(data, Table):
         _check_table(data, as_table_store(store, data), minimum_rows)
     else:
         _check_files(data, as_file_store(store, data), minimum_rows, minimum_size_mb)
+
+
+def _check_records(data: Documents, store: RecordStore, minimum_rows: int | None) -> None:
+    if not data.is_named:
+        store.test()
+        return
+    whole = data.collection(Node({}, data.dataset.node.place))
+    with closing(store.read(whole, exact=True)) as pages:
+        documents = (each for page in pages for each in page.documents)
+        count = sum(1 for _ in islice(documents, minimum_rows or 1))
+    _require_rows(f"{data.label}: '{data.table}'", count, minimum_rows or 0)
 
 
 def _check_table(table: Table, store: TableStore, minimum_rows: int | None) -> None:

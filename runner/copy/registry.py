@@ -12,6 +12,7 @@ from runner.copy.datasets.files import (
     GEN1_FILE,
 )
 from runner.copy.datasets.formats import FORMAT_TYPES
+from runner.copy.datasets.records import RECORD_TYPES
 from runner.copy.datasets.tables import TABLE_TYPES
 from runner.copy.datasets.web import HTTP_FILE, REST_RESOURCE
 
@@ -26,4 +27,5 @@ DATASET_TYPES: list[Declaration[Any]] = [
     HTTP_FILE,
     *TABLE_TYPES,
     REST_RESOURCE,
+    *RECORD_TYPES,
 ]

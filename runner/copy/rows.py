@@ -9,7 +9,8 @@ from runner.copy.format_sink import format_blocks
 from runner.copy.job import Job
 from runner.copy.loose_parts import settled, united
 from runner.copy.naming import sink_paths, table_path
-from runner.copy.records import record_parts, send_records
+from runner.copy.record_sink import send_records
+from runner.copy.records import record_parts
 from runner.copy.row_checks import verify_counts
 from runner.copy.sources import Parts, file_parts, table_parts
 from runner.copy.splitting import sink_files

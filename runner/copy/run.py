@@ -1,10 +1,13 @@
 """One attempt at a copy, from the evaluated activity to ADF's output."""
 
+from dataclasses import replace
+
 from factories.definitions.node import JsonObject
 from factories.definitions.views import Activity
 from runner.activities.base import Outcome, WorkContext, adf_error
 from runner.copy.binary import copy_bytes
 from runner.copy.datasets.base import Files, resolve
+from runner.copy.datasets.records import Documents, seen_by
 from runner.copy.job import Job
 from runner.copy.log import CopyLog
 from runner.copy.messages import adf_message
@@ -14,6 +17,7 @@ from runner.copy.plan import Plan, endpoints
 from runner.copy.progress import Progress
 from runner.copy.settings import CopySettings
 from runner.errors import Cancelled, Failure, OutcomeUnknown
+from runner.stores.records import RecordStore
 from runner.stores.tables import TableStore
 
 _COPY_ERROR = "2200"
@@ -25,6 +29,12 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
         context.open_store(plan.source.dataset.linked_service) as source,
         context.open_store(plan.sink.dataset.linked_service) as sink,
     ):
+        if isinstance(source, RecordStore):
+            plan = replace(plan, sources=[seen_by(e, source) for e in plan.sources]).verified()
+        for data, store in ((plan.source, source), (plan.sink, sink)):
+            # An account's tables have another stand-in than its blobs.
+            if isinstance(data, Documents):
+                data.store(store)
         plan.settings.source.prepare(source)
         progress = Progress(context.report)
         log = CopyLog(plan.settings, activity.name, context, progress)

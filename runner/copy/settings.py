@@ -31,6 +31,7 @@ from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
 from runner.stores.base import Store
+from runner.stores.documents import keys as record_keys
 from runner.stores.files import FileStore
 from runner.stores.web.asking import RequestKeys
 from runner.stores.web.files import HttpFiles
@@ -166,7 +167,7 @@ class Side(_Connection):
                 yield node.error(f"'{field.name}' does not apply: the {self.role} is {kind}.")
 
 
-class Source(Side, RestSourceKeys):
+class Source(Side, RestSourceKeys, record_keys.RecordSourceKeys):
     role = "source"
     file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http", "Hdfs"))
     table_types = tuple(
@@ -180,6 +181,7 @@ class Source(Side, RestSourceKeys):
             "Rest",
         )
     )
+    table_types += tuple(f"{stem}Source" for stem in record_keys.SOURCE_STEMS)
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
     store = section("storeSettings", "Which files to read.", _SourceReadSettings)
@@ -257,12 +259,13 @@ class Source(Side, RestSourceKeys):
         return not is_shallow if stated is None else stated
 
 
-class Sink(Side, RestSinkKeys):
+class Sink(Side, RestSinkKeys, record_keys.RecordSinkKeys):
     role = "sink"
     file_types = tuple(f"{stem}Sink" for stem in _FILE_FAMILY)
     table_types = tuple(
         f"{stem}Sink" for stem in (*_SQL_FAMILY, *table_settings.DATABASE_SINKS, "Rest")
     )
+    table_types += tuple(f"{stem}Sink" for stem in record_keys.SINK_STEMS)
     kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
 
     store = section("storeSettings", "How to name the files.", WriteSettings)
@@ -279,7 +282,7 @@ class Sink(Side, RestSinkKeys):
         "sliceIdentifierColumnName",
         "A binary(32) column that marks each slice's rows, so that a rerun replaces them.",
     )
-    write_behavior = table_settings.WRITE_BEHAVIOR
+    write_behavior = record_keys.with_search_behaviors(table_settings.WRITE_BEHAVIOR)
     write_method = table_settings.WRITE_METHOD
     upsert = table_settings.UPSERT
     table_option = table_settings.TABLE_OPTION
@@ -296,7 +299,7 @@ class Sink(Side, RestSinkKeys):
     import_settings = table_settings.IMPORT_SETTINGS
     copy_command_settings = refused("copyCommandSettings")
 
-    batch_size = raw("writeBatchSize", "For REST, rows in a request: 10,000. Tables take all.")
+    batch_size = raw("writeBatchSize", "The most rows in a request to a store of records.")
     batch_timeout = no_effect("writeBatchTimeout", "The activity's timeout applies.")
     in_parallel = no_effect("enableAdlsSingleFileParallel", _SPEED)
     retry_count = no_effect("sinkRetryCount", _RETRY)

@@ -10,8 +10,10 @@ from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.views import Dataset, LinkedService
 from runner.copy.datasets.base import DatasetType
 from runner.copy.datasets.files import LOCATIONS
+from runner.copy.datasets.records import CollectionSettings, side_stem
 from runner.copy.table_settings import DATABASE_SOURCES
 from runner.stores.base import StoreType
+from runner.stores.documents.keys import SOURCE_STEMS
 from runner.stores.files import FileStore
 from runner.stores.tables import TableStore
 
@@ -45,8 +47,8 @@ def suits(dataset: Dataset, service: Resource, catalog: Catalog) -> bool:
     with suppress(DefinitionError):
         needed, offered = catalog.find(dataset), catalog.find(LinkedService.of(service))
         if isinstance(needed, DatasetType) and offered:
-            return isinstance(offered, StoreType) and issubclass(
-                offered.interface, needed.interface
+            return isinstance(offered, StoreType) and needed.fits(
+                LinkedService.of(service), offered, catalog
             )
     return True
 
@@ -66,6 +68,8 @@ def traits_of(dataset: Resource | None, definitions: Definitions, catalog: Catal
         if dataset and isinstance(own := catalog.find(Dataset.of(dataset)), DatasetType):
             kinds: dict[type, str] = {FileStore: "files", TableStore: "table"}
             traits |= {own.names[0], kinds.get(own.interface, "rest")}
+            if issubclass(own.settings, CollectionSettings):
+                traits ^= {"rest", "rows" if own.settings.is_flat else "records"}
             service = definitions.find(Kind.LINKED_SERVICE, Dataset.of(dataset).linked_service.name)
             if service and (store := catalog.find(LinkedService.of(service))):
                 traits.add(store.names[0])
@@ -86,7 +90,7 @@ def query_key(source_type: str) -> str:
     stem = source_type.removesuffix("Source")
     if stem.endswith("Oracle"):
         return "oracleReaderQuery"
-    is_plain = stem in ("AzurePostgreSql", "Relational", *DATABASE_SOURCES)
+    is_plain = stem in ("AzurePostgreSql", "Relational", *DATABASE_SOURCES, *SOURCE_STEMS)
     return "query" if is_plain else "sqlReaderQuery"
 
 
@@ -96,6 +100,8 @@ def side_for(
     """A new source or sink, with the `type` keys that Azure needs. Raises DefinitionError."""
     name = catalog.require(Dataset.of(dataset), DatasetType).names[0]
     stem = _STEMS.get(name, name)
+    if catalog.require(Dataset.of(dataset), DatasetType).family:
+        stem = side_stem(dataset.type_name, definitions.adf_version)
     if definitions.adf_version == 1:
         stem = _VERSION_1_STEMS.get(stem, stem)
     side: JsonObject = {"type": stem + role.capitalize()}

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
 from runner.copy.datasets.base import Files, Table
+from runner.copy.datasets.records import Documents
 from runner.copy.datasets.web import Records
+from runner.copy.record_misfits import record_misfits
 
 _REQUEST = ("requestBody", "additionalHeaders", "paginationRules")
 _CHOICE_OF_FILES = (
@@ -22,6 +24,9 @@ _SQL = (
 
 def source_misfits(source: Node, data: Files | Table) -> Iterator[DefinitionError]:
     store = source.get("storeSettings")
+    yield from record_misfits(source, data, (*_SQL, *_REQUEST), is_sink=False)
+    if isinstance(data, Documents):
+        return
     if isinstance(data, Records):
         yield from _stated(source, _SQL, "the source is a web service")
     elif isinstance(data, Files) and data.ask:
@@ -34,6 +39,9 @@ def source_misfits(source: Node, data: Files | Table) -> Iterator[DefinitionErro
 
 
 def sink_misfits(sink: Node, data: Files | Table) -> Iterator[DefinitionError]:
+    yield from record_misfits(sink, data, (*_SQL, *_REQUEST), is_sink=True)
+    if isinstance(data, Documents):
+        return
     if isinstance(data, Records):
         yield from _stated(sink, _SQL, "the sink is a web service")
     elif isinstance(data, Files) and data.ask:

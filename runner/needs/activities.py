@@ -13,6 +13,7 @@ from runner.activities.on_database import database_of
 from runner.activities.on_dataset import DatasetActivity
 from runner.activities.script_settings import ScriptSettings
 from runner.copy.datasets.base import Files, Table, join_path, locate, resolve
+from runner.copy.datasets.records import Documents, in_family
 from runner.copy.datasets.web import Records
 from runner.copy.plan import endpoints
 from runner.copy.selection import patterns
@@ -21,6 +22,7 @@ from runner.errors import Failure
 from runner.needs import columns
 from runner.needs.need import Conversion, Demands, Need, NeedKind
 from runner.needs.places import Places, StandIn
+from runner.needs.records import read_need, record_need
 from runner.needs.sql_names import is_built_in, mentions
 from runner.needs.unknowns import GAP
 from runner.rows.columns import Column
@@ -119,13 +121,15 @@ class Uses:
 
     def _read(self, dataset: Dataset, source: Source | None, shape: Columns) -> None:
         data, stand_in = locate(dataset, self._places.catalog), self._stand_in(dataset)
-        if stand_in.url:
+        data = in_family(data, stand_in.family)
+        if isinstance(data, Documents):
+            if need := read_need(data, self._places.records(dataset, stand_in), source):
+                self._need(need)
+        elif stand_in.url:
             relative = dataset.type_properties.get("relativeUrl").value
             relative = relative or dataset.type_properties.get("location").get("relativeUrl").value
             site, path = self._places.web_fixture(stand_in, str(relative or ""))
             self._need(Need("file", site, path, dataset=dataset, columns=shape))
-        elif isinstance(data, Records):
-            self._need(Need("file", stand_in.path, f"{data.table}.jsonl"))
         elif isinstance(data, Files):
             files = self._files(data, stand_in, source.store if source else None)
             self._need(replace(files, columns=shape))
@@ -146,6 +150,8 @@ class Uses:
         data, stand_in = locate(dataset, self._places.catalog), self._stand_in(dataset)
         if isinstance(data, Files):
             self.demands.make(self._files(data, stand_in))
+        elif isinstance(data, Documents):
+            self.demands.make(record_need(self._places.records(dataset, stand_in), data.table))
         elif isinstance(data, Records):
             self.demands.make(Need("file", stand_in.path, f"{data.table}.jsonl"))
         elif sink.procedure:

@@ -40,6 +40,8 @@ class StandIn:
     dialect: str = ""
     url: str = ""
     """Of a web server."""
+    family: str = ""
+    """Of a store of records."""
 
 
 class Places:
@@ -96,6 +98,13 @@ class Places:
             self._stand_ins[key] = self._find(self.service(reference, context), context)
         return self._stand_ins[key]
 
+    def records(self, dataset: Dataset, stand_in: StandIn) -> StandIn:
+        """A storage account's tables are not where its blobs are."""
+        if stand_in.path.startswith("records/"):
+            return stand_in
+        name = self.definitions.follow(dataset.linked_service).name
+        return StandIn(self._local.renamed(f"records/{name}"))
+
     def web_fixture(self, site: StandIn, relative_url: str) -> tuple[str, str]:
         """Its stand-in, and the path in that."""
         opened = self._site(site.url, "")
@@ -127,7 +136,12 @@ class Places:
             name = gap[0] if gap and not settings.stated_name() else settings.stand_in_name(name)
         kinds = ((FileStore, "storage"), (TableStore, "sql"), (object, "records"))
         kind = next(kind for each, kind in kinds if issubclass(declared.interface, each))
-        return StandIn(self._local.renamed(f"{kind}/{name}"), folder, declared.sql_dialect)
+        return StandIn(
+            self._local.renamed(f"{kind}/{name}"),
+            folder,
+            declared.sql_dialect,
+            family=declared.family,
+        )
 
     def _site(self, url: str, name: str) -> "LocalSite":
         from runner.stores.local.site import LocalSite

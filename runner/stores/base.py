@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from factories.catalog import Declaration
+from factories.catalog import Catalog, Declaration
 from factories.definitions.fields import Settings
 from factories.definitions.node import Node
 from factories.definitions.views import LinkedService
@@ -75,6 +75,8 @@ class Store(ABC):
 
     stand_in: str | None = None
     """In local mode, its path under `local/`, such as `sql/hr`."""
+    open_borrower: "Callable[[], Store] | None" = None
+    """Opens the store that `borrows` this linked service. That one needs no closing."""
 
     @abstractmethod
     def test(self) -> None:
@@ -131,6 +133,12 @@ class StoreType(Declaration[S]):
     """For the reference: a sentence on what it has run against, and what it has not."""
     driver: Driver | None = None
     """One that the base install lacks. It is loaded before `connect`, which may then import it."""
+    family: str = ""
+    """For a store of records: only datasets of this family go with it."""
+    also_serves: tuple[str, ...] = ()
+    """Dataset types that go with it all the same."""
+    borrows: tuple[str, ...] = ()
+    """Other linked service types that reach it too, as AzureStorage does Table storage."""
 
     def open(
         self, service: LinkedService, context: StoreContext, local: LocalFolders | None
@@ -141,3 +149,8 @@ class StoreType(Declaration[S]):
         if self.driver:
             self.driver.load(context.name)
         return self.connect(settings, context)
+
+
+def borrower_of(service: LinkedService, catalog: Catalog) -> StoreType[Any] | None:
+    types = (each for each in catalog.describing(LinkedService) if isinstance(each, StoreType))
+    return next((each for each in types if any(map(service.node.is_a, each.borrows))), None)

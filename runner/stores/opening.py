@@ -1,6 +1,7 @@
 """Opening a linked service: the real store or, in local mode, its stand-in."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from factories.catalog import Catalog, Declaration
 from factories.definitions.connection_strings import MASK
@@ -17,7 +18,7 @@ from factories.expressions.values import find_key
 from runner.cancel import CancelToken
 from runner.outbound.client import HttpClient
 from runner.outbound.permissions import Permissions, ServicePrincipal
-from runner.stores.base import FileAccess, LocalFolders, Store, StoreContext, StoreType
+from runner.stores.base import FileAccess, LocalFolders, Store, StoreContext, StoreType, borrower_of
 from runner.stores.filesystem.mapping import with_mapped_path
 from runner.stores.key_vault.references import SecretReference, replace_references
 from runner.stores.key_vault.service import KEY_VAULT, local_names, open_vault
@@ -107,7 +108,10 @@ class Connector:
             self.secrets,
             self.identity_id,
         )
-        return store_type.open(service, context, self.local)
+        store = store_type.open(service, context, self.local)
+        if borrower := borrower_of(service, self.catalog):
+            store.open_borrower = cache(lambda: borrower.open(service, context, self.local))
+        return store
 
     def stand_ins_for(self, linked_service: str) -> LocalFolders | None:
         """None if it is the real thing."""

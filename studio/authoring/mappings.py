@@ -108,7 +108,7 @@ class Mappings:
 
     def holds_documents(self, role: Role) -> bool:
         traits = traits_of(self.dataset(role), self.document.definitions, self.document.catalog)
-        return bool(traits & {"Json", "Xml", "rest"})
+        return bool(traits & {"Json", "Xml", "rest", "records"})
 
     @property
     def key(self) -> str:

@@ -11,14 +11,16 @@ from django.utils.http import content_disposition_header
 from factories.models import Factory
 from runner.browsing.changes import BLOCK_SIZE, Changer
 from runner.browsing.layouts import location_of
-from runner.browsing.listing import Listing, entry_at, list_folder, list_tables
+from runner.browsing.listing import Listing, entry_at, list_collections, list_folder, list_tables
 from runner.browsing.opening import browsable, opened, safe_to_show, stores_in
 from runner.browsing.proposals import propose_layout
+from runner.browsing.records import collection_sample
 from runner.browsing.samples import table_sample
 from runner.browsing.texts import ENCODINGS, read_text
 from runner.errors import Failure
 from runner.stores.base import Store
 from runner.stores.files import Entry, FileStore
+from runner.stores.records import RecordStore
 from runner.stores.tables import TableName, TableStore
 from runner.stores.web.files import HttpFiles
 from studio.frame.requests import draft_of
@@ -38,6 +40,8 @@ def browse(request: HttpRequest, factory: Factory, name: str) -> HttpResponse:
             _show_tables(visit, store)
         elif isinstance(files := browsable(store), FileStore):
             _show_files(visit, store, files)
+        elif isinstance(store, RecordStore):
+            _show_collections(visit, store)
     kinds = (kind for kind in ("file", "folder", "table", "tables") if kind in visit.shown)
     return visit.page(next(kinds, "base"))
 
@@ -50,6 +54,17 @@ def _show_tables(visit: Visit, store: TableStore) -> None:
     else:
         page = page_number(asked.get("page", ""))
         visit.shown["tables"] = list_tables(store, asked.get("filter", ""), page)
+
+
+def _show_collections(visit: Visit, store: RecordStore) -> None:
+    asked = visit.request.GET
+    visit.shown["has_records"] = True
+    if "table" in asked:
+        visit.shown["table"] = TableName(None, asked["table"])
+        visit.shown["sample"] = collection_sample(store, asked["table"])
+    else:
+        page = page_number(asked.get("page", ""))
+        visit.shown["tables"] = list_collections(store, asked.get("filter", ""), page)
 
 
 def _show_files(visit: Visit, store: Store, files: FileStore) -> None:

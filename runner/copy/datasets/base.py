@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from factories.catalog import Catalog, Declaration
 from factories.definitions.errors import DefinitionError, Unsupported
@@ -16,7 +16,7 @@ from runner.copy.translator import Structure, StructureColumn
 from runner.formats.compression.kinds import Compression
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.kinds import DocumentFormat, FileFormat
-from runner.stores.base import Store, StoreType
+from runner.stores.base import Store, StoreType, borrower_of
 from runner.stores.files import FileStore
 from runner.stores.records import RecordStore
 from runner.stores.tables import TableName, TableStore
@@ -178,6 +178,14 @@ class DatasetType(Declaration[S]):
 
     interface: type
     """What its linked service must be: FileStore, TableStore or RecordStore."""
+    family: str = ""
+    """For records: which of those stores."""
+
+    def fits(self, service: LinkedService, store: StoreType[Any], catalog: Catalog) -> bool:
+        if self.family or store.family:
+            own = borrower_of(service, catalog) or store
+            return own.family == self.family or self.names[0] in store.also_serves
+        return issubclass(store.interface, self.interface)
 
     def inspect(
         self, typed: Dataset, definitions: Definitions, catalog: Catalog
@@ -185,8 +193,10 @@ class DatasetType(Declaration[S]):
         yield from map(Finding.of, Structure(typed.node).problems())
         service = definitions.find(Kind.LINKED_SERVICE, typed.linked_service.name)
         declared = catalog.find(LinkedService.of(service)) if service else None
-        if isinstance(declared, StoreType) and not issubclass(declared.interface, self.interface):
-            yield Finding.of(wrong_store(typed, self.interface))
+        if not (service and isinstance(declared, StoreType)):
+            return
+        if not self.fits(LinkedService.of(service), declared, catalog):
+            yield Finding.of(wrong_store(typed, self.interface, self.family))
 
 
 def settings_of(dataset: Dataset, catalog: Catalog) -> DatasetSettings:
@@ -211,8 +221,9 @@ def resolve(dataset: Dataset, catalog: Catalog) -> Files | Table:
     return data
 
 
-def wrong_store(dataset: Dataset, needed: type) -> DefinitionError:
+def wrong_store(dataset: Dataset, needed: type, family: str = "") -> DefinitionError:
     lacks = "files" if needed is FileStore else "records" if needed is RecordStore else "tables"
+    lacks = f"{family} {lacks}".lstrip()
     return dataset.linked_service.node.error(
         f"A dataset of type '{dataset.type_name}' needs a store of {lacks}, but the linked "
         f"service '{dataset.linked_service.name}' holds none."
@@ -236,8 +247,11 @@ def as_file_store(store: Store, data: Data) -> FileStore:
 
 
 def as_table_store(store: Store, data: Data) -> TableStore:
+    if store.open_borrower and data.dataset.node.is_a("AzureTable"):
+        store = store.open_borrower()
     if isinstance(store, RecordStore):
-        raise Unsupported(data.dataset.node.place, "a REST dataset outside Copy and Lookup")
+        feature = f"a {store.family} dataset outside Copy and Lookup"
+        raise Unsupported(data.dataset.node.place, feature)
     if not isinstance(store, TableStore):
         raise wrong_store(data.dataset, TableStore)
     return store

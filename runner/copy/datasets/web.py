@@ -29,12 +29,22 @@ class Records(Table):
     def holds_documents(self) -> bool:
         return True
 
+    @property
+    def family(self) -> str:
+        return RecordStore.family
+
+    def separator(self, source: Node) -> str | None:
+        """What joins nested keys in a column's name, if the source says."""
+        return None
+
     def collection(self, side: Node) -> Collection:
         return Collection(self.table or "", self.dataset.type_properties, side)
 
     def store(self, opened: Store) -> RecordStore:
         if not isinstance(opened, RecordStore):
             raise wrong_store(self.dataset, RecordStore)
+        if opened.family != self.family:
+            raise wrong_store(self.dataset, RecordStore, self.family)
         return opened
 
 

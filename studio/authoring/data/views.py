@@ -8,7 +8,7 @@ from factories.definitions.resources import Kind
 from factories.definitions.views import Dataset
 from factories.expressions.binding import dynamic_nodes
 from runner.browsing.documents import arrays_in
-from runner.browsing.listing import list_folder, list_tables, trail_of
+from runner.browsing.listing import list_collections, list_folder, list_tables, trail_of
 from runner.browsing.matching import title_of
 from runner.browsing.opening import in_time, is_on_the_web, looking, safe_to_show
 from runner.browsing.samples import Sample, sample_of_upload
@@ -26,6 +26,7 @@ from runner.errors import Failure
 from runner.formats.json_values import json_text
 from runner.formats.kinds import ExcelFormat, OrcFormat, ParquetFormat
 from runner.stores.files import FileStore
+from runner.stores.records import RecordStore
 from runner.stores.tables import NoSuchTable, TableStore
 from studio.authoring.data.dialogs import Dialog, dialog
 from studio.authoring.data.subjects import Subject
@@ -51,7 +52,14 @@ def browse(dialog: Dialog) -> None:
     dialog.shown |= {"service_name": service.name, "path": path, "containing": containing}
     dialog.shown["trail"] = trail_of(path)
     with looking(subject.connector, service) as store:
-        if isinstance(store, TableStore):
+        if store.open_borrower and Dataset.of(subject.resource).node.is_a("AzureTable"):
+            store = store.open_borrower()
+        if isinstance(store, RecordStore):
+            found = dialog.shown["listing"] = list_collections(store, containing, page)
+            dialog.shown["tables"] = [
+                (each, op("choose-table", table=each.table, family="")) for each in found.entries
+            ]
+        elif isinstance(store, TableStore):
             tables = dialog.shown["listing"] = list_tables(store, containing, page)
             dialog.shown["tables"] = [
                 (

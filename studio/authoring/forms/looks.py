@@ -26,6 +26,7 @@ def _all(names: str, look: Look) -> dict[str, Look]:
 
 _OLDER = Look(only="never")
 _SQL_SERVER = "AzureSqlDatabase SqlServer AzureSqlDW AzureSqlMI"
+_QUERIED = "CosmosDb MongoDbCollection Cassandra OData SalesforceV2 SapBW"
 _WITH_A_KEY = "SshPublicKey MultiFactor"
 _BUCKETS = "AmazonS3 AmazonS3Compatible GoogleCloudStorage OracleCloudStorage"
 _WEB = "rest HttpServer"
@@ -131,7 +132,7 @@ LOOKS: dict[str, Look] = {
     "formatSettings.filePattern": Look(only="Json", is_main=True),
     **_all("recordName recordNamespace", Look(only="Avro")),
     **_all("quoteAllText fileExtension", Look(only="DelimitedText", is_main=True)),
-    "sqlReaderQuery": Look("Query", "code", "table", is_main=True),
+    "sqlReaderQuery": Look("Query", "code", f"table {_QUERIED}", is_main=True),
     **_all("queryTimeout isolationLevel partitionOption", Look(only="table")),
     "sqlReaderStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),
     "storedProcedureParameters": Look("", "typed pairs", f"{_SQL_SERVER} procedure"),
@@ -139,7 +140,8 @@ LOOKS: dict[str, Look] = {
     "sqlWriterCleanupScript": Look("Cleanup script", "code", "table+v1", is_main=True),
     "sliceIdentifierColumnName": Look("Slice identifier column", only="table+v1", is_main=True),
     "writeBehavior": Look(
-        only=" ".join(f"{each}+v2" for each in _SQL_SERVER.split()), is_main=True
+        only=" ".join(f"{each}+v2" for each in (*_SQL_SERVER.split(), "CosmosDb", "MongoDbV2")),
+        is_main=True,
     ),
     "writeMethod": Look(only="PostgreSqlV2+v2", is_main=True),
     "tableOption": Look(
@@ -151,7 +153,20 @@ LOOKS: dict[str, Look] = {
     "sqlWriterStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),
     "sqlWriterTableType": Look("Table type", only=_SQL_SERVER),
     "storedProcedureTableTypeParameterName": Look("Table type parameter", only=_SQL_SERVER),
-    "writeBatchSize": Look(control="number", only="rest"),
+    "writeBatchSize": Look(control="number", only="rest records AzureTable"),
+    "azureTableSourceQuery": Look("Filter", "code", "AzureTable", is_main=True),
+    "azureTableSourceIgnoreTableNotFound": Look("Read a missing table as empty", only="AzureTable"),
+    "azureTablePartitionKeyName": Look("Partition key column", only="AzureTable", is_main=True),
+    "azureTableDefaultPartitionKeyValue": Look("Default partition key", only="AzureTable"),
+    "azureTableRowKeyName": Look("Row key column", only="AzureTable", is_main=True),
+    "azureTableInsertType": Look("Insert type", only="AzureTable", is_main=True),
+    "source.filter": Look(control="code", only="MongoDbV2Collection", is_main=True),
+    "cursorMethods": Look(only="MongoDbV2Collection"),
+    "nestingSeparator": Look(only="CosmosDb"),
+    "source.pageSize": Look(only="CosmosDb MongoDbV2 Cassandra"),
+    "consistencyLevel": Look(only="Cassandra"),
+    "includeDeletedObjects": Look(only="SalesforceV2"),
+    **_all("SOQLQuery readBehavior", _OLDER),
     "enableSkipIncompatibleRow": Look("Skip rows that do not fit", is_main=True),
     "validateDataConsistency": Look(is_main=True),
     "skipErrorFile": Look("Skip files"),

@@ -41,6 +41,9 @@ def service_tabs(controls: Controls) -> list[Tab]:
     with suppress(DefinitionError):
         store = controls.document.catalog.find(service)
         traits += ["database"] * (isinstance(store, StoreType) and store.interface is TableStore)
+        if isinstance(store, StoreType) and store.family not in ("", "OData", "Web table"):
+            # No 'authenticationType' says which of its keys apply.
+            traits += ["database", "ServicePrincipal", "OAuth2ClientCredential"]
         traits += store.names[:1] if store else ()
     connection = [name_control(controls), *typed_settings(controls.having(traits), service)]
     return [

@@ -20,7 +20,11 @@ def schema_parts(controls: Controls, dataset: Dataset, traits: set[str]) -> list
     is_listed = isinstance(node.value, list | None) and all(
         isinstance(each.value, dict) for each in node.items()
     )
-    nests = traits & {"Json", "Xml", "rest", "Avro"} and not is_structure(node) and not node.value
+    nests = (
+        traits & {"Json", "Xml", "rest", "records", "Avro"}
+        and not is_structure(node)
+        and not node.value
+    )
     if not is_listed or nests:
         dynamic = controls.having(takes_expressions=is_structure(node))
         is_object = isinstance(node.value, dict) and not node.is_a("Expression")
