@@ -34,7 +34,7 @@ def aimed_at(port, field):
     name = field.name.lower()
     if field.kind == "connection string":
         return None
-    if re.search("ur[il]$|endpoint$", name):
+    if re.search("ur[il]$|endpoint$|^domain$", name):
         return f"http://127.0.0.1:{port}/account" + (f"?sig={SECRET}" if field.is_secret else "")
     if field.is_secret:
         return SECRET

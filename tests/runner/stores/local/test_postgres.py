@@ -18,6 +18,7 @@ INSERT INTO orders (at) VALUES ('2024-03-05 01:00+02');
 QUERIES = [
     "SELECT * FROM shop.customers ORDER BY paid DESC",
     "SELECT * FROM public.orders",
+    r"SELECT '\x00ff10'::bytea AS b, '\x00ff10'::text AS t",
     """SELECT count(*), sum(id), 7 / 2 AS Half FROM shop.customers WHERE "Name" = 'ann'""",
     "SELECT at::date, qty::text || 'x' FROM orders",
     "WITH c AS (SELECT id FROM shop.customers) SELECT max(id), max(id) FROM c",
@@ -41,6 +42,7 @@ def test_it_answers_as_the_server_does(factory, postgres):
     [
         ("""INSERT INTO shop.customers ("Name") VALUES ('Annika')""", "value too long"),
         ("SELECT * FROM order_s", "Did you mean 'public.orders'"),
+        (r"CREATE TABLE t (a bytea); INSERT INTO t VALUES ('\x00ff')", "Add ::bytea"),
         ("CREATE TABLE t (a jsonb)", "cannot run the data type jsonb"),
         ("CREATE FUNCTION f() RETURNS int AS 'SELECT 1'", "cannot run CREATE FUNCTION"),
         ("TRUNCATE orders RESTART IDENTITY", "cannot run TRUNCATE with RESTART"),
