@@ -9,9 +9,7 @@ from factories.definitions.fields import text
 from runner.stores.remote.settings import OwnNameSettings
 from runner.stores.sign_in import secret
 
-_SHARE = re.compile(
-    r"(?P<server>\w[\w.-]*)(?::(?P<port>\d{1,5}))?[/\\]+(?P<share>[^/\\]+)(?P<folder>.*)"
-)
+_SHARE = re.compile(r"(?P<server>\w[\w.-]*)(?::(?P<port>\d{1,5}))?(?P<root>[/\\].*)?")
 _SMB_PORT = 445
 
 
@@ -19,8 +17,8 @@ _SMB_PORT = 445
 class ShareTarget:
     server: str
     port: int
-    share: str
-    folder: tuple[str, ...]
+    root: tuple[str, ...]
+    """The share, and folders in it. If it is empty, each path starts with its share."""
     user: str
     password: str
 
@@ -44,13 +42,13 @@ class FileSystemSettings(OwnNameSettings):
             return None
         password = self.usable(self.password, "password")
         match = _SHARE.fullmatch(self.host[2:])
-        parts = re.findall(r"[^/\\]+", match["folder"]) if match else []
+        parts = re.findall(r"[^/\\]+", match["root"] or "") if match else []
         if not match or ".." in parts or not 0 < int(match["port"] or _SMB_PORT) < 2**16:
             raise self.node.get("host").error(
-                "'host' must name a share, as in \\\\server\\share or \\\\server\\share\\folder."
+                "'host' must be like \\\\server\\share or \\\\server\\share\\folder."
             )
         if not self.user_id.strip():
             raise self.node.get("userId").error("A share needs 'userId'.")
         port = int(match["port"] or _SMB_PORT)
         user = self.user_id.strip()
-        return ShareTarget(match["server"], port, match["share"], tuple(parts), user, password)
+        return ShareTarget(match["server"], port, tuple(parts), user, password)

@@ -25,12 +25,13 @@ from smbprotocol.open import (
     SMB2SetInfoRequest,
 )
 from smbprotocol.open import FilePipePrinterAccessMask as Access
+from smbprotocol.tree import TreeConnect
 from spnego.exceptions import SpnegoError
 
 from runner.stores.base import StoreContext
 from runner.stores.files import Entry
 from runner.stores.filesystem.settings import ShareTarget
-from runner.stores.filesystem.smb_session import connect_to_share
+from runner.stores.filesystem.smb_session import signed_in
 from runner.stores.remote.server import SILENCE_SECONDS, Reading, Server, Writing
 from runner.stores.waiting import alarm
 
@@ -63,15 +64,19 @@ class SmbServer(Server):
     ignores_case = True
 
     def __init__(self, target: ShareTarget, context: StoreContext) -> None:
-        self.address = "\\".join(["\\", target.server, target.share, *target.folder])
+        self.address = "\\".join(["\\", target.server, *target.root])
         self._target, self._access = target, context.file_access
         self._turn = threading.RLock()
         self._connection: Any = None
-        self._tree: Any = None
+        self._user: Any = None
+        self._trees: dict[str, Any] = {}
         self._refusal: OSError | None = None
         self._is_closed = False
 
     def stat(self, path: str) -> Entry | None:
+        if not (path or self._target.root):
+            with self._session():
+                return Entry("", is_folder=True)
         with suppress(FileNotFoundError), self._opened(path, Access.FILE_READ_ATTRIBUTES) as file:
             times = (file.last_write_time, file.creation_time)
             return _entry("", file.file_attributes, file.end_of_file, *times)
@@ -132,9 +137,13 @@ class SmbServer(Server):
 
     def replace(self, staged: str, path: str) -> None:
         rename = FileRenameInformation()
-        rename["replace_if_exists"], rename["file_name"] = True, self._in_share(path)
+        rename["replace_if_exists"], rename["file_name"] = True, self._split(path)[1]
         with self._opened(staged, Access.DELETE, _FILE) as file:
             self._set(file, rename)
+
+    def sweep(self, staged: str, path: str) -> None:
+        if self._split(staged)[1]:
+            super().sweep(staged, path)
 
     def remove(self, path: str) -> None:
         doom = FileDispositionInformation()
@@ -143,7 +152,8 @@ class SmbServer(Server):
             self._set(file, doom)
 
     def remove_folder(self, path: str) -> None:
-        self.remove(path)
+        if self._split(path)[1]:
+            self.remove(path)
 
     def make_folder(self, path: str) -> None:
         creating = CreateDisposition.FILE_OPEN_IF
@@ -169,14 +179,23 @@ class SmbServer(Server):
                         return
                 yield from page
 
-    def _in_share(self, path: str) -> str:
-        return "\\".join([*self._target.folder, *filter(None, path.split("/"))])
+    def _split(self, path: str) -> tuple[str, str]:
+        """The share, and the path in it."""
+        parts = [*self._target.root, *filter(None, path.split("/"))]
+        if not parts:
+            raise OSError("shares are not listed. Name one in 'host', or first in the path")
+        return parts[0], "\\".join(parts[1:])
 
     def _open(
         self, path: str, access: int, options: int, how: int = CreateDisposition.FILE_OPEN
     ) -> Any:
-        with self._session() as tree:
-            name = self._in_share(path)
+        share, name = self._split(path)
+        with self._session() as user:
+            if share not in self._trees:
+                tree = TreeConnect(user, f"\\\\{self._target.server}\\{share}")
+                tree.connect()
+                self._trees[share] = tree
+            tree = self._trees[share]
             if tree.is_dfs_share:
                 name = f"{tree.share_name[2:]}\\{name}".rstrip("\\")
             file = Open(tree, name)
@@ -213,7 +232,7 @@ class SmbServer(Server):
         self._connection = connection
 
     def _hang_up(self) -> None:
-        self._tree = None
+        self._user = None
         if self._connection and self._connection.transport:
             with suppress(OSError):
                 self._connection.transport.close()
@@ -233,19 +252,20 @@ class SmbServer(Server):
                 raise OSError(cause) from None
 
     def _connected(self) -> Any:
-        if self._tree and self._connection.transport.connected:
-            return self._tree
+        if self._user and self._connection.transport.connected:
+            return self._user
         if self._is_closed:
             raise OSError("the connection was closed")
         # Many tries with a wrong password would lock the account.
         if self._refusal:
             raise self._refusal
         try:
-            self._tree = connect_to_share(self._target, self._access, self._keep)
+            self._trees = {}
+            self._user = signed_in(self._target, self._access, self._keep)
         except faults.SMBResponseException as error:
             self._refusal = OSError(_as_os_error(error).strerror)
             raise self._refusal from None
-        return self._tree
+        return self._user
 
 
 def _as_os_error(error: Any) -> OSError:

@@ -1,4 +1,4 @@
-"""Signing in to a share.
+"""Signing in to a server of shares.
 
 smbprotocol's friendlier `smbclient` is not used: it keeps its sessions for the whole process, and
 follows a server's referrals to hosts that the guard has not seen.
@@ -11,7 +11,6 @@ from ipaddress import IPv6Address, ip_address
 import psutil
 from smbprotocol.connection import Connection
 from smbprotocol.session import Session
-from smbprotocol.tree import TreeConnect
 
 from runner.errors import Failure
 from runner.outbound.guard import checked_addresses
@@ -20,9 +19,9 @@ from runner.stores.filesystem.settings import ShareTarget
 from runner.stores.remote.server import CONNECT_SECONDS
 
 
-def connect_to_share(
+def signed_in(
     target: ShareTarget, access: FileAccess, keep: Callable[[Connection], None]
-) -> TreeConnect:
+) -> Session:
     """`keep` is given each connection before it is made, so that it can be hung up."""
     addresses = checked_addresses(target.server.lower())
     if access.roots is not None and any(map(is_this_machine, addresses)):
@@ -49,9 +48,7 @@ def connect_to_share(
         auth_protocol="ntlm",
     )
     session.connect()
-    tree = TreeConnect(session, f"\\\\{target.server}\\{target.share}")
-    tree.connect()
-    return tree
+    return session
 
 
 def is_this_machine(address: str) -> bool:

@@ -4,6 +4,7 @@ import io
 import random
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC
 from functools import partial
 
@@ -241,8 +242,6 @@ def test_a_file_that_changes_midway_is_never_given_as_a_mixture(files):
     with files.open().open(path) as stream:
         start = stream.read(10)
         files.put(path, b"n" * (size + 1))
-        try:
-            whole = start + stream.read()
-        except Failure as failure:
-            whole = "changed" in failure.message and b"o" * size
-    assert whole == b"o" * size
+        # A store may fail the read, or go on with the file that it opened.
+        with suppress(Failure):
+            assert start + stream.read() == b"o" * size

@@ -24,6 +24,19 @@ def test_the_host_may_go_on_below_the_share(share, samba, name):
     assert (samba.folder / name / "out/b").read_bytes() == b"rows"
 
 
+def test_with_only_a_server_the_path_starts_with_the_share(share, samba, name):
+    store = share(host=samba.properties["host"].removesuffix("\\data"))
+    store.test()
+    put(store, f"data/{name}/a", b"rows")
+    store.stage(f"data/{name}/new/lost", "id").finish()
+    store.discard_staged(f"data/{name}/new/lost", "id")
+    assert [each.name for each in (samba.folder / name).iterdir()] == ["a"]
+    assert [each.path for each in store.list(f"data/{name}", recursive=True)] == [f"data/{name}/a"]
+    assert (samba.folder / name / "a").read_bytes() == b"rows"
+    with pytest.raises(Failure, match="shares are not listed"):
+        list(store.list("", recursive=False))
+
+
 def test_a_root_that_is_not_there_does_not_pass_for_an_empty_one(share, samba):
     with pytest.raises(Failure, match="is not there"):
         list(share(host=samba.properties["host"] + "\\absent").list("in", recursive=True))
@@ -53,9 +66,9 @@ def test_a_name_cannot_reach_a_hidden_stream(share, name):
         put(share(), f"{name}/a.csv:hidden")
 
 
-@pytest.mark.parametrize("host", ["\\\\server", "\\\\server\\share\\..\\other"])
-def test_a_host_must_name_one_share(host):
-    with pytest.raises(DefinitionError, match="must name a share"):
+@pytest.mark.parametrize("host", ["\\\\me@server", "\\\\server\\share\\..\\other"])
+def test_a_host_is_a_server_and_what_lies_below_it(host):
+    with pytest.raises(DefinitionError, match="must be like"):
         settings_of(service("FileServer", host=host, userid="me", password="p")).target()
 
 
