@@ -16,7 +16,7 @@ SHORTEST_SECRET = 4
 
 _ADDRESS_KEY = re.compile(
     r"server|host|source|addr|url|uri|endpoint|port|account(name|identifier)?$|protocol|partner"
-    r"|proxy|tenant|driver|dsn|domain|encrypt$|sslmode",
+    r"|proxy|tenant|driver|dsn|domain|encrypt$|sslmode|enablessl",
     re.IGNORECASE,
 )
 
