@@ -34,8 +34,6 @@ class CosmosIntake(Intake):
     def encode(self, document: Document) -> Document:
         key = document.get("id")
         if key is None:
-            if self.mode != "insert":
-                raise ValueError("it has no 'id', which an upsert needs.")
             key, self.has_made_keys = str(uuid4()), True
         elif not is_text(key):
             raise ValueError(f"its 'id' is {json_text(key)}, and must be text. {AS_TEXT}")

@@ -44,6 +44,7 @@ def aimed_at(port, field):
         "database": "d",
         "username": "u",
         "host": "127.0.0.1",
+        "clientid": "100" if field.required else None,
     }.get(name)
 
 

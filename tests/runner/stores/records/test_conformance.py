@@ -129,7 +129,7 @@ def test_a_lost_attempt_that_made_its_own_keys_is_not_repeated(sink):
     if isinstance(sink, Search):
         assert "its key, 'id', is null" in sink.fail(**sink.loading(sink.empty(), "text\na\n"))
         return
-    copy = sink.loading(name := sink.empty(), "text\na\n")
+    copy = sink.loading(name := sink.empty(), "text\na\n", **sink.upsert)
     sink.copy(**copy)
     outcome = sink.attempt(**copy, unsettled=sink.context.intents[0])
     assert "it is not known" in outcome.error["message"]

@@ -112,10 +112,9 @@ def test_version_1_nests_and_flattens_by_a_separator(cosmos):
 def test_cosmos_db_refuses_what_it_would_change(cosmos):
     name = cosmos.empty()
 
-    def said(text, **sink):
+    def said(text):
         cosmos.put("out.json", text)
-        return cosmos.fail(JSON_FILE, cosmos.dataset(name), sink={"type": cosmos.sink, **sink})
+        return cosmos.fail(JSON_FILE, cosmos.dataset(name), sink={"type": cosmos.sink})
 
     assert f"'a.b' is {BIG}" in said(f'{{"a": {{"b": [{BIG}]}}}}')
     assert "must be text" in said('{"id": 1}')
-    assert "which an upsert needs" in said('{"a": 1}', writeBehavior="upsert")
