@@ -232,4 +232,5 @@ document.addEventListener("htmx:after:swap", ({ detail }) => {
 
 showJson(showsJson());
 if (editor.isRestored) send();
-else reveal();
+// Until then the page is hidden, and nothing can take the focus.
+else document.addEventListener("DOMContentLoaded", () => reveal());

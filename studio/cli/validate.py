@@ -2,11 +2,14 @@
 
 import gc
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
+from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.json_text import decode, locate
 from factories.definitions.resources import Kind, resource_key
+from factories.environments.options import FILE_NAME, read_options
 from factories.validation.findings import Finding
 from factories.validation.report import validate
 from runner.catalog import CATALOG
@@ -24,7 +27,7 @@ def main(arguments: Namespace) -> int:
     only = arguments.needs and find_resource(folder, Kind.PIPELINE, arguments.needs).name
     readiness = readiness_of(folder, report)
     chosen = [each for each in readiness.pipelines if not only or each.name == only]
-    findings = [*readiness.findings, *report.findings]
+    findings = [*_misfits(folder), *readiness.findings, *report.findings]
     errors = sum(each.severity == "error" for each in findings)
     if arguments.json:
         listed = [_as_json(finding, folder) for finding in findings]
@@ -44,11 +47,22 @@ def main(arguments: Namespace) -> int:
     return FAILED if errors else SUCCESS
 
 
+def _misfits(folder: FactoryFolder) -> Iterator[Finding]:
+    """Of every environment, so that CI finds one before a deployment does."""
+    options = read_options(folder.path)
+    for name in options.environments:
+        try:
+            options.environment(name).require_fit(folder.definitions)
+        except DefinitionError as error:
+            place = Place(FILE_NAME, ("environments", name, *error.place.path))
+            yield Finding("error", place, error.message)
+
+
 def describe(finding: Finding, folder: FactoryFolder) -> str:
     """It starts with `file:line:`, which editors and CI logs turn into a link."""
     file = _file_of(finding, folder)
     where = str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
-    if folder.packed and not _is_on_a_fixture(finding):
+    if folder.packed and not _is_on_our_own_file(finding):
         where += f": {finding.place.resource}"
     elif file in folder.files.values():
         text = decode(file.read_bytes())
@@ -68,12 +82,12 @@ def _as_json(finding: Finding, folder: FactoryFolder) -> dict[str, str]:
     }
 
 
-def _is_on_a_fixture(finding: Finding) -> bool:
-    return finding.place.resource.startswith("local/")
+def _is_on_our_own_file(finding: Finding) -> bool:
+    return finding.place.resource.startswith(("local/", FILE_NAME))
 
 
 def _file_of(finding: Finding, folder: FactoryFolder) -> Path:
-    if _is_on_a_fixture(finding):
+    if _is_on_our_own_file(finding):
         return folder.path / finding.place.resource
     for broken in folder.broken:
         if Finding.of(broken.error) == finding:

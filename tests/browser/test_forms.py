@@ -130,7 +130,7 @@ def test_a_finding_jumps_to_its_field(example, page, studio):
     file = example / "pipeline/LoadTrips.json"
     file.write_text(file.read_text().replace('"StationsFile"', '"StationFile"'))
     studio.press("Validate")
-    page.get_by_label("Validation").get_by_role("link").first.click()
+    page.get_by_label("Validation").get_by_role("link", name="pipeline/LoadTrips").first.click()
     expect(studio.control("Source dataset")).to_be_focused()
     expect(page.locator("#panel .error")).to_contain_text("Did you mean 'StationsFile'?")
     studio.photograph("finding")

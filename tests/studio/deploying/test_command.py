@@ -94,3 +94,13 @@ def test_a_stand_in_can_be_renamed(headrace):
     (folder / "headrace.toml").write_text(f"[stand_ins]\n'sql/{script.stem.upper()}' = 'shared'")
     runs = headrace.json("run", folder, "LoadTrips", "--local")["activityRuns"]
     assert runs[0]["output"]["standIns"]["sink"] == "sql/shared"
+
+
+def test_validate_finds_an_override_that_fits_nothing_in_any_environment(headrace):
+    folder = write_factory(headrace.folder / "repo", pipeline("P"))
+    (folder / "headrace.toml").write_text("[environments.prod.linked_services]\nDb = 'stand-in'")
+    found = headrace.json("validate", folder, status=1)["findings"][0]
+    assert (found["file"], found["path"]) == (
+        "headrace.toml",
+        "$.environments.prod.linked_services.Db",
+    )
