@@ -13,7 +13,7 @@ from enum import StrEnum
 
 from factories.definitions.errors import did_you_mean
 from runner.tsql.duck import Cursor, quote
-from runner.tsql.errors import MissingTable, Refused, SqlError
+from runner.tsql.errors import MissingTable, Refused, SqlError, UnusableTable
 from runner.tsql.types import SqlType, Value
 
 DEFAULT_SCHEMA = "dbo"
@@ -148,6 +148,8 @@ class ModuleKind(StrEnum):
     INLINE_FUNCTION = "IF"
     TABLE_FUNCTION = "TF"
     TABLE_TYPE = "TT"
+    ALIAS_TYPE = "AT"
+    UNUSABLE_TABLE = "U"
     SYNONYM = "SN"
     SEQUENCE = "SO"
 
@@ -164,14 +166,14 @@ class Module:
     name: str
     kind: ModuleKind
     text: str
-    """The whole of the statement that made it."""
+    """The whole of the statement that made it. For an unusable table, the reason."""
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
 
     @property
     def key(self) -> str:
-        return _module_key(self.schema, self.name, self.kind is ModuleKind.TABLE_TYPE)
+        return _module_key(self.schema, self.name, self.kind.word == "type")
 
 
 def _module_key(schema: str, name: str, is_type: bool) -> str:
@@ -294,6 +296,8 @@ class Catalog:
 
     def absence(self, name: Sequence[str]) -> SqlError:
         if module := self.module(name):
+            if module.kind is ModuleKind.UNUSABLE_TABLE:
+                return UnusableTable(str(module), module.text)
             return Refused(f"this use of the {module.kind.word} {module}")
         tables = {table.name.casefold(): table for table in self.tables()}
         near = difflib.get_close_matches(name[-1].casefold(), tables, n=1, cutoff=0.75)

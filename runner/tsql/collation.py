@@ -12,7 +12,12 @@ from runner.tsql.types import Family, Value
 _CODE_PAGE = r"\x00-\x7f\xa0-\xff\x81\x8d\x8f\x90\x9d" + bytes(range(128, 160)).decode(
     "cp1252", "ignore"
 )
+WINDOWS_CHARACTERS = "".join(
+    bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)
+)
+"""What the bytes from 128 to 159 stand for. Every other byte is its own code point."""
 OUTSIDE_CODE_PAGE = f"[^{_CODE_PAGE}]"
+DEFAULT_NAMES = ("sql_latin1_general_cp1_ci_as", "latin1_general_ci_as", "database_default")
 ASTRAL = r"\x{10000}-\x{10FFFF}"
 
 

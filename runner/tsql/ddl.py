@@ -14,6 +14,7 @@ from runner.tsql.catalog import (
     Kind,
     Level,
     Module,
+    ModuleKind,
     Rule,
     Table,
     TableColumn,
@@ -70,7 +71,10 @@ def new_table(catalog: Catalog, name: Name) -> Table:
 
 
 def create_table(catalog: Catalog, statement: CreateTable, ansi_padding: bool) -> None:
-    _create(catalog, new_table(catalog, statement.table), statement, ansi_padding)
+    table = new_table(catalog, statement.table)
+    if statement.refusal:
+        raise statement.refusal
+    _create(catalog, table, statement, ansi_padding)
 
 
 def declare_table(catalog: Catalog, name: str, definition: CreateTable | Name, home: Level) -> None:
@@ -101,7 +105,8 @@ def _add_columns(
         for name in each.rule.columns
     }
     start = len(table.columns)
-    for each in statement.columns:
+    definitions = [modules.with_base_type(catalog, each) for each in statement.columns]
+    for each in definitions:
         if any(each.name.lower() == column.name.lower() for column in table.columns):
             raise SqlError(
                 f"Column name '{each.name}' in table '{table}' is specified more than once."
@@ -122,8 +127,8 @@ def _add_columns(
         identity = each.identity and replace(each.identity)
         table.columns.append(TableColumn(each.name, each.type, nullable, identity))
     stored = replace(table, columns=list(table.columns))
-    for at, each in enumerate(statement.columns, start):
-        if not isinstance(each.type, SqlType):
+    for at, each in enumerate(definitions, start):
+        if isinstance(each.type, exp.Expr):
             value = Compiler(catalog).value(each.type, Scope([table_source(stored, ROW)]))
             if NOW in value.sql or "uuid()" in value.sql or each.type.find(exp.Query):
                 raise Refused(
@@ -144,6 +149,9 @@ def existing(catalog: Catalog, name: Name, number: int) -> Table:
 
 def drop_tables(catalog: Catalog, statement: DropTables) -> None:
     for name in statement.tables:
+        if (module := catalog.module(name)) and module.kind is ModuleKind.UNUSABLE_TABLE:
+            catalog.remove_module(module)
+            continue
         if statement.if_exists and not catalog.find(name):
             continue
         table = existing(catalog, name, 3701)
@@ -180,7 +188,7 @@ def _widen(catalog: Catalog, table: Table, statement: AddRules) -> None:
 
 
 def alter_column(catalog: Catalog, statement: AlterColumn) -> None:
-    table, new = catalog.get(statement.table), statement.column
+    table, new = catalog.get(statement.table), modules.with_base_type(catalog, statement.column)
     column = table.column(new.name)
     if not isinstance(new.type, SqlType) or column.computed or column.identity:
         raise Refused("ALTER COLUMN of a computed column or an identity")

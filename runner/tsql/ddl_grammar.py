@@ -1,6 +1,7 @@
 """Reading CREATE, ALTER and DROP, with the storage clauses that SSMS and Synapse add."""
 
 from runner.tsql.catalog import Identity, Kind, Rule
+from runner.tsql.collation import DEFAULT_NAMES
 from runner.tsql.errors import Refused
 from runner.tsql.objects import name_parts
 from runner.tsql.reader import Reader
@@ -15,24 +16,24 @@ from runner.tsql.statements import (
     DropSchema,
     DropTables,
     EnforceRules,
+    Name,
     NoEffect,
     Reseed,
     RuleDefinition,
     Statement,
 )
 from runner.tsql.tokens import STATEMENT_WORDS
-from runner.tsql.types import declared
+from runner.tsql.types import SqlType, declared, is_built_in
 
 _RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")
 # Every other option of a table or index is about storage, locks or statistics.
 _OPTIONS_THAT_MATTER = ("IGNORE_DUP_KEY", "SYSTEM_VERSIONING", "LEDGER", "DROP_EXISTING")
-_COLLATIONS = ("sql_latin1_general_cp1_ci_as", "latin1_general_ci_as", "database_default")
 
 
 def create(reader: Reader) -> Statement:
     reader.expect("CREATE")
     if reader.accept("TABLE"):
-        return table_body(reader, CreateTable(reader.dotted_name()))
+        return _table(reader)
     if reader.accept_one("USER", "ROLE", "LOGIN", "STATISTICS"):
         return without_effect(reader)
     if reader.accept("SCHEMA"):
@@ -44,6 +45,8 @@ def create(reader: Reader) -> Statement:
         return CreateSchema(name)
     unique = reader.accept("UNIQUE")
     _layout(reader)
+    if _xml_or_spatial_index(reader):
+        return NoEffect()
     if not reader.accept("INDEX"):
         reader.accept("OR", "ALTER")
         raise Refused(f"CREATE {reader.word()}")
@@ -51,6 +54,19 @@ def create(reader: Reader) -> Statement:
     reader.expect("ON")
     table = reader.dotted_name()
     return AddRules(table, [_index(reader, name, unique)])
+
+
+def _table(reader: Reader) -> CreateTable:
+    name, start = reader.dotted_name(), reader.position
+    if not (reader.in_fixture and reader.word() == "("):
+        return table_body(reader, CreateTable(name))
+    try:
+        return table_body(reader, CreateTable(name))
+    except Refused as refusal:
+        reader.return_to(start)
+        reader.skip()
+        _storage(reader, refusing=())
+        return CreateTable(name, refusal=refusal)
 
 
 def alter(reader: Reader) -> Statement:
@@ -182,7 +198,7 @@ def table_body(reader: Reader, table: CreateTable) -> CreateTable:
 def _column(reader: Reader, table: CreateTable) -> None:
     line, name = reader.line, reader.name()
     try:
-        kind = reader.operand() if reader.accept("AS") else declared(*reader.data_type())
+        kind = reader.operand() if reader.accept("AS") else _column_type(reader)
         column = ColumnDefinition(name, kind)
     except Refused as refusal:
         refusal.line = line
@@ -199,7 +215,7 @@ def _column(reader: Reader, table: CreateTable) -> None:
                 raise reader.syntax_error()
             column.identity = Identity(*numbers)
         elif reader.accept("COLLATE"):
-            if (collation := reader.name()).lower() not in _COLLATIONS:
+            if (collation := reader.name()).lower() not in DEFAULT_NAMES:
                 raise Refused(f"the collation {collation}", line=line)
         elif reader.word() in _RULE_WORDS:
             table.rules.append(_rule(reader, name))
@@ -209,6 +225,12 @@ def _column(reader: Reader, table: CreateTable) -> None:
             reader.accept_one("ROWGUIDCOL", "SPARSE", "PERSISTED") or _not_for_replication(reader)
         ):
             return
+
+
+def _column_type(reader: Reader) -> SqlType | Name:
+    kind, sizes = reader.data_type()
+    kind = kind[4:] if kind.lower().startswith("sys.") else kind
+    return declared(kind, sizes) if sizes or is_built_in(kind) else tuple(kind.split("."))
 
 
 def _rule(reader: Reader, column: str | None) -> RuleDefinition:
@@ -252,6 +274,24 @@ def _rule(reader: Reader, column: str | None) -> RuleDefinition:
     return RuleDefinition(rule, references=target)
 
 
+def _xml_or_spatial_index(reader: Reader) -> bool:
+    """Pass one. It changes no answer, and no table with such a column can be used."""
+    kinds = (("PRIMARY", "XML"), ("XML",), ("SPATIAL",))
+    if not any(reader.accept(*kind, "INDEX") for kind in kinds):
+        return False
+    while reader.word() != "(":
+        reader.skip()
+    reader.skip()
+    if reader.accept("USING", "XML", "INDEX"):
+        reader.name()
+        reader.expect("FOR")
+        reader.skip()
+    elif reader.accept("USING"):
+        reader.skip()
+    _storage(reader)
+    return True
+
+
 def _index(reader: Reader, name: str, unique: bool) -> RuleDefinition:
     columns = _keys(reader, None) if unique or reader.word() == "(" else []
     if reader.accept("INCLUDE"):
@@ -281,7 +321,7 @@ def _not_for_replication(reader: Reader) -> bool:
     return reader.accept("NOT", "FOR", "REPLICATION")
 
 
-def _storage(reader: Reader) -> None:
+def _storage(reader: Reader, refusing: tuple[str, ...] = _OPTIONS_THAT_MATTER) -> None:
     """Pass over where and how the data is kept."""
     while True:
         if reader.accept_one("ON", "TEXTIMAGE_ON"):
@@ -292,7 +332,7 @@ def _storage(reader: Reader) -> None:
             reader.number()
         elif reader.accept("WITH", "("):
             while not reader.accept(")"):
-                if reader.word() in _OPTIONS_THAT_MATTER and reader.word(2) != "OFF":
+                if reader.word() in refusing and reader.word(2) != "OFF":
                     raise Refused(f"the option {reader.word()}", line=reader.line)
                 reader.skip()
         else:

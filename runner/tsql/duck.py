@@ -67,6 +67,8 @@ def let(body: Callable[..., str], *values: str) -> str:
 def explain(error: Exception) -> SqlError:
     """DuckDB's error, without its excerpt of SQL that the person never wrote."""
     message = re.sub(r"^(?:[A-Za-z ]+ Error: )+", "", str(error)).split("\n\nLINE ")[0].strip()
+    # A check that raises its own error is reported with the whole of its SQL.
+    message = re.sub(r"(?s)^CHECK constraint failed on .*?\) \(Error: (.*)\)$", r"\1", message)
     message = next((new for old, new in _WORDING.items() if message.startswith(old)), message)
     return RefusedRow(message) if message.startswith(REFUSAL) else SqlError(message)
 

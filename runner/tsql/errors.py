@@ -71,6 +71,11 @@ def wrong(number: int, message: str) -> SqlError:
     return error
 
 
+class UnusableTable(Refused):
+    def __init__(self, table: str, reason: str) -> None:
+        SqlError.__init__(self, f"The table {table} could not be built from its script. {reason}")
+
+
 class RefusedRow(Refused):
     """A refusal that came from DuckDB, already worded, when a row reached it."""
 

@@ -8,10 +8,11 @@ from sqlglot import exp
 
 from runner.tsql import operators
 from runner.tsql.casts import convert, unify
-from runner.tsql.collation import key, sort_key
+from runner.tsql.collation import DEFAULT_NAMES, key, sort_key
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.functions import SCALARS, call, dates, json_text
 from runner.tsql.functions.aggregates import AGGREGATES, ORDERED, Over
+from runner.tsql.functions.general import WHO
 from runner.tsql.literals import literal
 from runner.tsql.reader import Conversion
 from runner.tsql.scope import Relation, Scope
@@ -28,7 +29,6 @@ _COMPARISONS: dict[type, str] = {
     exp.GT: ">",
     exp.GTE: ">=",
 }
-_BARE_FUNCTIONS = {"USER", "CURRENT_USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_DATE"}
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#x0D;"}
 _WHOLE_TEXT = (".", ".[1]", "text()[1]", "(text())[1]", "(./text())[1]", "./text()[1]")
 
@@ -75,6 +75,8 @@ class Expressions(ABC):
             case exp.Column():
                 return self._column(node, scope)
             case exp.Paren():
+                return self.value(node.this, scope)
+            case exp.Collate() if node.expression.name.lower() in DEFAULT_NAMES:
                 return self.value(node.this, scope)
             case exp.Neg():
                 return operators.negate(self.value(node.this, scope))
@@ -173,7 +175,9 @@ class Expressions(ABC):
                 return self.variable(name)
             if name.lower() == "$action":
                 return scope.column(["$"], name)
-            if name.startswith("$") or name.upper() in _BARE_FUNCTIONS:
+            if name.upper() in WHO:
+                return call(name.upper(), SCALARS, [])
+            if name.startswith("$") or name.upper() == "CURRENT_DATE":
                 raise Refused(name)
         return scope.column(qualifier, name)
 

@@ -49,11 +49,14 @@ _ALWAYS = {
 }
 
 
-def parse(script: str, variables: Mapping[str, SqlType] | None = None) -> list[Batch]:
+def parse(
+    script: str, variables: Mapping[str, SqlType] | None = None, *, is_fixture: bool = False
+) -> list[Batch]:
     """All of it, so that a script with a statement that is refused does not run in part."""
     parsed = []
     for reader in batches(script):
         reader.variables.update(variables or {})
+        reader.in_fixture = is_fixture
         parsed.append(_batch(reader))
     return parsed
 
@@ -108,6 +111,13 @@ def parse_table_type(text: str) -> CreateTable:
     reader = _after_heading(text)
     reader.expect("AS", "TABLE")
     return ddl_grammar.table_body(reader, CreateTable(()))
+
+
+def parse_alias_type(text: str) -> tuple[SqlType, bool]:
+    """The type that it stands for, and whether that may be null."""
+    reader = _after_heading(text)
+    reader.expect("FROM")
+    return declared(*reader.data_type()), not reader.accept("NOT", "NULL")
 
 
 def _after_heading(text: str) -> Reader:

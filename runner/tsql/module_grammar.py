@@ -40,9 +40,14 @@ def _word(reader: Reader) -> str:
 def create(reader: Reader) -> Statement:
     start = reader.position
     verb, word, name = heading(reader)
+    if word == "TYPE" and reader.accept("FROM"):
+        reader.data_type()
+        if not reader.accept("NOT", "NULL"):
+            reader.accept("NULL")
+        return CreateModule(verb, ModuleKind.ALIAS_TYPE, name, reader.text_since(start))
     if word == "TYPE":
         if not reader.accept("AS", "TABLE"):
-            raise Refused(f"types other than table types, such as {'.'.join(name)}")
+            raise Refused(f"types from an assembly, such as {'.'.join(name)}")
         reader.skip()
         if reader.word() == "WITH" and reader.word(1) == "(":
             reader.skip()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from runner.tsql import grammar
 from runner.tsql.catalog import Catalog, Kind, Module, ModuleKind
 from runner.tsql.errors import MissingTable, Refused, SqlError, Unreadable, wrong
-from runner.tsql.statements import CreateModule, CreateTable, DropModules
+from runner.tsql.statements import ColumnDefinition, CreateModule, CreateTable, DropModules
 
 T = TypeVar("T")
 
@@ -22,7 +23,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
 
 
 def create(catalog: Catalog, statement: CreateModule) -> None:
-    word, is_type = statement.kind.word, statement.kind is ModuleKind.TABLE_TYPE
+    word, is_type = statement.kind.word, statement.kind.word == "type"
     if len(statement.name) > 2:
         raise SqlError(
             f"'CREATE/ALTER {word.upper()}' does not allow specifying the database name."
@@ -89,8 +90,22 @@ def table_type(catalog: Catalog, name: Sequence[str]) -> tuple[str, CreateTable]
     module = catalog.module(name, is_type=True)
     if module is None:
         raise MissingTable(f"Cannot find data type {'.'.join(name)}.", awaits=name[-1])
+    if module.kind is ModuleKind.ALIAS_TYPE:
+        raise Refused(f"a variable of the alias type {module}")
     with inside(module):
         return module.key, read(grammar.parse_table_type, module.text)
+
+
+def with_base_type(catalog: Catalog, column: ColumnDefinition) -> ColumnDefinition:
+    """If it has an alias type, which also says whether it may be null unless it does itself."""
+    if not isinstance(column.type, tuple):
+        return column
+    module = catalog.module(column.type, is_type=True)
+    if module is None or module.kind is not ModuleKind.ALIAS_TYPE:
+        raise SqlError(f"Cannot find data type {'.'.join(column.type)}.", awaits=column.type[-1])
+    kind, may_be_null = read(grammar.parse_alias_type, module.text)
+    nullable = False if column.nullable is None and not may_be_null else column.nullable
+    return replace(column, type=kind, nullable=nullable)
 
 
 @contextmanager

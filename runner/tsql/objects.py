@@ -4,7 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from runner.tsql.catalog import Catalog, Kind, ModuleKind, table_key
+from runner.tsql.catalog import Catalog, Kind, table_key
 from runner.tsql.errors import Refused
 from runner.tsql.types import is_built_in
 
@@ -42,7 +42,7 @@ def entries(catalog: Catalog) -> list[Entry]:
             for rule in table.rules
             if rule.kind in _RULE_TYPES
         ]
-    modules = (each for each in catalog.modules() if each.kind is not ModuleKind.TABLE_TYPE)
+    modules = (each for each in catalog.modules() if each.kind.word != "type")
     return found + [Entry(each.schema, each.name, each.kind.value) for each in modules]
 
 

@@ -171,7 +171,7 @@ def like(value: Value, pattern: Value, escape: str | None) -> str:
     # Unless either side is Unicode, the value may end in more spaces than the pattern.
     strict = value.type.is_unicode or pattern.type.is_unicode
     if isinstance(pattern.constant, str):
-        regex = "(?is)" + _like_regex(pattern.constant, escape) + ("" if strict else " *")
+        regex = "(?is)" + like_regex(pattern.constant, escape) + ("" if strict else " *")
         return f"regexp_full_match({value.sql}, {text(regex)})"
     if escape:
         raise Refused("LIKE with ESCAPE and a computed pattern")
@@ -190,7 +190,7 @@ def like(value: Value, pattern: Value, escape: str | None) -> str:
 _NOTHING = r"[^\x00-\x{10FFFF}]"
 
 
-def _like_regex(pattern: str, escape: str | None) -> str:
+def like_regex(pattern: str, escape: str | None) -> str:
     escaped = f"{re.escape(escape)}.?|" if escape else ""
     regex = ""
     for piece in re.findall(rf"(?s){escaped}\[[^\]]*\]?|.", pattern):

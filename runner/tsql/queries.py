@@ -234,9 +234,9 @@ class Compiler(Froms):
             if not sources:
                 raise SqlError(f"No table of the query matches '{'.'.join([*qualifier, '*'])}'.")
             for source in sources:
-                if source.is_partial and not _is_only_tested(item):
+                if source.is_partial and not source.everything and not _is_only_tested(item):
                     raise Refused(f"* of the system view {source.name}", "Name the columns.")
-            columns = [column for source in sources for column in source.columns]
+            columns = [each for source in sources for each in source.everything or source.columns]
             return [(name, scope.after_grouping(name, value)) for name, value in columns]
         if isinstance(item, exp.Alias):
             if item.alias.startswith("@") and not item.args["alias"].quoted:

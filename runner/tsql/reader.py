@@ -113,6 +113,7 @@ class Reader(TSQLParser):
         self.read_only: set[str] = set()
         """The table parameters."""
         self.in_procedure = False
+        self.in_fixture = False
         self.nested: Callable[[], None] | None = None
         """Reads a change of rows in FROM, where one may stand."""
         self.in_loop = False
@@ -175,6 +176,9 @@ class Reader(TSQLParser):
             return
         while not self.accept(")"):
             self.skip()
+
+    def return_to(self, position: int) -> None:
+        self._retreat(position)
 
     def skip_rest(self) -> None:
         self._advance(self._tokens_size - self._index)
@@ -254,6 +258,10 @@ class Reader(TSQLParser):
             return "float", []
         name = ".".join(self.dotted_name())
         if self.word() != "(":
+            return name, []
+        if name.lower() == "xml":
+            # Its brackets hold the name of a schema collection, not a size.
+            self.skip()
             return name, []
         return name, self.bracketed(lambda: None if self.accept("MAX") else self.number())
 

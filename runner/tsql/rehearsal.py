@@ -33,6 +33,9 @@ class _Foreseen(Catalog):
     def reshape(self, table: Table, values: Sequence[str]) -> None:
         self.add(table)
 
+    def remove_module(self, module: Module) -> None:
+        """An unusable table stays, and so refuses a procedure that would make it anew."""
+
     def remove(self, table: Table) -> None:
         self._changed[table.key] = None
 

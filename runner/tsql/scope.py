@@ -44,6 +44,8 @@ class Source:
     """What it is under its alias: the key of a table or a view, or a common table's name."""
     is_partial: bool = False
     """A system view of which the stand-in has only some columns."""
+    everything: list[tuple[str, Value]] | None = None
+    """What `*` gives of such a view, if the other columns can be filled in."""
 
     def answers_to(self, qualifier: list[str]) -> bool:
         own = [(self.schema or "").lower(), self.name.lower()]

@@ -52,7 +52,7 @@ class Script:
 
     @classmethod
     def of(cls, session: Session, sql: str) -> "Script":
-        return cls(session, _joined(parse(sql)), {})
+        return cls(session, _joined(parse(sql, is_fixture=session.is_fixture)), {})
 
     @classmethod
     def call(
@@ -72,8 +72,11 @@ class Script:
         if table:
             arguments.append(statements.Argument(table, exp.column(table, quoted=False)))
         given = {variables[key]: value for key, value in values.items()}
-        batch = statements.Batch([statements.Execute(tuple(name), arguments)])
-        return cls(session, [batch], given)
+        is_dynamic = name[-1].lower() == "sp_executesql" and len(name) < 3
+        call = (
+            _dynamic_call(arguments) if is_dynamic else statements.Execute(tuple(name), arguments)
+        )
+        return cls(session, [statements.Batch([call])], given)
 
     def run(self) -> Iterator[Result]:
         """The caller reads each result before it asks for the next."""
@@ -82,6 +85,23 @@ class Script:
             yield from self._session.batch(batch, self._session.frame(self._given), last)
         if self._session.in_transaction:
             raise SqlError("BEGIN TRANSACTION has no COMMIT, so its changes are rolled back.")
+
+
+def _dynamic_call(arguments: list[statements.Argument]) -> statements.ExecuteText:
+    """Factories name sp_executesql as the procedure, to run SQL with no Script activity."""
+
+    def named(*names: str) -> statements.Argument | None:
+        return next((each for each in arguments if (each.name or "").lower() in names), None)
+
+    text, signature = named("@stmt", "@statement"), named("@params", "@parameters")
+    # SQL Server takes the first argument for the text, whatever it is called.
+    text = text or next(iter(arguments), None)
+    if text is None or text.value is None:
+        raise SqlError("Procedure 'sp_executesql' expects parameter '@statement'.")
+    others = [each for each in arguments if each is not text and each is not signature]
+    return statements.ExecuteText(
+        [text.value], signature.value if signature else None, others, needs_unicode=True
+    )
 
 
 def _may_give_rows(statement: statements.Statement) -> bool:

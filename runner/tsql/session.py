@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from sqlglot import exp
 
-from runner.tsql import catching, dml, grammar, modules, objects, procedures, statements
+from runner.tsql import catching, dml, grammar, modules, objects, procedures, statements, unusable
 from runner.tsql.casts import as_text
 from runner.tsql.catalog import Catalog, Level
 from runner.tsql.duck import Result
@@ -124,6 +124,10 @@ class Session(Steps):
                     count = yield from self._run(statement, frame)
                 break
             except SqlError as error:
+                is_building = self.is_fixture and not self._cursor.in_transaction
+                if is_building and unusable.absorbs(self._catalog, statement, error):
+                    count = 0
+                    break
                 if isinstance(statement, (*_HOLDING_OTHERS, *_CALLS)) or not self._can_wait(error):
                     raise
                 yield Result.waiting(error)
@@ -139,7 +143,7 @@ class Session(Steps):
         """In a fixture, for another script to make what the statement lacks."""
         if self._tries and not error.awaits:
             return False
-        return self._is_fixture and error.awaits is not None and not self._cursor.in_transaction
+        return self.is_fixture and error.awaits is not None and not self._cursor.in_transaction
 
     def _patiently(
         self, attempt: Callable[[], T], line: int, frame: Frame
@@ -196,7 +200,7 @@ class Session(Steps):
                 for each in statement.values:
                     frame.assign(self._cursor, each.name, self._value(each.value, frame))
                 return 1 if statement.values else None
-            case statements.CreateTable() if self._is_fixture and (parts := _keys_apart(statement)):
+            case statements.CreateTable() if self.is_fixture and (parts := _keys_apart(statement)):
                 yield from self._sequence(parts, frame)
             case _:
                 return self._step(statement, frame)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from runner.tsql.catalog import Identity, ModuleKind, Rule
+from runner.tsql.errors import Refused
 from runner.tsql.types import SqlType
 
 Name = tuple[str, ...]
@@ -137,8 +138,8 @@ class NoEffect(Statement):
 @dataclass
 class ColumnDefinition:
     name: str
-    type: SqlType | exp.Expr
-    """An expression, for a computed column."""
+    type: SqlType | Name | exp.Expr
+    """The name of an alias type or, for a computed column, an expression."""
     nullable: bool | None = None
     identity: Identity | None = None
 
@@ -159,6 +160,8 @@ class CreateTable(Statement):
     table: Name
     columns: list[ColumnDefinition] = field(default_factory=list)
     rules: list[RuleDefinition] = field(default_factory=list)
+    refusal: Refused | None = None
+    """Why a fixture's table could not be read."""
 
 
 @dataclass

@@ -35,7 +35,7 @@ class Steps:
         self.client = client
         self._catalog = catalog
         self._cursor = catalog.cursor
-        self._is_fixture = is_fixture
+        self.is_fixture = is_fixture
         self._counters = Counters()
         self._options = Options()
         self._transactions = Transactions(catalog, self._counters)
@@ -86,7 +86,7 @@ class Steps:
 
     def _check_view(self, statement: statements.Statement, frame: Frame) -> None:
         """A fixture's views are checked when they are used, so their order does not matter."""
-        if self._is_fixture or not isinstance(statement, statements.CreateModule):
+        if self.is_fixture or not isinstance(statement, statements.CreateModule):
             return
         if statement.kind.word == "view" and (view := self._catalog.module(statement.name)):
             with suppress(Refused):
@@ -233,7 +233,7 @@ class Steps:
 
     def _use(self, database: str) -> None:
         # A fixture's file name says which database it builds, whatever it was scripted from.
-        if self._is_fixture:
+        if self.is_fixture:
             self._catalog.database_names.add(database.casefold())
         elif database.casefold() not in self._catalog.database_names:
             raise Refused(f"USE of another database, {database}")

@@ -12,7 +12,7 @@ from runner.tsql.duck import fail, text
 from runner.tsql.errors import REFUSAL, Refused, SqlError
 from runner.tsql.objects import number, schema_number
 from runner.tsql.scope import Relation, Source
-from runner.tsql.types import EXACT, TIMES, Family, SqlType, Value, declared
+from runner.tsql.types import BIT, DATETIME, EXACT, INT, TIMES, Family, SqlType, Value, declared
 
 Row = tuple[object, ...]
 _UNKNOWN = object()
@@ -97,7 +97,9 @@ class Database:
         return [(t, rule) for t in self.catalog.tables() for rule in t.rules if rule.kind in kinds]
 
     def view_columns(self) -> Iterator[tuple[Module, int, str, SqlType | None]]:
-        """A view that cannot be translated has one column, of no type."""
+        """A view that cannot be translated has one column, of no type. So has an unusable table."""
+        for table in self.modules(ModuleKind.UNUSABLE_TABLE):
+            yield table, 0, "", None
         for view in self.modules(ModuleKind.VIEW):
             try:
                 rows = self.view(view)
@@ -116,6 +118,8 @@ class _Sql:
 def _tables(db: Database) -> Iterator[Row]:
     for table in db.catalog.tables():
         yield db.catalog.database, table.schema, table.name, "BASE TABLE"
+    for unusable in db.modules(ModuleKind.UNUSABLE_TABLE):
+        yield db.catalog.database, unusable.schema, unusable.name, "BASE TABLE"
     for view in db.modules(ModuleKind.VIEW):
         yield db.catalog.database, view.schema, view.name, "VIEW"
 
@@ -221,6 +225,8 @@ def _types(db: Database) -> Iterator[Row]:
     yield "sysname", _TYPE_FACTS["nvarchar"][0], 256, schema_number("sys"), False, False
     for each in db.modules(ModuleKind.TABLE_TYPE):
         yield each.name, 243, number(each.key), schema_number(each.schema), True, True
+    for each in db.modules(ModuleKind.ALIAS_TYPE):
+        yield each.name, _UNKNOWN, number(each.key), schema_number(each.schema), True, False
 
 
 def _foreign_keys(db: Database) -> Iterator[Row]:
@@ -350,7 +356,21 @@ def source(db: Database, name: Sequence[str], alias: str, exposed: str) -> tuple
     names = ", ".join(f"c{at}" for at in range(len(heads)))
     sql = f"(FROM (VALUES {values}) AS v({names}, unknown) WHERE {bool(rows)}) AS {alias}"
     schema = None if exposed else name[-2]
-    return sql, Source(exposed or name[-1], columns, schema, is_partial=view.is_partial)
+    everything = _whole_object(columns) if written.lower() == "sys.objects" else None
+    return sql, Source(
+        exposed or name[-1], columns, schema, is_partial=view.is_partial, everything=everything
+    )
+
+
+def _whole_object(known: list[tuple[str, Value]]) -> list[tuple[str, Value]]:
+    """The stand-in keeps no dates of its objects, so only `*` shows those, and as null."""
+    name, object_id, *middle, is_shipped = known
+    no_date, no = Value("CAST(NULL AS BIGINT)", DATETIME), Value("false", BIT)
+    return [
+        *(name, object_id, ("principal_id", Value("CAST(NULL AS INTEGER)", INT)), *middle),
+        *(("create_date", no_date), ("modify_date", no_date), is_shipped),
+        *(("is_published", no), ("is_schema_published", no)),
+    ]
 
 
 def _tuple(row: Row) -> str:

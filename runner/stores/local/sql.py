@@ -185,9 +185,12 @@ class LocalDatabase(TableStore):
         doing = f"writing to the table '{table}'"
         with self._visit(doing) as visit, visit.writing():
             self._begin_load(visit, pre_copy_script)
-            with self._reporting(f"creating the table '{table}'", visit.check):
-                _create_if_missing(visit.dialect, table, create)
             reporting = partial(self._reporting, doing, visit.check)
+            with reporting():
+                columns = _columns_to_create(visit.dialect, table, create)
+            with self._reporting(f"creating the table '{table}'", visit.check):
+                for sql in visit.dialect.creation(table, columns) if columns else ():
+                    list(visit.dialect.script(sql).run())
             yield LocalLoad(visit.dialect, table, self._context, reporting)
 
     def load_procedure(
@@ -285,14 +288,15 @@ class LocalDatabase(TableStore):
         return Failure(code, f"Linked service '{self._context.name}': {message}")
 
 
-def _create_if_missing(dialect: Dialect, table: TableName, create: NewColumns) -> None:
+def _columns_to_create(dialect: Dialect, table: TableName, create: NewColumns) -> Sequence[Column]:
+    """None if the table is there."""
     try:
         dialect.describe(table)
     except MissingTable:
         if not (columns := create()):
             raise
-        for sql in dialect.creation(table, columns):
-            list(dialect.script(sql).run())
+        return columns
+    return ()
 
 
 def _held(rows: Rows) -> Rows:

@@ -70,7 +70,8 @@ class TsqlDialect(Dialect):
         return TsqlScripts(self._catalog)
 
     def tables(self) -> list[TableName]:
-        views = [each for each in self._catalog.modules() if each.kind is ModuleKind.VIEW]
+        kinds = (ModuleKind.VIEW, ModuleKind.UNUSABLE_TABLE)
+        views = [each for each in self._catalog.modules() if each.kind in kinds]
         listed: list[Table | Module] = [*self._catalog.tables(), *views]
         listed.sort(key=lambda each: (each.schema.lower(), each.name.lower()))
         return [TableName(each.schema, each.name) for each in listed]

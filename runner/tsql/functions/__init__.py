@@ -7,13 +7,14 @@ import inspect
 from collections.abc import Callable, Sequence
 
 from runner.tsql.errors import Refused
-from runner.tsql.functions import dates, general, json_text, strings
+from runner.tsql.functions import dates, general, hashes, json_text, strings
 from runner.tsql.types import Value
 
 SCALARS: dict[str, Callable[..., Value]] = {
     **general.FUNCTIONS,
     **strings.FUNCTIONS,
     **dates.FUNCTIONS,
+    **hashes.FUNCTIONS,
     **json_text.FUNCTIONS,
 }
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from runner.tsql.casts import convert, implicit, unify
-from runner.tsql.duck import fail, let
+from runner.tsql.duck import fail, let, text
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.operators import compare, finite
-from runner.tsql.types import FLOAT, GUID, INT, MONEY, MOST_DIGITS, Family, Value, decimal
+from runner.tsql.types import FLOAT, GUID, INT, MONEY, MOST_DIGITS, Family, Value, decimal, declared
 
 
 def isnull(value: Value, otherwise: Value) -> Value:
@@ -93,6 +93,15 @@ def sqrt(value: Value) -> Value:
     return Value(let(lambda v: f"CASE WHEN {v} < 0 THEN {error} ELSE sqrt({v}) END", number), FLOAT)
 
 
+def _name(name: str) -> Callable[[], Value]:
+    return lambda: Value(text(name), declared("sysname"))
+
+
+# Audit columns default to these. Whoever uses a stand-in owns it.
+_LOGIN, _USER = _name("headrace"), _name("dbo")
+WHO = {"SYSTEM_USER": _LOGIN, "USER": _USER, "CURRENT_USER": _USER, "SESSION_USER": _USER}
+"""They are written with no brackets."""
+
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ISNULL": isnull,
     "COALESCE": coalesce,
@@ -104,5 +113,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ROUND": round_,
     "POWER": power,
     "SQRT": sqrt,
+    **WHO,
+    **dict.fromkeys(("SUSER_SNAME", "SUSER_NAME", "ORIGINAL_LOGIN"), _LOGIN),
+    "USER_NAME": _USER,
     "NEWID": lambda: Value("CAST(uuid() AS VARCHAR)", GUID),
 }

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from runner.tsql.casts import as_text, cut, implicit
-from runner.tsql.collation import by_position, utf16_length
+from runner.tsql.collation import WINDOWS_CHARACTERS, by_position, utf16_length
 from runner.tsql.duck import fail, let, text
 from runner.tsql.errors import Refused
-from runner.tsql.operators import concatenate
+from runner.tsql.operators import concatenate, like_regex
 from runner.tsql.scope import Relation
 from runner.tsql.types import BIGINT, INT, Family, SqlType, Value, string
 
@@ -106,6 +106,23 @@ def charindex(needle: Value, value: Value, start: Value | None = None) -> Value:
     return _count(sql, value)
 
 
+def patindex(pattern: Value, value: Value) -> Value:
+    written, value = pattern.constant, as_text(value)
+    if not (isinstance(written, str) and len(written) > 2 and written[0] == written[-1] == "%"):
+        raise Refused("PATINDEX, except with a constant pattern that starts and ends with %")
+    if written[1] == "%":
+        raise Refused(f"the PATINDEX pattern '{written}'")
+    regex = text(f"(?is)^(.*?){like_regex(written[1:-1], None)}")
+    sql = let(
+        lambda v: (
+            f"CASE WHEN regexp_matches({v}, {regex}) "
+            f"THEN length(regexp_extract({v}, {regex}, 1)) + 1 WHEN {v} IS NOT NULL THEN 0 END"
+        ),
+        by_position(value),
+    )
+    return _count(sql, value)
+
+
 def replace_(value: Value, old: Value, new: Value) -> Value:
     value, old, new = as_text(value), as_text(old), as_text(new)
     sql = let(
@@ -180,12 +197,10 @@ def quotename(value: Value, mark: Value | None = None) -> Value:
 
 
 def char(code: Value) -> Value:
-    page = "".join(
-        bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)
-    )
     sql = let(
         lambda n: (
-            f"CASE WHEN {n} BETWEEN 128 AND 159 THEN substr('{page}', {n} - 127, 1) "
+            f"CASE WHEN {n} BETWEEN 128 AND 159 THEN "
+            f"substr('{WINDOWS_CHARACTERS}', {n} - 127, 1) "
             f"WHEN {n} BETWEEN 0 AND 255 THEN chr({n}) END"
         ),
         implicit(code, INT).sql,
@@ -237,6 +252,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "RIGHT": partial(_end, "right"),
     "SUBSTRING": substring,
     "CHARINDEX": charindex,
+    "PATINDEX": patindex,
     "REPLACE": replace_,
     "STUFF": stuff,
     "REPLICATE": replicate,

@@ -4,9 +4,11 @@ import pytest
 
 from runner.cancel import CancelToken
 from runner.errors import Failure
+from runner.rows.columns import LogicalType
 from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.local.databases import databases_of
 from runner.stores.local.sql import open_database
+from runner.stores.procedures import Parameter
 from tests.runner.stores.support import rows_for, texts
 
 
@@ -78,7 +80,7 @@ def test_a_fixture_as_ssms_scripts_it_builds_and_calls_its_procedures(local):
         ("IF 1 = 0 SELECT SOUNDEX(n) FROM notes", "SOUNDEX"),
         ("CREATE TABLE made (n int) UPDATE made SET n = CHECKSUM(n)", "CHECKSUM"),
         ("CREATE TABLE made (n int DEFAULT HOST_ID())", "HOST_ID"),
-        ("DECLARE @name sysname = SUSER_SNAME()", "SUSER_SNAME"),
+        ("DECLARE @name sysname = HOST_NAME()", "HOST_NAME"),
         ("IF EXISTS (SELECT * FROM sys.triggers) PRINT 'x'", "sys.triggers"),
         ("EXEC inner_one", "DIFFERENCE"),
         ("PRINT 'x'; SEND ON x", "text that it cannot read"),
@@ -163,3 +165,20 @@ def test_a_statement_with_no_effect_does_not_swallow_the_next(store):
            UPDATE STATISTICS notes FETCH NEXT FROM c INTO @n INSERT notes VALUES (@n)"""
     )
     assert notes(store) == [7]
+
+
+@pytest.mark.parametrize("name", ["sp_executesql", "[sys].[sp_executesql]"])
+def test_an_activity_may_name_sp_executesql_as_its_procedure(store, name):
+    given = {"n": "7", "params": "@n int", "stmt": "INSERT notes VALUES (@n)"}
+    store.call_procedure(name, [Parameter(k, LogicalType.STRING, v) for k, v in given.items()])
+    assert notes(store) == [7]
+
+
+def test_the_whole_of_sys_objects_can_be_read_but_no_date_is_made_up(store):
+    rows = store.execute("SELECT * FROM sys.objects")
+    assert [each.name for each in rows.columns][6:9] == ["type_desc", "create_date", "modify_date"]
+    assert [(row[0], row[6], row[7], len(row)) for row in texts(rows)] == [
+        ("notes", "USER_TABLE", None, 12)
+    ]
+    with pytest.raises(Failure, match="cannot run the column modify_date"):
+        store.execute("SELECT name FROM sys.objects WHERE modify_date > '2024-01-01'")

@@ -40,7 +40,7 @@ def test_it_answers_as_the_server_does(factory, postgres):
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
-        ("""INSERT INTO shop.customers ("Name") VALUES ('Annika')""", "value too long"),
+        ("""INSERT INTO shop.customers ("Name") VALUES ('Annika')""", "hr: value too long"),
         ("SELECT * FROM order_s", "Did you mean 'public.orders'"),
         (r"CREATE TABLE t (a bytea); INSERT INTO t VALUES ('\x00ff')", "Add ::bytea"),
         ("CREATE TABLE t (a jsonb)", "cannot run the data type jsonb"),
