@@ -99,7 +99,8 @@ def _column(name: str, node: Node) -> Column:
 
 def _native_name(node: Node) -> str:
     spelled = str(node.get("physicalType").value or node.get("type").value).casefold()
-    return re.split(r"[ (]", spelled)[0]
+    name = re.split(r"[ (]", spelled)[0]
+    return "timestamptz" if name == "timestamp" and "with time zone" in spelled else name
 
 
 def _type_of(node: Node) -> T:

@@ -108,6 +108,9 @@ def type_of(column: Column, dialect: str) -> str:
         return plain
     from sqlglot import exp
 
+    # With no size, MySQL's times keep no fraction of a second.
+    if dialect == "mysql" and plain in ("time", "timestamp", "timestamptz"):
+        plain += "(6)"
     return exp.DataType.build(plain, dialect="postgres").sql(dialect)
 
 

@@ -73,7 +73,8 @@ class Scripter:
     def _type(self, column: Column) -> str:
         # The stand-ins lack the other native types, such as xml and jsonb.
         is_plain = re.match(r"n?(var)?char|(var)?binary|(small)?datetime$", column.native_type)
-        keeps = self._is_native and is_plain
+        is_money = self._dialect == "tsql" and column.native_type.endswith("money")
+        keeps = self._is_native and (is_plain or is_money)
         return type_of(column if keeps else replace(column, native_type=""), self._dialect)
 
     def _fillers(self, table: TableName, sample: pa.Table) -> dict[str, str]:
@@ -134,4 +135,8 @@ class Scripter:
     def _text(self, text: str) -> str:
         from sqlglot import exp
 
-        return "N" * (self._dialect == "tsql") + exp.Literal.string(text).sql(self._dialect)
+        literal = exp.Literal.string(text).sql(self._dialect)
+        if self._dialect != "tsql":
+            return literal
+        # T-SQL drops a backslash with the line break after it, so such a pair is given one to drop.
+        return "N" + re.sub(r"\\(\r?\n)", r"\\\\\1\1", literal)
