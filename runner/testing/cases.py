@@ -66,13 +66,16 @@ class ExpectedFile(Strict):
 
 
 def _files(node: Node) -> list[tuple[Node, str, ExpectedFile]]:
-    def whole(each: Node) -> Node:
+    def whole(path: str, each: Node) -> Node:
+        # Else `out/*.csv: null` would pass whatever is there.
+        if "*" in path:
+            raise each.error("A path here takes no wildcard. Name a file, or a folder.")
         if isinstance(each.value, dict):
             return each
         return Node({"text": each.text()} if each.present else {"exists": False}, each.place)
 
     return [
-        (service, path, ExpectedFile(whole(each)).verified())
+        (service, path, ExpectedFile(whole(path, each)).verified())
         for service, files in by_service(node)
         for path, each in files.members().items()
     ]

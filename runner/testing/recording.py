@@ -19,7 +19,7 @@ from runner.mocks.sources import PINS_FILE
 from runner.models import ActivityRun, PipelineRun
 from runner.stores.local import workspace
 from runner.testing.cases import TESTS_FOLDER
-from runner.testing.run_checks import order_of
+from runner.testing.run_checks import in_order
 
 MOST_ACTIVITY_RUNS = 1000
 
@@ -54,7 +54,7 @@ def _case_of(run: PipelineRun) -> JsonObject:
     if len(found := list(attempts[: MOST_ACTIVITY_RUNS + 1])) > MOST_ACTIVITY_RUNS:
         raise Failure("BadRequest", f"A test takes at most {MOST_ACTIVITY_RUNS:,} activity runs.")
     by_activity = defaultdict[tuple[str, str], list[ActivityRun]](list)
-    for each in sorted(found, key=order_of):
+    for each in in_order(found):
         by_activity[each.run.pipeline_name, each.name].append(each)
     case: JsonObject = {
         "pipeline": run.pipeline_name,

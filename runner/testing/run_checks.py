@@ -1,9 +1,10 @@
 """Comparing a finished run with what its test expects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 from factories.definitions.errors import DefinitionError, did_you_mean
@@ -84,7 +85,7 @@ def _check_activity(
         yield f"is no activity of '{pipeline.name}'.{advice}"
         return
     rows = ActivityRun.objects.filter(run__pipeline_name=place[0], name=place[1])
-    attempts = sorted(rows.exclude(run__purpose=Purpose.CHECK).select_related("run"), key=order_of)
+    attempts = in_order(rows.exclude(run__purpose=Purpose.CHECK).select_related("run"))
     runs = [each for each in attempts if not each.was_retried]
     if isinstance(expected, list):
         if len(expected) != len(runs):
@@ -99,14 +100,22 @@ def _check_activity(
         yield from (which + fault for fault in _check_attempt(wanted, attempt, mask))
 
 
-def order_of(attempt: ActivityRun) -> tuple[float, ...]:
-    """By slice, then by its place in each container and caller around it."""
-    container, _, index = attempt.scope.partition("/")
-    if around := container or attempt.run.parent_attempt_id:
-        outer = order_of(ActivityRun.objects.select_related("run").defer(*BULKY).get(pk=around))
-    else:
-        outer = (attempt.run.window_start.timestamp() if attempt.run.window_start else 0,)
-    return (*outer, int(index or 0), attempt.position)
+def in_order(attempts: Iterable[ActivityRun]) -> list[ActivityRun]:
+    """By slice, then by their place in each container and caller around them."""
+
+    @cache
+    def place_of_outer(key: str) -> tuple[float, ...]:
+        return place(ActivityRun.objects.select_related("run").defer(*BULKY).get(pk=key))
+
+    def place(attempt: ActivityRun) -> tuple[float, ...]:
+        container, _, index = attempt.scope.partition("/")
+        if around := container or attempt.run.parent_attempt_id:
+            outer = place_of_outer(str(around))
+        else:
+            outer = (attempt.run.window_start.timestamp() if attempt.run.window_start else 0,)
+        return (*outer, int(index or 0), attempt.position)
+
+    return sorted(attempts, key=place)
 
 
 def _check_counts(expected: ExpectedActivity, runs: int, attempts: int) -> Iterator[str]:

@@ -11,6 +11,7 @@ from factories import clock
 from factories.calendars.windows import Window
 from factories.database import writing
 from factories.definitions.errors import DefinitionError, did_you_mean
+from factories.definitions.node import Json
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.models import Version
 from factories.versions import definitions_of
@@ -101,17 +102,34 @@ def _check_mocks(case: Case, definitions: Definitions) -> None:
     """A misspelt name would let the real activity run, and the test pass for the wrong reason."""
     if not case.mocks:
         return
-    names = [a.name for each in definitions.of_kind(Kind.PIPELINE) for a in activities_of(each)]
+    every = [
+        (each.name, a) for each in definitions.of_kind(Kind.PIPELINE) for a in activities_of(each)
+    ]
+    names = [activity.name for _, activity in every]
     for mock in case.mocks:
         if mock.activity and not any(map(mock.is_for_name, names)):
             advice = did_you_mean(mock.activity, names)
             raise mock.node.error(f"No activity is named '{mock.activity}'.{advice}")
+        if not any(mock.may_answer(*each) for each in every):
+            raise mock.node.error("No activity fits this mock. Check its 'pipeline' and 'type'.")
+
+
+def _parameters_of(case: Case, pipeline: Resource) -> dict[str, Json]:
+    """A bare 1.10 is a number, which a String would take as '1.1'."""
+    declared = pipeline.properties.get("parameters")
+    for name, given in case.parameters.members().items():
+        is_text = declared.get(name).is_a("String") or declared.get(name).is_a("SecureString")
+        if is_text and isinstance(given.value, float | bool):
+            raise given.error(
+                f"'{name}' is a String. Put its value in quotes, to keep its spelling."
+            )
+    return {name: each.value for name, each in case.parameters.members().items()}
 
 
 def _run_pipeline(version: Version, pipeline: Resource, case: Case, engine: Simulation) -> Ending:
     if case.start or case.end or case.expect.slices.present:
         raise case.node.error("'from', 'to' and 'slices' are for version 1.")
-    parameters = {name: each.value for name, each in case.parameters.members().items()}
+    parameters = _parameters_of(case, pipeline)
     _require_sound(version, pipeline)
     if chosen := case.trigger:
         occasion = Occasion(chosen.name, chosen.at, chosen.file, chosen.event.value)

@@ -13,6 +13,7 @@ from runner.mocks.effects import open_files, open_tables
 from runner.mocks.subsets import differences, shown
 from runner.rows.canonical import json_rows
 from runner.rows.columns import LogicalType
+from runner.stores.near_names import differing_in_case
 from runner.stores.opening import Connector
 from runner.testing.cases import Expectations, ExpectedFile, ExpectedRows
 
@@ -72,9 +73,13 @@ def _check_file(
         if not expected.exists:
             yield from ["expected nothing there, but it exists"] if store.stat(path) else []
             return
-        if not store.stat(path):
-            raise store.missing(path)
+        if not (entry := store.stat(path)):
+            yield f"expected a file, but there is none.{differing_in_case(store, path)}"
+            return
         if expected.text is None and expected.contains is None and not expected.document.present:
+            return
+        if entry.is_folder:
+            yield "expected a file, but it is a folder"
             return
         with store.open(path) as stream:
             text = _with_line_feeds(stream.read().decode("utf-8-sig", "backslashreplace"))

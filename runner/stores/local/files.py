@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from factories import clock
 from runner.errors import Failure
 from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.files import Entry, FileStore, StagedFile
@@ -163,4 +164,6 @@ class _StagedBlob(StagedOnDisk):
     def commit(self) -> None:
         self.finish()
         with self._reporting(), self._naming() as self._target:
+            # A pipeline's test has a clock of its own.
+            os.utime(self._staged, (now := clock.now().timestamp(), now))
             super().commit()

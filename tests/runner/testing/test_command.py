@@ -248,3 +248,36 @@ def test_no_tests_is_not_a_pass(headrace, triggered):
     found, _ = verdicts(headrace, triggered, "# later\n", status=1)
     assert found == {"all": "tests/all.yaml: It holds no test."}
     assert "No test has" in headrace("test", triggered, "-k", "other", status=2).stderr
+
+
+def test_a_written_file_has_the_tests_time_and_no_slip_passes_unnoticed(headrace):
+    facts = {"dataset": {"referenceName": "Out"}, "fieldList": ["lastModified"]}
+    steps = [copy("Load"), activity("Look", "GetMetadata", facts, **after("Load"))]
+    folder = write_factory(
+        headrace.folder / "sales",
+        *(lake(), csv("In", "in/a.csv"), csv("Out", "out/a.csv")),
+        pipeline("P", *steps, parameters={"code": {"type": "string"}}),
+    )
+    found, _ = verdicts(
+        headrace,
+        folder,
+        """
+- name: time
+  pipeline: P
+  now: 2020-02-27T23:30:00Z
+  given: {files: {Lake: {in/a.csv: "id\\n1"}}}
+  expect: {activities: {Look: {output: {lastModified: 2020-02-27T23:30:00Z}}}}
+- {name: wildcard, pipeline: P, expect: {files: {Lake: {out/*.csv: null}}}}
+- {name: absent, pipeline: P, expect: {status: Failed, files: {Lake: {out/a.csv: {}}}}}
+- {name: type, pipeline: P, mocks: [{type: Coppy}]}
+- {name: pipeline, pipeline: P, mocks: [{activity: Load, pipeline: Q}]}
+- {name: number, pipeline: P, parameters: {Code: 1.10}}
+""",
+        status=1,
+    )
+    assert found["time"] == ""
+    assert "takes no wildcard" in found["wildcard"]
+    assert found["absent"] == "Lake/out/a.csv\n  expected a file, but there is none."
+    assert "No activity fits this mock" in found["type"]
+    assert "No activity fits this mock" in found["pipeline"]
+    assert "'Code' is a String. Put its value in quotes" in found["number"]
