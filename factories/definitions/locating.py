@@ -41,6 +41,20 @@ def find_factories(top: Path, tree: Tree) -> list[Path | JsonFile]:
     return [*_projects(top, kinds)] or [*without_linked(templates)]
 
 
+def git_folders_below(top: Path, tree: Tree) -> list[Path]:
+    """Those that `find_factories` does not reach if `top` is one itself."""
+    found: list[Path] = []
+
+    def is_another(folder: Path) -> bool:
+        if is_one := folder != top and has_git_layout(folder, tree):
+            found.append(folder)
+        return is_one
+
+    with suppress(UnreadableFactory):
+        _walk(top, tree, is_another)
+    return found
+
+
 def _walk(top: Path, tree: Tree, ends_at: Callable[[Path], bool]) -> None:
     pending, seen = [top], 0
     while pending:

@@ -18,7 +18,7 @@ from factories.definitions.folder import (
     read_folder,
 )
 from factories.definitions.json_files import DISK, HeldTree, JsonFile, Tree, file_at, folders_named
-from factories.definitions.locating import find_factories
+from factories.definitions.locating import find_factories, git_folders_below
 from factories.definitions.resources import AdfVersion, Definitions, Kind
 from factories.definitions.shapes import is_template, kind_of
 from factories.definitions.source import NETWORKS, Source
@@ -90,6 +90,12 @@ def _search(top: Path, tree: Tree, values: JsonFile | None, if_unclear: AdfVersi
     if values:
         raise UnreadableFactory(f"{found[0]} is no ARM template, so it takes no parameters file.")
     source = Source(read_folder(found[0], if_unclear=if_unclear, tree=tree))
+    # Changing the root folder in ADF leaves the first linked services behind, above the factory.
+    if source.folder.files and not source.folder.definitions.of_kind(Kind.PIPELINE):
+        source.folder.notes.extend(
+            f"This factory has no pipelines. There is another in {each}."
+            for each in git_folders_below(found[0], tree)[:_LISTED]
+        )
     for name, file in _side_files(found[0], tree):
         if not file.fault:
             source.side_files[name] = file.document

@@ -1,5 +1,6 @@
 """`headrace.toml`, which holds what ADF's JSON has no place for."""
 
+import json
 import os
 import tomllib
 from dataclasses import dataclass, field
@@ -42,9 +43,13 @@ class Options:
 def read_options(folder: Path) -> Options:
     file = folder / FILE_NAME
     try:
-        root = Node(tomllib.loads(file.read_text(encoding="utf-8-sig")), Place(FILE_NAME))
+        data = file.read_bytes()
+        # PowerShell's `>` writes UTF-16, with a byte order mark that json knows how to tell.
+        root = Node(tomllib.loads(data.decode(json.detect_encoding(data))), Place(FILE_NAME))
     except FileNotFoundError:
         return Options(file)
+    except UnicodeDecodeError:
+        raise UnreadableFactory(f"{file} is not text in UTF-8 or UTF-16.") from None
     except (OSError, ValueError) as error:
         raise UnreadableFactory(f"{file} cannot be read: {error}.") from None
     try:

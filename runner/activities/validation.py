@@ -55,8 +55,8 @@ def run_validation(activity: Activity, context: WorkContext) -> Outcome | Pause:
             output, awaited = _look_at_files(data, as_file_store(store, data), settings)
         left = settings.timeout - context.elapsed()
         if awaited and left > timedelta():
-            context.report({"waitingBecause": awaited})
-            return Pause(min(left, timedelta(seconds=max(settings.sleep, 1))))
+            length = min(left, timedelta(seconds=max(settings.sleep, 1)))
+            return Pause(length, progress={"waitingBecause": awaited})
         output = framed(output, context, store)
         if not awaited:
             return Outcome(output)

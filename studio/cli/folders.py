@@ -18,7 +18,9 @@ from studio.cli.output import CommandError, note
 
 def open_factory(path: Path, *, may_be_empty: bool = False) -> FactoryFolder:
     try:
-        folder = read_folder(path) if path.is_dir() and has_git_layout(path) else _search(path)
+        folder = read_folder(path) if path.is_dir() and has_git_layout(path) else None
+        if folder is None or not folder.definitions.of_kind(Kind.PIPELINE):
+            folder = _search(path)
         read_options(folder.path)
     except UnreadableFactory as error:
         raise CommandError(str(error)) from None

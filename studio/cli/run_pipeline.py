@@ -8,6 +8,7 @@ from pathlib import Path
 from factories.definitions.errors import DefinitionError
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.node import Json
+from factories.definitions.parameters import parameter_values
 from factories.definitions.resources import Kind, Resource
 from factories.models import Version
 from factories.validation.report import reach
@@ -31,6 +32,8 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
     started.refresh_from_db()
     if not started.attempts_begun and started.message:
         note(started.message)
+    elif started.status == Status.FAILED and not arguments.trigger:
+        _tell_of_nulls(pipeline, arguments)
     if arguments.json:
         records = [
             activity_run_record(attempt) for attempt in started.attempts.order_by("position")
@@ -39,6 +42,13 @@ def run(folder: FactoryFolder, pipeline: Resource, arguments: Namespace) -> int:
     else:
         say(f"{started.pipeline_name}: {started.status} in {spoken_duration(started.duration)}.")
     return SUCCESS if started.status == Status.SUCCEEDED else FAILED
+
+
+def _tell_of_nulls(pipeline: Resource, arguments: Namespace) -> None:
+    """The likeliest cause of a first run's failure, which the error itself seldom names."""
+    values = parameter_values(pipeline.properties.get("parameters"), dict(arguments.parameters))
+    if names := [name for name, value in values.items() if value is None]:
+        note(f"These parameters had no value: {', '.join(names)}. Give one with -p NAME=VALUE.")
 
 
 def _start(

@@ -32,6 +32,7 @@ from studio.cli.output import note
 from studio.wording import progress_of, spoken_duration
 
 _CLEAR_LINE = "\r" + " " * 79 + "\r"
+_MOST_WAITS = 5
 
 
 def load_version(folder: FactoryFolder) -> Version:
@@ -120,11 +121,23 @@ class _Progress:
                 self._told.add(attempt.pk)
                 self._tell(attempt)
         self._since = until
+        self._tell_of_waits()
         if sys.stderr.isatty():
             running = self._attempts.filter(due_at__isnull=False).exclude(phase=Phase.QUEUED)
             line = "; ".join(f"{each.name!r} {_activity(each)}" for each in running[:3])
             sys.stderr.write(line[:79])
             sys.stderr.flush()
+
+    def _tell_of_waits(self) -> None:
+        """A Validation may wait for days, and would otherwise look like a hang."""
+        paused = self._attempts.filter(
+            type_name__iexact="Validation", phase=Phase.PAUSED, due_at__isnull=False
+        )
+        for name, output in paused.values_list("name", "output")[:_MOST_WAITS]:
+            reason = output.get("waitingBecause") if isinstance(output, dict) else None
+            if reason and (line := f"{'Waiting':<10} {name}: {reason}") not in self._said:
+                self._said.add(line)
+                note(line)
 
     def _tell(self, attempt: ActivityRun) -> None:
         window = attempt.run.window

@@ -68,3 +68,12 @@ def test_renamed_stand_ins_hold_everywhere_unless_an_environment_has_its_own(tmp
 def test_the_longest_matching_windows_path_gives_the_folder(path, folder):
     paths = {r"\\files\share": "/mnt/share/", r"\\files\share\HR": "/srv/hr", "D:\\": "/data"}
     assert Environment(settings={"paths": paths}).folder_for(path) == folder
+
+
+def test_a_file_that_powershell_wrote_is_read(tmp_path):
+    text = '# café\r\nculture = "de-DE"\r\n'
+    (tmp_path / "headrace.toml").write_bytes(text.encode("utf-16"))
+    assert read_options(tmp_path).culture == "de-DE"
+    (tmp_path / "headrace.toml").write_bytes(text.encode("cp1252"))
+    with pytest.raises(UnreadableFactory, match="not text in UTF-8 or UTF-16"):
+        read_options(tmp_path)
