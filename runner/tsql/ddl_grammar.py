@@ -28,6 +28,16 @@ from runner.tsql.types import SqlType, declared, is_built_in
 _RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")
 # Every other option of a table or index is about storage, locks or statistics.
 _OPTIONS_THAT_MATTER = ("IGNORE_DUP_KEY", "SYSTEM_VERSIONING", "LEDGER", "DROP_EXISTING")
+# A database project holds these. Whatever would read one is refused, so a fixture can pass them.
+_UNUSED_OBJECTS = (
+    "XML SCHEMA COLLECTION",
+    "FULLTEXT",
+    "PARTITION",
+    "MASTER KEY",
+    "DATABASE SCOPED CREDENTIAL",
+    "EXTERNAL DATA SOURCE",
+    "EXTERNAL FILE FORMAT",
+)
 
 
 def create(reader: Reader) -> Statement:
@@ -36,6 +46,10 @@ def create(reader: Reader) -> Statement:
         return _table(reader)
     if reader.accept_one("USER", "ROLE", "LOGIN", "STATISTICS"):
         return without_effect(reader)
+    if reader.in_fixture and any(reader.accept(*each.split()) for each in _UNUSED_OBJECTS):
+        return without_effect(reader)
+    if reader.in_fixture and reader.accept("EXTERNAL", "TABLE"):
+        return _passed_table(reader, reader.dotted_name(), Refused("external tables"))
     if reader.accept("SCHEMA"):
         name = reader.name()
         if reader.accept("AUTHORIZATION"):
@@ -64,9 +78,15 @@ def _table(reader: Reader) -> CreateTable:
         return table_body(reader, CreateTable(name))
     except Refused as refusal:
         reader.return_to(start)
-        reader.skip()
-        _storage(reader, refusing=())
-        return CreateTable(name, refusal=refusal)
+        return _passed_table(reader, name, refusal)
+
+
+def _passed_table(reader: Reader, name: Name, refusal: Refused) -> CreateTable:
+    if reader.word() != "(":
+        raise refusal
+    reader.skip()
+    _storage(reader, refusing=())
+    return CreateTable(name, refusal=refusal)
 
 
 def alter(reader: Reader) -> Statement:
@@ -83,9 +103,14 @@ def alter(reader: Reader) -> Statement:
         reader.name()
         reader.accept_one("ADD", "DROP")
         return without_effect(reader)
+    if reader.accept("AUTHORIZATION"):
+        return permission(reader)
     if not reader.accept("TABLE"):
         raise Refused(f"ALTER {reader.word()}")
     table = reader.dotted_name()
+    if reader.in_fixture and reader.accept("ENABLE", "CHANGE_TRACKING"):
+        _storage(reader)
+        return NoEffect()
     if reader.accept("WITH"):
         reader.accept_one("CHECK", "NOCHECK")
     if switch := reader.accept_one("CHECK", "NOCHECK"):
@@ -141,10 +166,11 @@ def dbcc(reader: Reader) -> Statement:
 
 
 def permission(reader: Reader) -> Statement:
-    """GRANT, DENY or REVOKE. Whoever uses a stand-in owns it."""
+    """GRANT, DENY, REVOKE or ALTER AUTHORIZATION. Whoever uses a stand-in owns it."""
     while not reader.accept_one("TO", "FROM"):
         reader.skip()
-    reader.name()
+    if not reader.accept("SCHEMA", "OWNER"):
+        reader.name()
     while reader.accept(","):
         reader.name()
     reader.accept("WITH", "GRANT", "OPTION")

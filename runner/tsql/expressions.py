@@ -175,7 +175,7 @@ class Expressions(ABC):
                 return self.variable(name)
             if name.lower() == "$action":
                 return scope.column(["$"], name)
-            if name.upper() in WHO:
+            if name.upper() in WHO and not qualifier:
                 return call(name.upper(), SCALARS, [])
             if name.startswith("$") or name.upper() == "CURRENT_DATE":
                 raise Refused(name)

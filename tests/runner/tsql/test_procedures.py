@@ -182,3 +182,8 @@ def test_the_whole_of_sys_objects_can_be_read_but_no_date_is_made_up(store):
     ]
     with pytest.raises(Failure, match="cannot run the column modify_date"):
         store.execute("SELECT name FROM sys.objects WHERE modify_date > '2024-01-01'")
+
+
+def test_a_column_called_user_is_not_the_session_s_user(store):
+    query = "SELECT [user], u.user, USER FROM (VALUES ('ann')) AS u ([user])"
+    assert texts(store.execute(query)) == [("ann", "ann", "dbo")]

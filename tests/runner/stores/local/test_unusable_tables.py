@@ -30,6 +30,14 @@ PROJECT = {
         CREATE TABLE kept (id int) WITH (SYSTEM_VERSIONING = ON (HISTORY_TABLE = dbo.old))
         CREATE TABLE copied (id int)
         INSERT copied SELECT id FROM documents""",
+    "plumbing.sql": """
+        CREATE XML SCHEMA COLLECTION c AS N'<a/>'
+        CREATE FULLTEXT CATALOG words WITH ACCENT_SENSITIVITY = ON AS DEFAULT
+        CREATE PARTITION FUNCTION years (int) AS RANGE LEFT FOR VALUES (2024, 2025)
+        CREATE EXTERNAL DATA SOURCE lake WITH (LOCATION = 'abfss://in')
+        CREATE EXTERNAL TABLE outside (id int) WITH (LOCATION = 'a', DATA_SOURCE = lake)
+        ALTER AUTHORIZATION ON OBJECT::people TO SCHEMA OWNER
+        ALTER TABLE people ENABLE CHANGE_TRACKING WITH (TRACK_COLUMNS_UPDATED = OFF)""",
     "types.sql": """
         CREATE TYPE [dbo].[Name] FROM nvarchar(5) NOT NULL;
         CREATE TYPE Note FROM varchar(max)""",
@@ -62,6 +70,7 @@ def test_each_use_of_such_a_table_says_why_it_is_refused(store):
         "stamped": "the data type rowversion",
         "sounds": "the function SOUNDEX",
         "kept": "the option SYSTEM_VERSIONING",
+        "outside": "external tables",
         "copied": "dbo.documents could not be built",
         "orders": "dbo.documents could not be built",
         "lines": "dbo.orders could not be built",
@@ -78,7 +87,7 @@ def test_each_use_of_such_a_table_says_why_it_is_refused(store):
 
 def test_it_is_listed_and_can_be_replaced(store):
     listed = "SELECT COUNT(*), COUNT(OBJECT_ID('stamped', 'U')) FROM INFORMATION_SCHEMA.TABLES"
-    assert texts(store.execute(listed)) == [("8", "8")]
+    assert texts(store.execute(listed)) == [("9", "9")]
     store.execute("DROP TABLE IF EXISTS stamped; CREATE TABLE stamped (id int)")
     assert store.count(TableName(None, "stamped")) == 0
 
