@@ -16,7 +16,9 @@ SHORTEST_SECRET = 4
 
 _ADDRESS_KEY = re.compile(
     r"server|host|source|addr|url|uri|endpoint|port|account(name|identifier)?$|protocol|partner"
-    r"|proxy|tenant|driver|dsn|domain|encrypt$|sslmode|enablessl",
+    r"|proxy|tenant|driver|dsn|domain|dbcname|^system"
+    # Without TLS or its checks, whoever is on the way can read it.
+    r"|encrypt$|encryption|^em$|checksum|ssl|certificatecommonname",
     re.IGNORECASE,
 )
 
@@ -112,15 +114,19 @@ def _address(owner: Node) -> set[tuple[str, str]]:
             continue
         text = str(node.value)
         if any(name.endswith("connectionstring") for name in names):
-            try:
-                found.update(
-                    (p.key, p.value) for p in split_pairs(text) if _ADDRESS_KEY.search(p.key)
-                )
-            except ValueError:
-                found.add(("connectionstring", text))
+            found.update(_address_in(text))
         elif any(map(_ADDRESS_KEY.search, names)):
             found.add(("/".join(names), text))
     return found
+
+
+def _address_in(connection_string: str) -> list[tuple[str, str]]:
+    """One that is a URL, as MongoDB's and Snowflake's are, counts whole."""
+    with suppress(ValueError):
+        pairs = split_pairs(connection_string)
+        if not any("://" in pair.key for pair in pairs):
+            return [(pair.key, pair.value) for pair in pairs if _ADDRESS_KEY.search(pair.key)]
+    return [("connectionstring", connection_string)]
 
 
 def _replaced(resource: Resource, changes: list[tuple[Secret, str]]) -> Resource:

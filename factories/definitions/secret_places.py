@@ -13,9 +13,13 @@ from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import LinkedService
 from factories.expressions.sources import calls_a_function
 
+# These end with the account's host.
+_HADOOP_KEY = (
+    r"fs\.azure\.(account\.key|sas(?!\.token\.provider)|account\.oauth2\.client\.secret)\."
+)
 SECRET_KEY = re.compile(
     r"password|pwd|passphrase|authorization$|signature$|certdata|^pfx$|^sessionid$"
-    r"|(secret|token|key\d?|keycontent|(?<!encrypted)credential)$",
+    rf"|(secret|token|key\d?|keycontent|(?<!encrypted)credential)$|{_HADOOP_KEY}",
     re.IGNORECASE,
 )
 PASSWORD_PARAMETER = re.compile(r"(password|pwd|passphrase)$", re.IGNORECASE)
@@ -24,10 +28,14 @@ PASSWORD_PARAMETER = re.compile(r"(password|pwd|passphrase)$", re.IGNORECASE)
 _KINDS_THAT_SIGN_IN = (Kind.LINKED_SERVICE, Kind.CREDENTIAL, Kind.INTEGRATION_RUNTIME, Kind.GATEWAY)
 _SIGN_IN_SECTIONS = {"authentication", "headers", "additionalheaders", "authheaders"}
 
-# What a custom activity or a web service is handed. A sort key may be among it.
-_HANDED_ON = {"extendedproperties", "globalparameters", "webserviceparameters", "body"}
+# What a custom activity, a job or a web service is handed. A sort key may be among it.
+_HANDED_ON = {
+    *("extendedproperties", "globalparameters", "webserviceparameters", "body"),
+    *("baseparameters", "defines", "sparkconfig"),
+}
 _SECRET_HANDED_ON = re.compile(
-    r"(password|pwd|passphrase|secret|token|(account|access|api|secret)[ _-]?key)$", re.IGNORECASE
+    rf"(password|pwd|passphrase|secret|token|(account|access|api|secret)[ ._-]?key)$|{_HADOOP_KEY}",
+    re.IGNORECASE,
 )
 
 _IN_ANY_TEXT = re.compile(
@@ -102,6 +110,9 @@ def secrets_in(resource: Resource, catalog: Catalog) -> list[Secret]:
 
 def _is_computed(text: str) -> bool:
     """An expression says where a secret comes from, and is not one. `@Winter(2024)` is one."""
+    # Databricks' own way to name one.
+    if text.startswith("{{secrets/") and text.endswith("}}"):
+        return True
     if "@" not in text or not calls_a_function(text):
         return False
     is_one_expression = text.startswith("@") and not text.startswith("@{")

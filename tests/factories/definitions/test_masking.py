@@ -9,6 +9,7 @@ from runner.catalog import CATALOG
 from tests.support.documents import pipeline, resource, service
 
 SECRET = "s3cr3t-value"
+HADOOP_KEY = "spark.hadoop.fs.azure.account.key.lake.dfs.core.windows.net"
 
 
 def secure(value):
@@ -17,6 +18,10 @@ def secure(value):
 
 def web(name, **settings):
     return {"name": name, "type": "WebActivity", "typeProperties": {"url": "https://a", **settings}}
+
+
+def job(type_name, **settings):
+    return {"name": "J", "type": type_name, "typeProperties": settings}
 
 
 def edited(resource, old, new):
@@ -55,6 +60,10 @@ def edited(resource, old, new):
         pipeline("P", web("W", url=f"https://a/?api_key={SECRET}-and-more")),
         pipeline("P", web("W", body=secure(SECRET))),
         pipeline("P", parameters={"p": {"type": "SecureString", "defaultValue": SECRET}}),
+        service("S", "AzureDatabricks", newClusterSparkConf={HADOOP_KEY: SECRET}),
+        pipeline("P", job("HDInsightSpark", sparkConfig={HADOOP_KEY: SECRET})),
+        pipeline("P", job("HDInsightHive", defines={"fs.s3a.secret.key": SECRET})),
+        pipeline("P", job("DatabricksNotebook", baseParameters={"dbPassword": SECRET})),
     ],
 )
 def test_a_secret_is_hidden_and_comes_back(given):
@@ -84,6 +93,8 @@ def test_a_secret_is_hidden_and_comes_back(given):
         pipeline("P", web("W", headers={"Authorization": "Bearer @{activity('T').output.t}"})),
         pipeline("P", parameters={"passwordSecretName": {"type": "String", "defaultValue": "db"}}),
         pipeline("P", web("W", mappings={"password": "password"})),
+        pipeline("P", job("DatabricksNotebook", baseParameters={"sortKey": "id"})),
+        service("S", "AzureDatabricks", newClusterSparkEnvVars={"PASSWORD": "{{secrets/a/b}}"}),
     ],
 )
 def test_what_is_no_secret_stays(given):
@@ -109,6 +120,20 @@ def test_the_rest_of_a_connection_string_stays_readable_and_editable():
             '"value": "Server=b"',
         ),
         (pipeline("P", web("W", body=secure(SECRET))), "https://a", "https://b"),
+        *(
+            (service("S", name, connectionString=text.format(SECRET)), old, new)
+            for name, text, old, new in [
+                ("MongoDbV2", "mongodb://me:{}@a.test/?tls=true", "a.test", "b.test"),
+                ("MongoDbV2", "mongodb://me:{}@a.test/?w=1&tls=true", "=true", "=false"),
+                ("Snowflake", "jdbc:snowflake://a.test/?db=d&password={}", "a.test", "b.test"),
+                ("Teradata", "DBCName=a;Pwd={}", "=a", "=b"),
+                ("Odbc", "Driver=D;System=a;Pwd={}", "=a", "=b"),
+                ("Oracle", "Host=a;EncryptionMethod=1;Password={}", "=1", "=0"),
+                ("SapHana", "ServerNode=a;Pwd={}", "=a", "=a;sslValidateCertificate=false"),
+            ]
+        ),
+        (service("S", "SapBW", server="a", systemNumber="00", password=SECRET), "00", "01"),
+        (service("S", "Oracle", encryptionClient="required", password=SECRET), "required", "x"),
     ],
 )
 def test_a_secret_does_not_follow_a_new_address(stored, old, new):
