@@ -17,7 +17,10 @@ _ROLES: dict[Kind, type[Typed]] = {
     Kind.LINKED_SERVICE: LinkedService,
     Kind.TRIGGER: Trigger,
 }
-_EXAMPLES = ("container", "folderPath", "fileName", "relativeUrl", "schema", "table", "tableName")
+_EXAMPLES = (
+    *("container", "folderPath", "fileName", "bucketName", "key", "relativeUrl"),
+    *("database", "schema", "table", "tableName"),
+)
 _DAILY: JsonObject = {"frequency": "Day", "interval": 1}
 
 
