@@ -1,14 +1,13 @@
 """The uncommon drivers, which are extras of the package and load on first use."""
 
 import importlib
-from dataclasses import dataclass
 from types import ModuleType
+from typing import NamedTuple
 
 from runner.errors import Failure
 
 
-@dataclass(frozen=True)
-class Driver:
+class Driver(NamedTuple):
     module: str
     """What is imported, such as `pymysql`."""
     extra: str

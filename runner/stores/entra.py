@@ -1,7 +1,6 @@
 """Signing in to an Azure store as a service principal, or with the factory's managed identity."""
 
-import base64
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from factories.definitions.fields import choice, no_effect, raw, text
 from factories.definitions.node import Node
@@ -11,8 +10,7 @@ from runner.stores.base import StoreContext
 from runner.stores.sign_in import SignIn, secret
 
 
-@dataclass(frozen=True)
-class EntraIdentity:
+class EntraIdentity(NamedTuple):
     principal: ServicePrincipal | None
     """None is the factory's managed identity."""
     credential: Node
@@ -56,10 +54,8 @@ class EntraSignIn(SignIn):
             key = self.principal_key or self.principal_credential
             principal = ServicePrincipal(*who, self.usable(key, "service principal's key"))
         else:
-            written = self.usable(self.certificate or self.principal_credential, "certificate")
-            try:
-                pfx = base64.b64decode("".join(written.split()), validate=True)
-            except ValueError:
-                raise self.node.error("The certificate must be a PFX, in Base64.") from None
-            principal = ServicePrincipal(*who, self.certificate_password, pfx)
+            name = "servicePrincipal" + ("EmbeddedCert" if self.certificate else "Credential")
+            written = self.certificate or self.principal_credential
+            pfx, password = self.pfx(name, written, self.certificate_password)
+            principal = ServicePrincipal(*who, password, pfx)
         return EntraIdentity(principal, self.credential)

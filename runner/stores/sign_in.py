@@ -1,5 +1,6 @@
 """What the settings of all real stores share: secrets, and the ways of signing in that we lack."""
 
+import base64
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from runner.stores.base import StoreType
 from runner.stores.key_vault.references import SecretReference
 
 _CONNECT_SECONDS = 15
+NO_TLS = "If the server has no TLS, set 'encrypt' to false to send everything in clear."
 _OR_LOCAL = "or run with --local to use a stand-in."
 
 
@@ -31,6 +33,13 @@ def secret(name: str, help: str) -> Field[str | None]:
 def connection_string(help: str) -> Field[str | None]:
     field = fields.connection_string("connectionString", help)
     return replace(field, convert=secret_text).optional()
+
+
+def encrypt_flag() -> Field[bool | None]:
+    """For a type that has no such key in ADF."""
+    return fields.flag(
+        "encrypt", "Headrace's own. TLS is required unless this is false."
+    ).optional()
 
 
 def secret_text(node: Node) -> str:
@@ -126,6 +135,15 @@ class SignIn(Settings):
         else:
             cause = f"There is no {what}."
         raise SecretMissing(self.node.place, f"{cause} Supply the real one, {_OR_LOCAL}")
+
+    def pfx(self, name: str, written: str | None, password: str | None) -> tuple[bytes, str | None]:
+        """A certificate with its key, and the password that opens it."""
+        written = self.usable(written, "certificate")
+        try:
+            pfx = base64.b64decode("".join(written.split()), validate=True)
+        except ValueError:
+            raise self.node.get(name).error("It must be a PFX in Base64.") from None
+        return pfx, self.usable(password, "password") if password else None
 
     def lacks(self, way: str, advice: str) -> Unsupported:
         return Unsupported(self.node.place, f"sign-in by {way}", f"{advice}, {_OR_LOCAL}")

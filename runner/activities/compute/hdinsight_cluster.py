@@ -1,6 +1,5 @@
 """The HDInsight linked service, and how its cluster names a file in Azure's storage."""
 
-import base64
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -16,6 +15,7 @@ from runner.outbound.retries import BadStatus
 from runner.outbound.urls import Url
 from runner.stores.base import StoreType
 from runner.stores.blob import BLOB_STORAGE, DATA_LAKE
+from runner.stores.documents.endpoint import basic
 from runner.stores.opening import Connector
 from runner.stores.services import ServiceType, address, url_at
 from runner.stores.sign_in import secret
@@ -43,9 +43,8 @@ class HdInsightSettings(Settings):
     def request(self, method: str, path: str, body: bytes | None = None, kind: str = "") -> Request:
         if self.password in (None, "", MASK):
             raise self.node.get("password").error("There is no password that Headrace can read.")
-        pair = base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
         # Both servers refuse a change without X-Requested-By, as a guard against forged requests.
-        headers = {"Authorization": f"Basic {pair}", "X-Requested-By": "headrace"}
+        headers = {**basic(self.user, str(self.password)), "X-Requested-By": "headrace"}
         headers |= {"Content-Type": kind} if kind else {}
         url = Url.parse(f"{self.url.origin}{self.url.path.rstrip('/')}/{path}")
         return Request(method, url, headers, body, most_bytes=2**26)

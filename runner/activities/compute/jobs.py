@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError
@@ -31,8 +31,7 @@ MOST_MISSED_POLLS = 20
 MOST_QUOTED = 2000
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """A job, as the cluster tells of it."""
 
     output: JsonObject

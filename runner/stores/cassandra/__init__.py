@@ -6,7 +6,7 @@ from factories.definitions.fields import choice, integer, text
 from runner.stores.base import Evidence
 from runner.stores.documents.declaring import record_store
 from runner.stores.drivers import Driver
-from runner.stores.sign_in import SignIn, secret
+from runner.stores.sign_in import SignIn, encrypt_flag, secret
 
 FAMILY = "Cassandra"
 
@@ -14,6 +14,7 @@ FAMILY = "Cassandra"
 class Nodes(NamedTuple):
     hosts: list[str]
     port: int
+    uses_tls: bool
     user: str = ""
     password: str = ""
 
@@ -27,13 +28,15 @@ class CassandraSettings(SignIn):
     kind = choice("authenticationType", "How to sign in.", "Basic", "Anonymous").optional()
     user = text("username", "The user, for Basic.").optional()
     password = secret("password", "The user's password.")
+    encrypt = encrypt_flag()
 
     def target(self) -> Nodes:
         hosts = [each.strip() for each in self.host.split(",") if each.strip()]
+        nodes = Nodes(hosts, self.port, self.encrypt is not False)
         if self.kind == "Anonymous" or not (self.kind or self.user):
-            return Nodes(hosts, self.port)
+            return nodes
         user = self.node.get("username").text()
-        return Nodes(hosts, self.port, user, self.usable(self.password, "password"))
+        return nodes._replace(user=user, password=self.usable(self.password, "password"))
 
 
 _EXAMPLE = {"host": "cassandra.example.com", "authenticationType": "Anonymous"}

@@ -2,11 +2,13 @@
 
 import logging
 import re
+import socket
 import struct
 from collections.abc import Callable, Generator, Iterable, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -17,6 +19,7 @@ from cassandra.query import SimpleStatement, tuple_factory
 
 from runner.errors import Cancelled, Failure
 from runner.formats.json_values import Clock, Day, Guid, Int32, Number, json_text
+from runner.outbound.tls import new_context
 from runner.stores.addresses import is_refused, permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.cassandra import FAMILY, Nodes
@@ -25,6 +28,7 @@ from runner.stores.documents.keys import RecordSourceKeys, query_of
 from runner.stores.documents.store import DocumentStore
 from runner.stores.documents.values import EPOCH, binary, moment_at
 from runner.stores.records import Collection, NoSuchCollection, Page
+from runner.stores.sign_in import NO_TLS
 from runner.stores.waiting import unless_cancelled
 
 T = TypeVar("T")
@@ -32,6 +36,8 @@ T = TypeVar("T")
 _CONNECT_SECONDS = 15
 _PAGE_SECONDS = 300
 _MISSING = re.compile(r"(?i)unconfigured table|(keyspace|table) \S+ does not exist")
+_UNMET = re.compile("WRONG_VERSION|EOF|reset|timed out")
+"""What a handshake with a node that has no TLS ends in."""
 
 # It logs each fault that it also raises.
 logging.getLogger("cassandra").setLevel(logging.CRITICAL)
@@ -40,6 +46,19 @@ logging.getLogger("cassandra").setLevel(logging.CRITICAL)
 def is_permitted(node: Any) -> bool:
     """Of a node that the cluster names. It gives addresses, never names."""
     return not is_refused(node.address)
+
+
+class _Tls:
+    """The driver knows only addresses, and a certificate has the name that the author wrote."""
+
+    check_hostname = True
+
+    def __init__(self, names: Mapping[str, str], ca_file: Path | None) -> None:
+        self._names, self._context = names, new_context(True, ca_file)
+
+    def wrap_socket(self, line: socket.socket, server_hostname: str) -> socket.socket:
+        name = self._names.get(server_hostname, server_hostname)
+        return self._context.wrap_socket(line, server_hostname=name)
 
 
 class CassandraStore(DocumentStore):
@@ -56,7 +75,7 @@ class CassandraStore(DocumentStore):
         from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile
 
         nodes, name = self._nodes, self.context.name
-        addresses = [found for each in nodes.hosts for found in permitted_addresses(each, name)]
+        addresses = {at: host for host in nodes.hosts for at in permitted_addresses(host, name)}
         if not addresses:
             raise self.failure(f"the host '{', '.join(nodes.hosts)}' was not found.")
         profile = ExecutionProfile(
@@ -65,8 +84,11 @@ class CassandraStore(DocumentStore):
             row_factory=tuple_factory,
         )
         self._cluster = Cluster(
-            addresses,
+            list(addresses),
             nodes.port,
+            ssl_context=_Tls(addresses, self.context.permissions.ca_file)
+            if nodes.uses_tls
+            else None,
             auth_provider=PlainTextAuthProvider(nodes.user, nodes.password) if nodes.user else None,
             execution_profiles={EXEC_PROFILE_DEFAULT: profile},
             # Every server since 2.2 speaks it.
@@ -133,6 +155,8 @@ class CassandraStore(DocumentStore):
             causes = getattr(error, "errors", None)
             said = "; ".join(map(str, causes.values())) if isinstance(causes, dict) else str(error)
             message = f"cannot {doing}. {said or error}"
+            if self._nodes.uses_tls and "_session" not in vars(self) and _UNMET.search(said):
+                message = f"{message.rstrip('.')}. {NO_TLS}"
             if _MISSING.search(said):
                 raise NoSuchCollection(f"{self.label}: {message}") from None
             raise self.failure(message) from None

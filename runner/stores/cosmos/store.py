@@ -1,14 +1,12 @@
 """Cosmos DB through Microsoft's SDK, which joins the partitions' answers to a query."""
 
 import json
-import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from azure.core.credentials import AccessToken
 from azure.core.exceptions import AzureError
 from azure.cosmos import CosmosClient, DatabaseProxy
 
@@ -21,7 +19,7 @@ from runner.stores.cosmos import FAMILY
 from runner.stores.cosmos.rules import CosmosIntake
 from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.keys import RecordSourceKeys, query_of
-from runner.stores.documents.service import MOST_PAGE_BYTES, TOKEN_SECONDS, ServiceStore
+from runner.stores.documents.service import MOST_PAGE_BYTES, ServiceStore
 from runner.stores.documents.values import leaves_changed
 from runner.stores.records import Collection, Intake, NoSuchCollection, Page, PartlyWritten
 from runner.stores.waiting import unless_cancelled
@@ -34,15 +32,11 @@ _WRITERS = 8
 class CosmosStore(ServiceStore):
     family = FAMILY
 
-    def get_token(self, *scopes: str, **options: Any) -> Any:
-        """The SDK's credential. The store decides what a token is for, and the server does not."""
-        return AccessToken(self.token(), int(time.time()) + TOKEN_SECONDS)
-
     @cached_property
     def _client(self) -> CosmosClient:
         return CosmosClient(
             self.endpoint.url.origin,
-            self.endpoint.details.get("key") or cast(Any, self),
+            self.token or self.endpoint.details["key"],
             transport=sdk_options(self.http, MOST_PAGE_BYTES)["transport"],
             # Otherwise it would sign requests to whichever regional hosts the server names.
             enable_endpoint_discovery=False,

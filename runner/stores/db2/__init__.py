@@ -13,7 +13,7 @@ from runner.stores.dbapi.settings import (
     declare,
 )
 from runner.stores.drivers import Driver
-from runner.stores.sign_in import connection_string
+from runner.stores.sign_in import connection_string, encrypt_flag
 
 _KEYS: dict[str, str | None] = {
     **COMMON_KEYS,
@@ -27,9 +27,8 @@ class Db2Settings(ServerSettings):
     connection_string = connection_string("Server, Database, Username and Password.")
     schema = text("schema", "Where a table with no schema is looked for.").optional()
     packages = text("packageCollection", "Where the driver's packages are bound.").optional()
-    certificate_name = text(
-        "certificateCommonName", "Turns TLS on. It must be the server's name."
-    ).optional()
+    certificate_name = text("certificateCommonName", "It must be the server's name.").optional()
+    encrypt = encrypt_flag()
 
     def target(self) -> Target:
         stated = self.stated(_KEYS)
@@ -41,11 +40,13 @@ class Db2Settings(ServerSettings):
             50000,
             schema=stated.get("schema", ""),
             packages=stated.get("packageCollection", ""),
-            tls=certificate_name,
+            tls="" if self.encrypt is False else "yes",
         )
         if certificate_name.lower() not in ("", target.host.lower()):
             advice = "Name the server as its certificate does."
             raise Unsupported(self.node.place, "a 'certificateCommonName' of another host", advice)
+        if certificate_name and self.encrypt is False:
+            raise self.node.error("'certificateCommonName' asks for TLS, and 'encrypt' is false.")
         if not target.database:
             raise self.node.error("Db2 needs a 'database'.")
         values = (target.database, target.user, target.password, *target.options.values())

@@ -17,6 +17,7 @@ from runner.rows.columns import LogicalType as T
 from runner.stores.db2.terms import column_of, connection_string
 from runner.stores.dbapi import families
 from runner.stores.dbapi.dialect import Cursor, Dialect
+from runner.stores.sign_in import NO_TLS
 from runner.stores.tables import TableName
 from runner.stores.waiting import unless_cancelled
 
@@ -35,9 +36,13 @@ class Db2(Dialect):
     def connect(self, addresses: Sequence[str]) -> None:
         self._left, self._busy = CancelToken(), threading.Lock()
         self.connection = ibm_db_dbi.connect(
-            connection_string(self.target),
+            connection_string(self.target, self.ca_file),
             conn_options={ibm_db_dbi.SQL_ATTR_AUTOCOMMIT: ibm_db_dbi.SQL_AUTOCOMMIT_ON},
         )
+
+    def explain(self, error: Exception) -> str:
+        is_unreached = self.connection is None and "SQL30081N" in str(error)
+        return f"{error} {NO_TLS}" if is_unreached and self.target.options["tls"] else str(error)
 
     def _waiting(self, call: Callable[[], R]) -> R:
         def alone() -> R:

@@ -1,5 +1,7 @@
 """Our settings and types in the terms of ibm_db, which few machines can load."""
 
+from pathlib import Path
+
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
 from runner.stores.dbapi.settings import Target
@@ -18,7 +20,7 @@ _LOGICAL = {
 _DECFLOAT_DIGITS = (16, 34)
 
 
-def connection_string(target: Target) -> str:
+def connection_string(target: Target, ca_file: Path | None) -> str:
     is_tls = bool(target.options["tls"])
     pairs = {
         "DATABASE": target.database,
@@ -33,6 +35,8 @@ def connection_string(target: Target) -> str:
         "CURRENTPACKAGESET": target.options["packages"],
         "SECURITY": "SSL" * is_tls,
         "SSLCLIENTHOSTNAMEVALIDATION": "Basic" * is_tls,
+        # Without it, the driver trusts one authority only: DigiCert's Global Root.
+        "SSLSERVERCERTIFICATE": is_tls and ca_file,
     }
     return "".join(f"{key}={value};" for key, value in pairs.items() if value)
 

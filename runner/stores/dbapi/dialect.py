@@ -39,12 +39,15 @@ class Dialect(ABC):
     """Whether `exact` ever gives anything."""
     undoable: tuple[str, ...] = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE")
     """The first words of statements that a rollback undoes."""
+    rehearses = False
+    """Whether `can_roll_back` is sure enough to try rows on the table itself."""
     most_values: ClassVar[int] = 60_000
     """In the rows of one INSERT."""
 
     def __init__(self, target: Target, context: StoreContext) -> None:
         self.target = target
         self.context = context
+        self.ca_file = context.permissions.ca_file
         self.connection: Any = None
 
     @abstractmethod

@@ -1,14 +1,13 @@
 """What is true of a kind of database on a real server and on its stand-in alike."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from runner.errors import Failure
 from runner.stores.table_names import quoted_name
 from runner.stores.tables import TableName
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     name: str
     label: str
     sql_dialect: str

@@ -131,7 +131,8 @@ class StagedLoad(_TableLoad):
     """The table is touched only when all rows have arrived and passed their checks.
 
     They wait in a file with no name, so a worker that is killed leaves nothing to sweep. Where
-    the database can make a twin of the table, they are tried on that too.
+    the database can make a twin of the table, they are tried on that too, and otherwise on the
+    table itself, in a transaction that is rolled back.
     """
 
     def __init__(
@@ -173,17 +174,21 @@ class StagedLoad(_TableLoad):
                 self._count += len(batch)
             with _staging():
                 stream.close()
-                file.seek(0)
+                file.flush()
         self._staged.append((columns, file))
         return self._count - before
 
     def commit(self) -> None:
         self._check_ready()
+        if self._session.dialect.rehearses and self._can_roll_back and not self._twin:
+            with self._changing():
+                self._rehearse()
         session, label = self._session, self._session.dialect.family.label
         # Once the script has emptied the table, stopping would do more harm than finishing.
         session.context = replace(session.context, cancel=CancelToken())
         session.dialect.context = session.context
         try:
+            _begin(session, self._script)
             self._move()
         except Failure as failure:
             if not self._can_roll_back:
@@ -198,8 +203,24 @@ class StagedLoad(_TableLoad):
             ) from failure
         self._commit()
 
+    def _rehearse(self) -> None:
+        """Meet the table's keys and checks before a TRUNCATE, by a DELETE that is rolled back."""
+        session, dialect = self._session, self._session.dialect
+        statements = list(map(dialect.syntax.as_delete, dialect.syntax.split(self._script or "")))
+        if not all(dialect.syntax.words(each).startswith(dialect.undoable) for each in statements):
+            return
+        try:
+            _begin(session, ";\n".join(statements))
+        except Failure as failure:
+            # The right to truncate does not bring the right to delete.
+            session.context.cancel.check()
+            session.context.warn(f"The rows were not tried before {_SCRIPT}. {failure.message}")
+        else:
+            self._move()
+        with session.doing(self._writer.what):
+            dialect.connection.rollback()
+
     def _move(self) -> None:
-        _begin(self._session, self._script)
         self._describe(self._table)
         for name, mark in self._marks:
             self._writer.delete_marked(self._table, self._own([name])[0], mark)
@@ -212,6 +233,7 @@ class StagedLoad(_TableLoad):
                 arrow_schema(kept) != arrow_schema(columns)
             ):
                 raise self._session.failure(f"{_SCRIPT} changed the columns of '{self._table}'.")
+            file.seek(0)
             for batch in self._writer.checked(kept, pa.ipc.open_stream(file)):
                 moved += self._writer.insert(self._table, kept, batch)
         if moved != self._count:

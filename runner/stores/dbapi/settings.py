@@ -30,22 +30,22 @@ COMMON_KEYS: dict[str, str | None] = {
     **dict.fromkeys(("connectiontimeout", "connecttimeout", "logintimeout"), "connectionTimeout"),
 }
 # A path would be a Unix socket, on which a server may trust this machine's account.
-_ADDRESS = re.compile(
+_ADDRESS = (
     r"(?:(?P<host>\w[\w.-]*)|\[(?P<bracketed>[0-9A-Fa-f:.]+)\])(?::(?P<port>\d+))?"
     r"|(?P<v6>[0-9A-Fa-f]*:[0-9A-Fa-f:.]+)"
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Target:
     host: str
     """Empty if the administrator's own settings choose it, as an ODBC data source does."""
     port: int
     database: str
     user: str
-    password: str = field(repr=False)
+    password: str
     connect_timeout: int
-    options: Mapping[str, str] = field(default_factory=dict, repr=False)
+    options: Mapping[str, str] = field(default_factory=dict)
     """What else its own dialect needs."""
     other_hosts: tuple[str, ...] = ()
 
@@ -68,7 +68,7 @@ class DatabaseSettings(SignIn):
         return next(filter(None, (pairs.get(k) or self.plain(k) for k in self.name_keys)), None)
 
     def address(self, written: str, port: str | int) -> tuple[str, int]:
-        found = _ADDRESS.fullmatch(written.strip())
+        found = re.fullmatch(_ADDRESS, written.strip())
         if not found:
             raise self.node.error("The server must be one host name or IP address.")
         number = self.stated_node("port", found["port"] or port).integer()

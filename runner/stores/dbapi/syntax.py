@@ -14,6 +14,10 @@ _ROUTINE = (
 BLOCKS = r"(DECLARE|BEGIN|DO BEGIN)\b"
 BLOCKS_AND_ROUTINES = f"{BLOCKS}|{_ROUTINE}"
 _END_OF_BLOCK = re.compile(r"(?m)^[ \t]*/[ \t]*\r?$|\Z")
+_NAME = r'(?:[\w$]+|"[^".]+"|`[^`.]+`)'
+_TRUNCATE = re.compile(
+    rf"(?i)TRUNCATE (TABLE )?(?P<table>{_NAME}( \. {_NAME})*)( (DROP|DROP ALL|REUSE) STORAGE)?"
+)
 _LONGEST_OPENING = 10
 
 
@@ -76,6 +80,11 @@ class Syntax:
         words = self.words(statement)
         changes = re.search(r"\b(INTO|(?<!FOR )UPDATE|DELETE|MERGE)\b| ; .", words)
         return bool(re.match(r"(\( )*(SELECT|WITH)\b", words)) and not changes
+
+    def as_delete(self, statement: str) -> str:
+        """A TRUNCATE as the DELETE that empties the same table. Anything else stays as it is."""
+        found = _TRUNCATE.fullmatch(" ".join(each[0] for each in self.tokens(statement)))
+        return f"DELETE FROM {found['table'].replace(' . ', '.')}" if found else statement
 
     def begins_transaction(self, statement: str) -> bool:
         return bool(_BEGINS.fullmatch(self.words(statement)))

@@ -8,7 +8,7 @@ from runner.stores.entra import EntraIdentity
 from runner.stores.sign_in import SignIn
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Endpoint:
     url: Url
     headers: dict[str, str] = field(default_factory=dict)

@@ -1,6 +1,5 @@
 """A store of records that is reached by plain HTTP."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,11 +16,11 @@ from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.store import DocumentStore
 from runner.stores.documents.values import parsed
 from runner.stores.records import READ_FAULT, NoSuchCollection
+from runner.stores.renewed_token import RenewedToken
+from runner.stores.waiting import unless_cancelled
 
 MOST_PAGE_BYTES = 256 << 20
 TIMEOUT = timedelta(minutes=5)
-TOKEN_SECONDS = 240
-"""A token is good for five minutes at least, when we get it."""
 
 
 class ServiceStore(DocumentStore):
@@ -29,20 +28,16 @@ class ServiceStore(DocumentStore):
         super().__init__(context)
         self.endpoint = endpoint
         self.http = HttpClient(context.cancel, context.permissions, False, context.secrets)
-        self._token, self._renewal = "", time.monotonic()
+        self.token = endpoint.identity and RenewedToken(
+            endpoint.identity, context, endpoint.resource, endpoint.url
+        )
         context.secrets.update(endpoint.headers.values())
-
-    def token(self) -> str:
-        identity, url = self.endpoint.identity, self.endpoint.url
-        if identity and time.monotonic() >= self._renewal:
-            self._token = identity.token(self.context, self.endpoint.resource, url)
-            self._renewal = time.monotonic() + TOKEN_SECONDS
-        return self._token
 
     def signed(self, request: Request) -> Request:
         headers = {**request.headers, **self.endpoint.headers}
-        if self.endpoint.identity:
-            headers["Authorization"] = f"Bearer {self.token()}"
+        if self.token:
+            token = unless_cancelled(self.context.cancel, self.token.get_token).token
+            headers["Authorization"] = f"Bearer {token}"
         return replace(request, headers=headers)
 
     def at(self, path: str) -> Url:

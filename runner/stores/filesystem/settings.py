@@ -9,11 +9,11 @@ from factories.definitions.fields import text
 from runner.stores.remote.settings import OwnNameSettings
 from runner.stores.sign_in import secret
 
-_SHARE = re.compile(r"(?P<server>\w[\w.-]*)(?::(?P<port>\d{1,5}))?(?P<root>[/\\].*)?")
+_SHARE = r"(?P<server>\w[\w.-]*)(?::(?P<port>\d{1,5}))?(?P<root>[/\\].*)?"
 _SMB_PORT = 445
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class ShareTarget:
     server: str
     port: int
@@ -41,7 +41,7 @@ class FileSystemSettings(OwnNameSettings):
         if os.name == "nt" and not (self.user_id and self.password not in (None, "", MASK)):
             return None
         password = self.usable(self.password, "password")
-        match = _SHARE.fullmatch(self.host[2:])
+        match = re.fullmatch(_SHARE, self.host[2:])
         parts = re.findall(r"[^/\\]+", match["root"] or "") if match else []
         if not match or ".." in parts or not 0 < int(match["port"] or _SMB_PORT) < 2**16:
             raise self.node.get("host").error(

@@ -89,8 +89,10 @@ class Line(ftplib.FTP):
 
     def hang_up(self) -> None:
         """From any thread."""
-        with suppress(OSError, AttributeError):
-            socket.socket.shutdown(self.sock, socket.SHUT_RDWR)
+        # There is none before it has connected, or once it is closed.
+        if sock := self.sock:
+            with suppress(OSError):
+                socket.socket.shutdown(sock, socket.SHUT_RDWR)
         with suppress(OSError):
             self.close()
 

@@ -9,7 +9,7 @@ from runner.stores.sign_in import secret
 _IMPLICIT_PORT = 990
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class FtpTarget:
     host: str
     port: int

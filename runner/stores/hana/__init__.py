@@ -1,12 +1,11 @@
 """SAP HANA."""
 
-from factories.definitions.fields import flag
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
 from runner.stores.dbapi import families
 from runner.stores.dbapi.settings import COMMON_KEYS, YES_OR_NO, ServerSettings, Target, declare
 from runner.stores.drivers import Driver
-from runner.stores.sign_in import connection_string
+from runner.stores.sign_in import connection_string, encrypt_flag
 
 _KEYS: dict[str, str | None] = {
     **COMMON_KEYS,
@@ -23,7 +22,7 @@ class HanaSettings(ServerSettings):
     name_keys = ("databasename", "database")
 
     connection_string = connection_string("SERVERNODE, DATABASENAME, UID, PWD and ENCRYPT.")
-    encrypt = flag("encrypt", "Headrace's own. TLS is on unless this is false.").optional()
+    encrypt = encrypt_flag()
 
     def target(self) -> Target:
         stated = self.stated(_KEYS)

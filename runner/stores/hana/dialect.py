@@ -22,7 +22,7 @@ class Hana(Dialect):
     """
 
     def connect(self, addresses: Sequence[str]) -> None:
-        self.connection = dbapi.connect(**connect_options(self.target))
+        self.connection = dbapi.connect(**connect_options(self.target, self.ca_file))
 
     def interrupt(self) -> None:
         self.connection.cancel()

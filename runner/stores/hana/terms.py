@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from runner.rows.columns import Column
@@ -27,7 +28,7 @@ _TYPES = {
 _DECIMAL, _SMALL_DECIMAL = 5, 47
 
 
-def connect_options(target: Target) -> dict[str, Any]:
+def connect_options(target: Target, ca_file: Path | None) -> dict[str, Any]:
     options = {
         "address": target.host,
         "port": target.port,
@@ -38,6 +39,7 @@ def connect_options(target: Target) -> dict[str, Any]:
         "encrypt": target.options["encrypt"] == "yes",
         "sslValidateCertificate": target.options["validate"] == "yes",
         "sslHostNameInCertificate": target.options["certificate_name"],
+        "sslTrustStore": str(ca_file or ""),
         "connectTimeout": target.connect_timeout * 1000,
         # A session that reconnects by itself has lost its temporary tables.
         "reconnect": False,

@@ -9,11 +9,11 @@ from factories.definitions.errors import Unsupported, did_you_mean
 from factories.definitions.fields import choice, flag, integer, no_effect, text
 from runner.stores.sign_in import SignIn, connection_string, secret
 
-_URI = re.compile(
+_URI = (
     r"(?P<scheme>mongodb(?:\+srv)?)://(?:(?P<user>[^:/@]*)(?::(?P<password>[^?]*))?@)?"
     r"(?P<hosts>[^/?@]+)(?:/(?P<database>[^?]*))?(?:\?(?P<options>.*))?"
 )
-_HOST = re.compile(r"(?P<name>[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?")
+_HOST = r"(?P<name>[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?"
 _PASSED = (
     *("ssl", "tls", "tlsinsecure", "tlsallowinvalidcertificates", "tlsallowinvalidhostnames"),
     *("authsource", "authmechanism", "replicaset", "directconnection", "loadbalanced"),
@@ -28,7 +28,7 @@ _WITHOUT_EFFECT = (
 _MECHANISMS = ("SCRAM-SHA-1", "SCRAM-SHA-256", "PLAIN", "DEFAULT")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class MongoTarget:
     uri: str
     """With only what is allowed, and no user."""
@@ -57,7 +57,7 @@ class MongoSettings(SignIn):
         if self.server and not self.connection_string:
             return self._older(self.server)
         node = self.node.get("connectionString")
-        found = _URI.fullmatch(self.usable(self.connection_string, "connection string").strip())
+        found = re.fullmatch(_URI, self.usable(self.connection_string, "connection string").strip())
         if not found:
             raise node.error(
                 "The connection string must be like mongodb://user:password@host:27017/?tls=true."
@@ -90,7 +90,7 @@ class MongoSettings(SignIn):
         return name
 
     def _hosts(self, written: str) -> tuple[str, ...]:
-        found = [_HOST.fullmatch(each) for each in written.split(",")]
+        found = [re.fullmatch(_HOST, each) for each in written.split(",")]
         names = tuple(each["name"].strip("[]") for each in found if each)
         # The driver takes such a name for a socket's file.
         if len(names) < len(found) or any(name.lower().endswith(".sock") for name in names):

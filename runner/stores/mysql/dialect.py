@@ -46,6 +46,10 @@ _LACKS_TRANSACTIONS = f"""
     SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine)
     WHERE {_OWN_TABLE} AND transactions <> 'YES'
 """
+_FOREIGN_KEYS = f"""
+    SELECT 1 FROM information_schema.table_constraints
+    WHERE {_OWN_TABLE} AND constraint_type = 'FOREIGN KEY'
+"""
 # Even in strict mode, some changes to a value are only noted.
 _CHANGED_A_VALUE = {"1264", "1265", "1292", "1299", "1366", "1406"}
 _PATIENCE_SECONDS = 5
@@ -67,6 +71,7 @@ class MySql(Dialect):
     missing_table = r"^\((1146|1049),"
     syntax = syntax.MYSQL
     may_be_inexact = True
+    rehearses = True
     undoable = (*Dialect.undoable, "REPLACE")
     tables_query = """
         SELECT table_schema, table_name FROM information_schema.tables
@@ -100,7 +105,7 @@ class MySql(Dialect):
             "database": target.database or None,
             "user": target.user,
             "password": target.password.encode(),
-            "ssl": tls_context(mode, self.context.permissions.ca_file) if is_tls else None,
+            "ssl": tls_context(mode, self.ca_file) if is_tls else None,
             "ssl_disabled": mode == "disable",
             "charset": "utf8mb4",
             # With no decoders, every value comes as the server's own text.
@@ -220,6 +225,9 @@ class MySql(Dialect):
         return not self.fetch(_LACKS_TRANSACTIONS, [table.schema, table.table])
 
     def twin(self, table: TableName) -> TableName | None:
+        # A twin would have none of them.
+        if self.fetch(_FOREIGN_KEYS, [table.schema, table.table]):
+            return None
         twin = TableName(table.schema, f"headrace_{secrets.token_hex(8)}")
         # It takes a privilege, and a table with no partitions and no full-text index.
         with suppress(pymysql.Error):

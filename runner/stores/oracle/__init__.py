@@ -28,10 +28,10 @@ _KEYS: dict[str, str | None] = {
     **dict.fromkeys(_NO_EFFECT.split()),
 }
 _NAME = r"[\w.$#-]+"
-_EASY_CONNECT = re.compile(
+_EASY_CONNECT = (
     rf"(?i)(?:(?P<protocol>tcps?):)?(?://)?(?P<address>[^/?]+)(?:/(?P<service>{_NAME}))?"
 )
-_SETTING = re.compile(r'\(\s*(\w+)\s*=\s*("[^"]*"|[^()]*)')
+_SETTING = r'\(\s*(\w+)\s*=\s*("[^"]*"|[^()]*)'
 # Others name wallets, proxies, tokens and files of settings.
 _DESCRIPTOR_KEYS = """
     ADDRESS ADDRESS_LIST CONNECT_DATA CONNECT_TIMEOUT DESCRIPTION DESCRIPTION_LIST EXPIRE_TIME
@@ -51,7 +51,7 @@ class OracleSettings(DatabaseSettings):
     username = text("username", "The user to sign in as.").optional()
     password = secret("password", "The password, if no connection string holds it.")
     encryption = choice(
-        "encryptionClient", "With 'server' it is required unless stated, and means TLS.", *_WISHES
+        "encryptionClient", "It is required unless stated, and means TLS.", *_WISHES
     ).optional()
     checksum = choice("cryptoChecksumClient", "If required, it means TLS.", *_WISHES).optional()
     initialization = text("initializationString", "SQL that starts each session.").optional()
@@ -75,7 +75,7 @@ class OracleSettings(DatabaseSettings):
         server = stated.get("server", "").strip()
         descriptor = server if server.startswith("(") else self._descriptor(server, stated)
         found: dict[str, list[str]] = {}
-        for key, value in _SETTING.findall(descriptor):
+        for key, value in re.findall(_SETTING, descriptor):
             if key.upper() not in _DESCRIPTOR_KEYS.split():
                 raise Unsupported(self.node.place, f"'{key}' in a connect descriptor")
             found.setdefault(key.upper(), []).append(value.strip().strip('"'))
@@ -86,12 +86,12 @@ class OracleSettings(DatabaseSettings):
         is_tls = [each.lower() for each in found.get("PROTOCOL", [])] == ["tcps"] * (
             1 + len(others)
         )
-        usual = "required" if self.server else "accepted"
+        usual = "accepted" if stated.get("encryptionMethod") == "0" else "required"
         if "required" in (self.encryption or usual, self.checksum) and not is_tls:
             raise self.node.error(
                 f"The connection must be encrypted. {_NATIVE} Write the server as "
-                "tcps://HOST:PORT/SERVICE or, to do without, set 'encryptionClient' and "
-                "'cryptoChecksumClient' to accepted."
+                "tcps://HOST:PORT/SERVICE, or add EncryptionMethod=1 to the connection string. To "
+                "do without, set 'encryptionClient' and 'cryptoChecksumClient' to accepted."
             )
         return Target(
             host,
@@ -106,7 +106,7 @@ class OracleSettings(DatabaseSettings):
 
     def _descriptor(self, server: str, stated: dict[str, str]) -> str:
         """The driver would look any other text up in tnsnames.ora, or read options from it."""
-        easy = _EASY_CONNECT.fullmatch(server)
+        easy = re.fullmatch(_EASY_CONNECT, server)
         service = (easy and easy["service"]) or stated.get("serviceName")
         name = service or stated.get("sid", "")
         if not easy or not re.fullmatch(_NAME, name):
@@ -123,7 +123,9 @@ class OracleSettings(DatabaseSettings):
         )
 
 
-_STRING = "Host=myserver;Port=1521;ServiceName=myservice;User Id=myuser;Password="
+_STRING = (
+    "Host=myserver;Port=2484;EncryptionMethod=1;ServiceName=myservice;User Id=myuser;Password="
+)
 
 ORACLE = declare(
     families.ORACLE,

@@ -40,6 +40,7 @@ class Oracle(Dialect):
     missing_table = "ORA-00942"
     syntax = syntax.ORACLE
     may_be_inexact = True
+    rehearses = True
     tables_query = """
         SELECT owner, object_name FROM all_objects
         WHERE object_type IN ('TABLE', 'VIEW') AND oracle_maintained = 'N'
@@ -57,7 +58,7 @@ class Oracle(Dialect):
             tcp_connect_timeout=target.connect_timeout,
             # A query may rightly take hours, so it is a silent peer that times out.
             expire_time=1,
-            ssl_context=tls_context("verify-full", self.context.permissions.ca_file),
+            ssl_context=tls_context("verify-full", self.ca_file),
             ssl_server_dn_match=True,
             program="Headrace",
         )

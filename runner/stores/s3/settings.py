@@ -9,13 +9,11 @@ from runner.stores.remote.settings import OwnNameSettings
 from runner.stores.services import address, url_at
 from runner.stores.sign_in import secret
 
-_REGION = re.compile(
-    r"(?:^|\.)(?:s3(?:\.dualstack|-fips)?|objectstorage)[.-]([a-z]{2}-[a-z0-9-]+)\."
-)
+_REGION = r"(?:^|\.)(?:s3(?:\.dualstack|-fips)?|objectstorage)[.-]([a-z]{2}-[a-z0-9-]+)\."
 _AMAZON = "https://s3.amazonaws.com"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class S3Target:
     endpoint: str
     """Empty for Amazon's own, which depends on each bucket's region."""
@@ -41,7 +39,7 @@ class S3Settings(OwnNameSettings):
         is_usual = self.usual_url and not (self.service_url or "").strip()
         url = Url.parse(self.usual_url) if is_usual else url_at(self.node.get("serviceUrl"))
         endpoint = url.origin + url.path.rstrip("/")
-        region = _REGION.search(url.host)
+        region = re.search(_REGION, url.host)
         return S3Target(
             "" if endpoint == _AMAZON else endpoint,
             region[1] if region else "us-east-1",

@@ -8,13 +8,13 @@ from factories.definitions.fields import choice, flag, text
 from runner.stores.remote.settings import OwnNameSettings, port
 from runner.stores.sign_in import secret
 
-_FINGERPRINT = re.compile(
+_FINGERPRINT = (
     r"(?P<md5>(?:[0-9a-fA-F]{2}[:-]){15}[0-9a-fA-F]{2})|(?<![\w+/])(?P<sha>[\w+/]{43})(?![\w+/])"
 )
 _KEY_TYPES = ("rsa", "ed25519", "ecdsa")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class SftpTarget:
     host: str
     port: int
@@ -66,7 +66,7 @@ class SftpSettings(OwnNameSettings):
         return replace(target, private_key=self._key_text())
 
     def _digest(self) -> str:
-        match = _FINGERPRINT.search(self.fingerprint)
+        match = re.search(_FINGERPRINT, self.fingerprint)
         if not match:
             raise self.node.get("hostKeyFingerprint").error(
                 "'hostKeyFingerprint' must be like SHA256:Ab3…, or like ssh-rsa 2048 1f:0c:…. "

@@ -6,13 +6,21 @@ from runner.stores.base import Evidence
 from runner.stores.dbapi import families
 from runner.stores.dbapi.settings import ServerSettings, Target, declare
 from runner.stores.drivers import Driver
+from runner.stores.sign_in import encrypt_flag
 
 
 class SybaseSettings(ServerSettings):
     schema = text("schema", "The owner of a table that is named without one.").optional()
+    encrypt = encrypt_flag()
 
     def target(self) -> Target:
-        return self.with_password(self.stated({}), 2638, schema=self.schema or "")
+        target = self.with_password(self.stated({}), 2638, schema=self.schema or "")
+        if self.encrypt is not False:
+            raise self.node.error(
+                "FreeTDS has no TLS for Sybase. To send the password and the rows in clear, set "
+                "'encrypt' to false. Or use ODBC, with SAP's own driver."
+            )
+        return target
 
 
 _EXAMPLE: JsonObject = {

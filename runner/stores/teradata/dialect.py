@@ -21,7 +21,7 @@ class Teradata(Dialect):
     """
 
     def connect(self, addresses: Sequence[str]) -> None:
-        self.connection = teradatasql.connect(**connect_options(self.target))
+        self.connection = teradatasql.connect(**connect_options(self.target, self.ca_file))
 
     def interrupt(self) -> None:
         self.connection.cancel()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from runner.errors import Failure
@@ -20,7 +21,7 @@ _BY_NAME = {
 }
 
 
-def connect_options(target: Target) -> dict[str, Any]:
+def connect_options(target: Target, ca_file: Path | None) -> dict[str, Any]:
     options = {
         **target.options,
         "host": target.host,
@@ -28,6 +29,7 @@ def connect_options(target: Target) -> dict[str, Any]:
         "database": target.database,
         "user": target.user,
         "password": target.password,
+        "sslca": str(ca_file or ""),
         "encryptdata": True,
         # It would try other names than the one which the guard has passed.
         "cop": False,

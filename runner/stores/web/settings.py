@@ -1,12 +1,13 @@
 """The properties of HTTP and REST linked services."""
 
-import base64
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from factories.definitions.fields import choice, flag, no_effect, raw, refused, text
+from factories.definitions.fields import Field, choice, flag, raw, refused, text
 from runner.outbound.messages import ClientCertificate
 from runner.outbound.permissions import ServicePrincipal
 from runner.outbound.urls import Url
+from runner.stores.entra import EntraSignIn
 from runner.stores.services import address, url_at
 from runner.stores.sign_in import SignIn, secret, secret_text
 
@@ -56,14 +57,6 @@ class SiteSettings(SignIn):
         password = "" if password == "" else self.usable(password, "password")
         return replace(target, scheme=scheme, user=user, password=password)
 
-    def _pfx(self, name: str, written: str | None, password: str | None) -> ClientCertificate:
-        written = self.usable(written, "certificate")
-        try:
-            pfx = base64.b64decode("".join(written.split()), validate=True)
-        except ValueError:
-            raise self.node.get(name).error("It must be a PFX in Base64.") from None
-        return ClientCertificate(pfx, self.usable(password, "password") if password else None)
-
 
 class HttpSettings(SiteSettings):
     kind = choice(
@@ -80,11 +73,13 @@ class HttpSettings(SiteSettings):
         target = super().target()
         if self.kind != "ClientCertificate":
             return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
-        certificate = self._pfx("embeddedCertData", self.certificate, self.password)
+        certificate = ClientCertificate(
+            *self.pfx("embeddedCertData", self.certificate, self.password)
+        )
         return replace(target, certificate=certificate)
 
 
-class RestSettings(SiteSettings):
+class RestSettings(SiteSettings, EntraSignIn):
     kind = choice(
         _KIND,
         "How to sign in. Managed identities are refused.",
@@ -96,19 +91,9 @@ class RestSettings(SiteSettings):
     scope = text("scope", "What the token may do.").optional()
     resource = text("resource", "What the token is for.").optional()
     entra_resource = text("aadResourceId", "What a service principal's token is for.").optional()
-    tenant = text("tenant", "The service principal's tenant.").optional()
-    principal_id = text("servicePrincipalId", "The service principal's client id.").optional()
-    credential_type = choice(
-        "servicePrincipalCredentialType",
-        "Whether it has a key or a certificate.",
-        *("ServicePrincipalKey", "ServicePrincipalCert"),
-    ).default("ServicePrincipalKey")
-    principal_key = secret("servicePrincipalKey", "Its client secret.")
-    principal_credential = secret("servicePrincipalCredential", "Its key or its certificate.")
-    certificate = secret("servicePrincipalEmbeddedCert", "Its certificate, as a PFX in Base64.")
-    certificate_password = secret("servicePrincipalEmbeddedCertPassword", "That of the PFX.")
-    cloud = no_effect("azureCloudType", "HEADRACE_AZURE_AUTHORITY_HOST says where to sign in.")
-    credential = refused("credential", "Give a service principal in the linked service itself.")
+    credential: Field[Any] = refused(
+        "credential", "Give a service principal in the linked service itself."
+    )
 
     def target(self) -> SiteTarget:
         if self.kind in _IDENTITIES:
@@ -117,7 +102,7 @@ class RestSettings(SiteSettings):
         target = super().target()
         if self.kind == "AadServicePrincipal":
             resource = self.node.get("aadResourceId").text()
-            return replace(target, principal=self._principal(), resource=resource)
+            return replace(target, principal=self.service_principal().principal, resource=resource)
         if self.kind != "OAuth2ClientCredential":
             return target if self.kind == "Anonymous" else self._with_password(target, self.kind)
         form = {
@@ -132,13 +117,3 @@ class RestSettings(SiteSettings):
             token_endpoint=url_at(self.node.get("tokenEndpoint")),
             token_form={name: value for name, value in form.items() if value},
         )
-
-    def _principal(self) -> ServicePrincipal:
-        who = (self.node.get("tenant").text(), self.node.get("servicePrincipalId").text())
-        if self.credential_type == "ServicePrincipalKey":
-            key = self.principal_key or self.principal_credential
-            return ServicePrincipal(*who, self.usable(key, "service principal's key"))
-        name = "servicePrincipalEmbeddedCert" if self.certificate else "servicePrincipalCredential"
-        written = self.certificate or self.principal_credential
-        found = self._pfx(name, written, self.certificate_password)
-        return ServicePrincipal(*who, found.password, found.pfx)

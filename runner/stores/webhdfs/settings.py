@@ -1,7 +1,8 @@
 """The properties of the linked services of HDFS and of Data Lake Gen1."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from factories.definitions.fields import choice, no_effect, text
 from factories.definitions.node import Node
@@ -35,8 +36,7 @@ class HdfsSettings(OwnNameSettings):
         return _root(self.node.get("url"))
 
 
-@dataclass(frozen=True)
-class Gen1Target:
+class Gen1Target(NamedTuple):
     root: Url
     identity: EntraIdentity
 

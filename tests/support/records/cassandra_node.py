@@ -113,7 +113,11 @@ class CassandraNode(ThreadingTCPServer):
     daemon_threads = True
     block_on_close = False
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.port = self.server_address[1]
-        self.tables, self.asked = {}, []
+        self.tables, self.asked, self.tls = {}, [], tls
+
+    def get_request(self):
+        line, address = super().get_request()
+        return self.tls.wrap_socket(line, server_side=True) if self.tls else line, address

@@ -3,6 +3,7 @@
 import datetime
 import socket
 from decimal import Decimal
+from pathlib import Path
 from types import SimpleNamespace
 
 import oracledb
@@ -55,6 +56,8 @@ def test_the_driver_takes_our_settings_and_reaches_for_the_server(
     own = {"server": f"127.0.0.1:{closed_port}", "database": "d"}
     if name == "Oracle":
         own = {"server": f"tcps://127.0.0.1:{closed_port}/d"}
+    if name == "Sybase":
+        own["encrypt"] = False
     if name == "Teradata":
         # It takes two ports, which must differ.
         held = socket.socket()
@@ -129,7 +132,8 @@ def test_what_oracle_would_change_is_refused_or_told():
 
 
 def test_hana_checks_certificates_and_reads_seven_digits():
-    options = hana.connect_options(target("SapHana", server="h"))
+    options = hana.connect_options(target("SapHana", server="h"), Path("ca.pem"))
+    assert options["sslTrustStore"] == "ca.pem"
     assert (options["encrypt"], options["sslValidateCertificate"]) == (True, True)
     moment = hana.column_of(("V", 16, 27, 27, 27, 7, True))
     assert "FF7" in hana.whole_timestamp(moment, "V")
@@ -138,7 +142,8 @@ def test_hana_checks_certificates_and_reads_seven_digits():
 
 
 def test_teradata_checks_certificates_keeps_offsets_and_reads_no_files():
-    assert teradata.connect_options(target("Teradata", server="h"))["sslmode"] == "VERIFY-FULL"
+    options = teradata.connect_options(target("Teradata", server="h"), Path("ca.pem"))
+    assert (options["sslmode"], options["sslca"]) == ("VERIFY-FULL", "ca.pem")
     zoned = teradata.column_of(
         ("V", datetime.datetime, None, 0, 32, 6, True), "TIMESTAMP WITH TIME ZONE"
     )
@@ -148,9 +153,13 @@ def test_teradata_checks_certificates_keeps_offsets_and_reads_no_files():
         teradata.refuse_escapes("{fn teradata_read_csv(a.csv)} INSERT INTO t (?)", "Subject")
 
 
-def test_db2_checks_the_name_that_is_stated_and_keeps_a_decfloat_as_text():
-    own = target("Db2", server="h:7", database="d", certificateCommonName="H")
-    assert "SECURITY=SSL;SSLCLIENTHOSTNAMEVALIDATION=Basic;" in db2.connection_string(own)
+def test_db2_checks_certificates_and_keeps_a_decfloat_as_text():
+    usual, clear = (
+        db2.connection_string(target("Db2", server="h:7", database="d", **own), Path("ca.pem"))
+        for own in ({}, {"encrypt": False})
+    )
+    assert "SECURITY=SSL;SSLCLIENTHOSTNAMEVALIDATION=Basic;SSLSERVERCERTIFICATE=ca.pem;" in usual
+    assert "SSL" not in clear
     assert [db2.column_of("V", "real", digits, 0).type for digits in (15, 34)] == [
         T.DOUBLE,
         T.STRING,

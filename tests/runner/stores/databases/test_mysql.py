@@ -86,6 +86,19 @@ def test_a_value_that_it_would_change_fails_before_the_table_is_emptied(mysql, m
     assert content(mysql, table) == [("1", None)]
 
 
+@pytest.mark.parametrize(("bad", "cause"), [("2", "Duplicate"), ("9", "foreign key")])
+def test_with_no_twin_the_rows_are_tried_before_the_table_is_emptied(mysql, make, bad, cause):
+    parent = make(mysql, "(id int PRIMARY KEY)")
+    append(mysql, parent, ["id"], [("1",), ("2",)])
+    table = make(mysql, f"(id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES {parent} (id))")
+    append(mysql, table, ["id"], OLD)
+    with pytest.raises(Failure, match=cause):
+        append(mysql, table, ["id"], [("2",), (bad,)], f"TRUNCATE TABLE {table}")
+    assert content(mysql, table) == OLD
+    append(mysql, table, ["id"], [("1",), ("2",)], f"TRUNCATE TABLE {table}")
+    assert content(mysql, table) == [("1",), ("2",)]
+
+
 def test_a_key_of_zero_is_kept_and_truncate_starts_the_count_again(mysql, make):
     table = make(mysql, "(id int AUTO_INCREMENT PRIMARY KEY, n int)")
     append(mysql, table, ["id"], [("0",), ("50",)])

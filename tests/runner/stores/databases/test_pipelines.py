@@ -115,3 +115,46 @@ def test_rows_go_from_odbc_to_mysql_and_back_onto_their_own_table(
     assert run["status"] == "Succeeded", run["message"]
     assert content(mysql, TableName(None, "orders")) == [("2", *ROW[1:])]
     assert texts(odbc.execute("SELECT * FROM orders")) == [ROW]
+
+
+def test_a_version_1_slice_goes_from_mysql_to_odbc(
+    headrace, tmp_path, odbc_service, odbc, mysql_service, mysql, make
+):
+    source = make(mysql, "(id int, total decimal(30,10), at datetime(6))")
+    sink = make(odbc, "(id int, total decimal(30,10), at timestamp(6))")
+    mysql.execute(f"INSERT {source} VALUES (1, {ROW[1]}, '{ROW[2]}'), (2, 0, '2024-03-01')")
+    query = (
+        f"SELECT * FROM {source} WHERE at >= \\'{{0:yyyy-MM-dd}}\\' AND at < \\'{{1:yyyy-MM-dd}}\\'"
+    )
+    copy = adf.slice_copy("C")
+    copy["typeProperties"] = {
+        "source": {
+            "type": "RelationalSource",
+            "query": f"$$Text.Format('{query}', WindowStart, WindowEnd)",
+        },
+        "sink": {"type": "OdbcSink"},
+    }
+
+    def daily(name, service, table, **rest):
+        stated = {"type": "RelationalTable", "typeProperties": {"tableName": str(table)}}
+        stated |= {
+            "linkedServiceName": service,
+            "availability": {"frequency": "Day", "interval": 1},
+        }
+        return adf.resource(Kind.DATASET, name, stated | rest)
+
+    folder = factory(
+        tmp_path / "f",
+        *(
+            adf.service(name, kind, **own["properties"]["typeProperties"], gatewayName="G")
+            for name, kind, own in (
+                ("My", "OnPremisesMySql", mysql_service),
+                ("Any", "OnPremisesOdbc", odbc_service),
+            )
+        ),
+        daily("In", "My", source, external=True),
+        daily("Out", "Any", sink),
+        adf.pipeline("Main", copy, start="2024-02-29T00:00:00Z", end="2024-03-01T00:00:00Z"),
+    )
+    assert [each["state"] for each in headrace.json("run", folder, "Main")["slices"]] == ["Ready"]
+    assert content(odbc, sink) == [ROW]

@@ -40,3 +40,16 @@ def test_a_block_ends_at_a_line_of_one_slash():
 )
 def test_a_select_is_one_statement_that_names_no_change(sql, is_select):
     assert syntax.STANDARD.is_select(sql) is is_select
+
+
+@pytest.mark.parametrize(
+    ("statement", "delete"),
+    [
+        ('truncate table /* all */ sales."Order lines"', 'DELETE FROM sales."Order lines"'),
+        ("TRUNCATE TABLE t REUSE STORAGE", "DELETE FROM t"),
+        ("TRUNCATE TABLE t CASCADE", None),
+        ("ALTER TABLE t TRUNCATE PARTITION p", None),
+    ],
+)
+def test_only_a_plain_truncate_is_tried_as_a_delete(statement, delete):
+    assert syntax.ORACLE.as_delete(statement) == (delete or statement)

@@ -25,6 +25,11 @@ def test_the_certificate_is_checked_unless_the_definition_says_otherwise(ftp):
     ftp(untrusting, enableSsl=False).test()
 
 
+def test_a_server_that_is_down_is_named(ftp, closed_port):
+    with pytest.raises(Failure, match="refused"):
+        ftp(port=closed_port).test()
+
+
 def test_a_wrong_password_is_named_and_not_shown(ftp):
     with pytest.raises(Failure, match="does not let 'me' in") as refusal:
         ftp(password="hunter2").test()

@@ -196,7 +196,8 @@ class Cassandra(Subject):
     def __init__(self, root, node):
         super().__init__(root)
         self.node = node
-        self.link("Cassandra", host="127.0.0.1", port=node.port, username="me", password=PASSWORD)
+        login = {"username": "me", "password": PASSWORD}
+        self.link("Cassandra", host="127.0.0.1", port=node.port, encrypt=False, **login)
 
     def dataset(self, name):
         named = dict(zip(("keyspace", "tableName"), f"shop.{name}".split(".")[-2:], strict=True))

@@ -1,16 +1,19 @@
 """Signatures, identities and certificates, and what a connection string may not do."""
 
+import ssl
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
+import trustme
 from azure.data.tables import TableSasPermissions, generate_table_sas
 
 from factories.definitions.errors import DefinitionError
 from runner.cancel import CancelToken
 from runner.errors import Failure
+from runner.outbound.permissions import Permissions
 from runner.stores.base import StoreContext
 from runner.stores.cassandra.store import is_permitted
 from runner.stores.mongodb.store import check_member
@@ -129,3 +132,21 @@ def test_each_of_mongodbs_connections_asks_the_guard(mongo, monkeypatch):
     with open_store(mongo.service) as store:
         store.test()
     assert any(type(each).__name__ == "GuardedPool" for each in pools)
+
+
+def test_cassandra_needs_tls_with_a_trusted_certificate_for_the_stated_name(cassandra, tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("localhost").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    cassandra.node.tls, name = tls, cassandra.fill(1)
+    del cassandra.properties["encrypt"]
+
+    def tables(host, ca_file):
+        linked = service("Cassandra", **cassandra.properties | {"host": host})
+        with open_store(linked, permissions=Permissions(ca_file=ca_file)) as store:
+            return store.collections()
+
+    assert tables("localhost", tmp_path / "ca.pem") == [name]
+    for host, ca_file in (("localhost", None), ("127.0.0.1", tmp_path / "ca.pem")):
+        with pytest.raises(Failure, match="certificate verify failed"):
+            tables(host, ca_file)
