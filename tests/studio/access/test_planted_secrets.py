@@ -6,8 +6,9 @@ It reads the catalog, so a new type is covered without a change here.
 import base64
 import io
 import json
-import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
 import redis as redis_client
@@ -17,67 +18,29 @@ from factories.definitions.connection_strings import MASK
 from factories.definitions.resources import Kind
 from factories.definitions.views import Dataset, LinkedService
 from runner.catalog import CATALOG
+from runner.stores.base import StoreType
+from runner.stores.records import RecordStore
+from tests.studio.access.planted_services import MARK, SECRET, destination, planted_services
 from tests.support import documents
 from tests.support.api import ALL_TIME, GROUP, token_form
 from tests.support.git import GitHost, Origin, hidden
 from tests.support.visitor import Visitor
 from tests.support.world import eventually
 
-# Valid base64, so that it passes for an account key and reaches the driver.
-MARK = "PlantedSecret"
-SECRET = f"{MARK}xyz"
 SPELLINGS = (MARK, base64.b64encode(MARK.encode()).decode()[:16])
 
 
-def aimed_at(port, field):
-    """A value that makes the type connect to our own closed port, if this field says where."""
-    name = field.name.lower()
-    if field.kind == "connection string":
-        return None
-    if re.search("ur[il]$|endpoint$|^domain$", name):
-        return f"http://127.0.0.1:{port}/account" + (f"?sig={SECRET}" if field.is_secret else "")
-    if field.is_secret:
-        return SECRET
-    return {
-        "server": "127.0.0.1",
-        "port": port,
-        "database": "d",
-        "username": "u",
-        "host": "127.0.0.1",
-        "clientid": "100" if field.required else None,
-    }.get(name)
-
-
-def planted_services(port):
-    """For each type: one service with every field, and one for each secret field on its own."""
-    strings = [
-        f"Server=127.0.0.1,{port};Database=d;User ID=u;Password={SECRET};Connect Timeout=1",
-        f"Host=127.0.0.1;Port={port};Database=d;UID=u;Password={SECRET}",
-        f"AccountName=account;AccountKey={SECRET};BlobEndpoint=http://127.0.0.1:{port}/account",
-        f"Password={SECRET};oops;",
-    ]
-    for declaration in CATALOG.describing(LinkedService):
-        fields = declaration.settings.fields()
-        plain = {
-            f.name: aimed_at(port, f) for f in fields if f.support == "honoured" and not f.is_secret
-        }
-        plain = {name: value for name, value in plain.items() if value}
-        if "server" in plain and "port" not in plain:
-            plain |= {"server": f"127.0.0.1,{port}", "connectTimeout": 1}
-        for field in fields:
-            if field.kind == "connection string":
-                for text in strings:
-                    yield declaration, {field.name: text}
-            elif field.is_secret:
-                value = aimed_at(port, field)
-                yield declaration, plain | {field.name: value}
-                yield declaration, plain | {field.name: {"type": "SecureString", "value": value}}
-
-
 def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_port, web, tmp_path):
+    planted = list(planted_services(closed_port))
+    # Before anything runs: none falls back on a usual port, or on its maker's host.
+    for where in filter(None, (destination(*each) for each in planted)):
+        assert "127.0.0.1" in where
+        assert str(closed_port) in where
+        assert "443" not in where.replace(str(closed_port), "")
     state = postgres.new_database()
     broker = redis.removesuffix("/0") + "/3"
     headrace.variables |= {"HEADRACE_DATABASE_URL": state.url, "HEADRACE_BROKER_URL": broker}
+    headrace.variables["HEADRACE_AZURE_AUTHORITY_HOST"] = f"https://127.0.0.1:{closed_port}"
     given = headrace.json("principal", "create", "robot", "--role", "Owner")
     server, link = headrace.serve()
     visitor, seen = Visitor(link), []
@@ -93,55 +56,49 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
 
     api("PUT")
     activities, stored_types = [], set()
-    for number, (declaration, settings) in enumerate(planted_services(closed_port)):
+    for number, (declaration, settings) in enumerate(planted):
         service = documents.service(f"S{number}", declaration.names[0], **settings)
         if not api("PUT", f"/linkedservices/{service.name}", service.document):
             continue
         stored_types.add(declaration.label)
-        for dataset_type in CATALOG.describing(Dataset):
-            reference = {"referenceName": service.name, "type": "LinkedServiceReference"}
-            properties = {**dataset_type.templates.get(2, {}), "linkedServiceName": reference}
-            if api("PUT", f"/datasets/D{number}", {"properties": properties}):
-                activities.append(ask_whether_it_exists(f"A{number}", f"D{number}"))
-                break
-    assert stored_types == {each.label for each, _ in planted_services(closed_port)}
+        if isinstance(declaration, StoreType):
+            assert api("PUT", f"/datasets/D{number}", dataset_on(service, declaration)), seen[-1]
+            activities.append(reading(f"A{number}", f"D{number}", declaration))
+    assert stored_types == {each.label for each, _ in planted}
     secure = {"key": {"type": "SecureString", "defaultValue": SECRET}}
     leaks = documents.fail("Quote")
     leaks["typeProperties"]["message"] = "It was @{pipeline().parameters.key}"
-    assert api(
-        "PUT",
-        "/pipelines/P",
-        documents.pipeline("P", *activities, leaks, parameters=secure).document,
-    )
+    # In several pipelines, because each page of a run lists all that its pipeline uses.
+    runs = {}
+    for first in range(0, len(activities), 25):
+        name, own = f"P{first}", activities[first : first + 25]
+        pipeline = documents.pipeline(name, *own, leaks, parameters=secure)
+        assert api("PUT", f"/pipelines/{name}", pipeline.document)
+        runs[api("POST", f"/pipelines/{name}/createRun", {"key": f"{SECRET}2"})["runId"]] = own
 
-    run_id = api("POST", "/pipelines/P/createRun", {"key": f"{SECRET}2"})["runId"]
     with redis_client.Redis.from_url(broker) as queue:
         messages = [json.loads(each) for each in queue.lrange("headrace", 0, -1)]
     assert len(messages) >= len(activities) > 20
     seen += [f"{each} {base64.b64decode(each['body'])}" for each in messages]
-    worker = headrace.start("worker", "--threads", 32)
-    eventually(lambda: api("GET", f"/pipelineruns/{run_id}")["status"] == "Failed", 180)
-    errors = api("POST", f"/pipelineruns/{run_id}/queryActivityruns", ALL_TIME)["value"]
-    assert sum(str(closed_port) in each["error"]["message"] for each in errors) >= 5
+    worker = headrace.start("worker", "--threads", 64)
+    # Meanwhile, and side by side: drivers wait before they try a refused connection again.
+    with ThreadPoolExecutor(4) as pool:
+        names = [each["name"] for each in api("GET", "/linkedservices")["value"][::7]]
+        seen += pool.map(partial(look_at, visitor), names)
+    pages = ["", "author/pipeline/P0/", "manage/", "manage/audit/"]
+    pages += ["monitor/runs/", "monitor/runs/export/", "monitor/lineage/"]
+    errors = []
+    for run_id, own in runs.items():
+        eventually(lambda at=run_id: api("GET", f"/pipelineruns/{at}")["status"] == "Failed", 180)
+        errors += api("POST", f"/pipelineruns/{run_id}/queryActivityruns", ALL_TIME)["value"]
+        shown = [f"definition&resource=linkedService/s{each['name'][1:]}" for each in own]
+        for view in ("graph", "log", "definition", *shown):
+            seen.append(visitor.get(f"/factories/planted/monitor/runs/{run_id}/?view={view}"))
+    assert len(errors) == len(activities) + len(runs)
+    assert sum(str(closed_port) in each["error"]["message"] for each in errors) >= 50
     api("POST", "/queryPipelineRuns", ALL_TIME)
-    api("GET", "/linkedservices")
-    api("GET", "/pipelines/P")
+    api("GET", "/pipelines/P0")
 
-    pages = [
-        "",
-        "author/pipeline/P/",
-        "monitor/runs/",
-        "monitor/runs/export/",
-        "monitor/lineage/",
-        *(f"monitor/runs/{run_id}/?view={view}" for view in ("graph", "log", "definition")),
-        "manage/",
-        "manage/audit/",
-    ]
-    then = f"monitor/runs/{run_id}/?view=definition&resource=linkedService/s"
-    pages += [then + each["name"].removeprefix("A") for each in activities]
-    for each in api("GET", "/linkedservices")["value"][::7]:
-        pages += [f"author/{Kind.LINKED_SERVICE}/{each['name']}/", f"storage/{each['name']}/"]
-        seen.append(visitor.post(f"/factories/planted/manage/linked-services/{each['name']}/test/"))
     seen += [visitor.get(f"/factories/planted/{page}") for page in pages]
     seen.append(visitor.post("/factories/planted/author/validate/"))
     seen += through_git(visitor, GitHost(web, Origin(tmp_path / "git"), f"{SECRET}3"))
@@ -153,6 +110,14 @@ def test_a_planted_secret_turns_up_nowhere(headrace, postgres, redis, closed_por
         assert [
             text[max(0, text.find(spelling) - 200) :][:400] for text in seen if spelling in text
         ] == []
+
+
+def look_at(visitor, name):
+    return (
+        visitor.get(f"/factories/planted/author/{Kind.LINKED_SERVICE}/{name}/")
+        + visitor.get(f"/factories/planted/storage/{name}/")
+        + visitor.post(f"/factories/planted/manage/linked-services/{name}/test/")
+    )
 
 
 def through_git(visitor, host):
@@ -185,9 +150,21 @@ def exports(visitor):
         yield text
 
 
-def ask_whether_it_exists(name, dataset):
-    settings = {
-        "dataset": {"referenceName": dataset, "type": "DatasetReference"},
-        "fieldList": ["exists"],
-    }
-    return {"name": name, "type": "GetMetadata", "typeProperties": settings}
+def dataset_on(service, store):
+    template = next(
+        each.templates[2]
+        for each in CATALOG.describing(Dataset)
+        if 2 in each.templates and each.fits(LinkedService.of(service), store, CATALOG)
+    )
+    named = {key: "abc" if each == "" else each for key, each in template["typeProperties"].items()}
+    reference = {"referenceName": service.name, "type": "LinkedServiceReference"}
+    return {"properties": template | {"typeProperties": named, "linkedServiceName": reference}}
+
+
+def reading(name, dataset, store):
+    """An activity that has to connect."""
+    settings = {"dataset": {"referenceName": dataset, "type": "DatasetReference"}}
+    kind, own = "GetMetadata", {"fieldList": ["exists"]}
+    if store.interface is RecordStore:
+        kind, own = "Lookup", {"source": {"type": "RelationalSource"}}
+    return {"name": name, "type": kind, "typeProperties": settings | own}
