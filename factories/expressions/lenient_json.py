@@ -11,11 +11,11 @@ from factories.expressions.values import whole_characters
 
 # A quote or comment that is not closed takes the rest, so that no text is scanned twice.
 _TOKEN = re.compile(
-    r"""(?P<quote>["'])(?P<text>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?"""
+    r"""(?P<quote>["'])(?P<text>(?>(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?"""
     r"|(?P<comment>//[^\n]*|/\*.*?\*/)|/\*.*|(?P<word>[\w$]++)(?P<colon>\s*+:)?",
     re.DOTALL,
 )
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
+_TRAILING_COMMA = re.compile(r'("(?>[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 

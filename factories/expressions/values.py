@@ -20,7 +20,7 @@ OCTETS = "application/octet-stream"
 
 # Where Python's JSON differs from that of .NET: large and small floats, and three line breaks.
 _MAY_DIFFER = re.compile(r"\de[-+]|\d{16}\.")
-_STRING_OR_FLOAT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\d++(?:\.\d+)?e[-+]\d+|\d{16}\.\d+)')
+_STRING_OR_FLOAT = re.compile(r'"(?>[^"\\]++|\\.)*+"|(\d++(?:\.\d+)?e[-+]\d+|\d{16}\.\d+)')
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 

@@ -11,7 +11,7 @@ from runner.stores.tables import TableStore
 
 _QUERY_TIMEOUT = timedelta(hours=2)
 
-_STARTS_A_READ = re.compile(r"(?is)(?:[\s;(]|--[^\r\n]*+|/\*.*?\*/)*+(?:select|with)\b")
+_STARTS_A_READ = re.compile(r"(?is)(?>[\s;(]|--[^\r\n]*+|/\*.*?\*/)*+(?:select|with)\b")
 # T-SQL needs no semicolon between statements, so any of these may begin another.
 _MAY_CHANGE = re.compile(
     r"(?i)(?<![a-z_])(?:into|insert|update|delete|merge|truncate|create|alter|drop|exec|execute"

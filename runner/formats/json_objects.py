@@ -18,10 +18,10 @@ BLOCK_SIZE = 1 << 16
 LONGEST_OBJECT = 64 << 20
 
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
-_SPACE = re.compile(rf"(?:\s++|{_COMMENT})*+", re.DOTALL)
+_SPACE = re.compile(rf"(?>\s++|{_COMMENT})*+", re.DOTALL)
 # ADF takes comments and trailing commas. What is not closed takes the rest of the text.
 _STRING_OR_EXTRA = re.compile(
-    rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(/\*.*)|,(?={_SPACE.pattern}[\]}}])', re.DOTALL
+    rf'("(?>[^"\\]++|\\.)*+"?)|{_COMMENT}|(/\*.*)|,(?={_SPACE.pattern}[\]}}])', re.DOTALL
 )
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 

@@ -13,9 +13,9 @@ from typing import Literal
 from runner.needs.need import NeedKind
 from runner.stores.tables import TableName
 
-_PART = r"""\[(?:[^\]]|\]\])*+\]|"(?:[^"]|"")*+"|`[^`]*+`|[\w@#$]++"""
+_PART = r"""\[(?>[^\]]|\]\])*+\]|"(?>[^"]|"")*+"|`[^`]*+`|[\w@#$]++"""
 _TOKEN = re.compile(
-    rf"--[^\n]*|/\*.*?(?:\*/|\Z)|(N?'(?:[^']++|'')*+'?|(?:{_PART})(?:\s*+\.\s*+(?:{_PART})?)*+|\S)",
+    rf"--[^\n]*|/\*.*?(?:\*/|\Z)|(N?'(?>[^']++|'')*+'?|(?:{_PART})(?>\s*+\.\s*+(?:{_PART})?)*+|\S)",
     re.DOTALL,
 )
 _DEFINED: dict[str, "NeedKind | Literal['schema']"] = {

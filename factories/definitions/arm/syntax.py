@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
-_TOKEN = re.compile(r"'(?:[^']|'')*+'|-?\d{1,18}|[\w$]+|\S")
+_TOKEN = re.compile(r"'(?>[^']|'')*+'|-?\d{1,18}|[\w$]+|\S")
 
 
 class TemplateError(Exception):

@@ -24,8 +24,8 @@ class EscapeWatch:
             protected = escape + "".join(map(re.escape, dialect.separator_starts))
             nulls = [null for null in dialect.nulls if null.startswith(dialect.escape)]
             escaped = "|".join([f"{escape}[{protected}]", *map(re.escape, nulls)])
-            self._up_to_pair = re.compile(f"(?:[^{escape}]++|{escape}(?!{escape}))*+")
-            self._up_to_plain = re.compile(f"(?:[^{escape}]++|{escaped})*+")
+            self._up_to_pair = re.compile(f"(?>[^{escape}]++|{escape}(?!{escape}))*+")
+            self._up_to_plain = re.compile(f"(?>[^{escape}]++|{escaped})*+")
 
     def contradiction(self, records: bytes) -> int | None:
         """Takes the file's whole records in turn. The offset at which it has shown both ways."""
@@ -51,8 +51,8 @@ class EscapeWatch:
         before = [dialect.delimiter, *(row_ends or [dialect.row_delimiter or ""])]
         stray = "(?<=.)" + "".join(f"(?<!{re.escape(each)})" for each in before) + quote
         plain = f"[^{quote}{escape}]*+"
-        value = f"{quote}{plain}(?:(?:{allowed}){plain})*+{quote}(?!{quote})"
-        return re.compile(f"[^{quote}]*+(?:(?:{stray}|{value})[^{quote}]*+)*+", re.DOTALL)
+        value = f"{quote}{plain}(?>(?:{allowed}){plain})*+{quote}(?!{quote})"
+        return re.compile(f"[^{quote}]*+(?>(?:{stray}|{value})[^{quote}]*+)*+", re.DOTALL)
 
 
 def _stop(pattern: re.Pattern[str], records: bytes) -> list[int]:

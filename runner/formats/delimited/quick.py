@@ -28,8 +28,8 @@ def _well_quoted(delimiter: str, quote: bytes, escape: bytes) -> re.Pattern[byte
     plain = b"[^%b%b]*+" % (quote, escape)
     pair = quote * 2 + (b"|%b[%b%b]" % (escape, quote, escape) if escape else b"")
     stray = b"(?<=[^%b])%b" % (ends, quote)
-    value = b"%b%b(?:(?:%b)%b)*+%b[%b]" % (quote, plain, pair, plain, quote, ends)
-    return re.compile(b"%b(?:(?:%b|%b)%b)*+" % (plain, stray, value, plain))
+    value = b"%b%b(?>(?:%b)%b)*+%b[%b]" % (quote, plain, pair, plain, quote, ends)
+    return re.compile(b"%b(?>(?:%b|%b)%b)*+" % (plain, stray, value, plain))
 
 
 class QuickParser:

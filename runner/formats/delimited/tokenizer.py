@@ -55,9 +55,9 @@ class Tokenizer:
         if quote:
             escaped = b"%b(?:%b|%b)|" % (escape, quote, escape) if escape else b""
             plain = _anything_but(quote, [dialect.quote, dialect.distinct_escape])
-            inside = b"(?:%b%b|%b%b)*+" % (escaped, plain, quote, quote)
+            inside = b"(?>%b%b|%b%b)*+" % (escaped, plain, quote, quote)
             quoted = b"%b(%b)%b" % (quote, inside, quote)
-            bare = b"(?!%b)(?:%b)*+" % (quote, _anything_but(delimiter + b"|" + row_end, starts))
+            bare = b"(?!%b)(?>%b)*+" % (quote, _anything_but(delimiter + b"|" + row_end, starts))
             protected = b"%b(%b)" % (quote, quote)
             if escape:
                 protected += b"|%b(%b|%b)" % (escape, quote, escape)
@@ -67,7 +67,7 @@ class Tokenizer:
             protected = b"%b(%b)" % (escape, protectable) if escape else b"(?!)"
             escaped = b"%b(?:%b)|" % (escape, protectable) if escape else b""
             plain = _anything_but(delimiter + b"|" + row_end, [*starts, dialect.escape])
-            bare = b"(?:%b%b)*+" % (escaped, plain)
+            bare = b"(?>%b%b)*+" % (escaped, plain)
 
         self._quoted = re.compile(quoted, re.DOTALL)
         self._quote = dialect.quote.encode()

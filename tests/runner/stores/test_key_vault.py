@@ -151,7 +151,7 @@ def test_test_connection_tells_a_vault_from_another_server(azure):
 def test_a_secret_that_would_go_unused_is_not_asked_for(tmp_path):
     share = service("Share", "FileServer", host=str(tmp_path), password=in_vault("pw"))
     found = live(Permissions(), AZURE_VAULT).with_secrets(share)
-    assert found.type_properties.get("password").value == in_vault("pw")
+    assert found.type_properties.value == {"host": str(tmp_path)}
 
 
 @pytest.mark.parametrize(
