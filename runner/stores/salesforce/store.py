@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from runner.formats.json_values import Clock, Day, Document, Int32, Moment, Number
+from runner.formats.json_values import Clock, Day, Document, Int32, Moment, Number, json_text
 from runner.outbound.messages import HttpFailure, Reply, Request
 from runner.outbound.retries import BadStatus
 from runner.outbound.urls import Url
@@ -31,6 +31,8 @@ _LOGIN = (
 )
 # Their parts are fields of their own.
 _COMPOUND = ("address", "location")
+# With its headers, a request may have 16,384 bytes.
+_LONGEST_URL = 12_000
 _EVERYTHING = re.compile(r"(?i)\A\s*select\s+\*")
 
 
@@ -115,13 +117,27 @@ class SalesforceStore(ServiceStore):
 
     def _get(self, url: Url) -> Reply:
         try:
-            return self.call("GET", url, _JSON)
+            return self._ask(url)
         except BadStatus as fault:
             if fault.reply.status != 401:
                 raise
         # A long read can outlast its session.
         self._sign_in()
-        return self.call("GET", url, _JSON)
+        return self._ask(url)
+
+    def _ask(self, url: Url) -> Reply:
+        """A wide object's fields do not fit in a URL, so they go in a composite request."""
+        if len(url.target) <= _LONGEST_URL:
+            return self.call("GET", url, _JSON)
+        asked = {"compositeRequest": [{"method": "GET", "url": url.target, "referenceId": "one"}]}
+        headers = {**_JSON, "Content-Type": "application/json"}
+        reply = self.call("POST", self._data("composite"), headers, json_text(asked).encode())
+        for answer in listed(self.object_in(reply), "compositeResponse"):
+            body = json_text(answer.get("body")).encode()
+            if (status := answer.get("httpStatusCode")) != 200:
+                raise BadStatus(replace(reply, status=status, reason="", body=body[:2000]))
+            return replace(reply, body=body)
+        raise HttpFailure("The composite reply is empty.")
 
     def _sign_in(self) -> None:
         login = self._login

@@ -51,16 +51,23 @@ class Salesforce:
     def _data(self, handler):
         if handler.headers["Authorization"] != f"Bearer {self.session}":
             return reply(401, [{"errorCode": "INVALID_SESSION_ID"}])
+        if len(handler.path) > 16_384:
+            return reply(414, "<h1>Bad Message 414</h1>")
         path, _, query = handler.path.removeprefix("/services/data/v54.0/").partition("?")
+        if path == "composite":
+            [asked] = handler.received.json["compositeRequest"]
+            self.queries.append(("query", unquote(asked["url"].partition("/query?q=")[2])))
+            answer = f'{{"body":{self._page(0)},"httpStatusCode":200,"referenceId":"one"}}'
+            return reply(200, f'{{"compositeResponse":[{answer}]}}')
         if path == "sobjects":
             return reply(200, {"sobjects": [{"name": n, "queryable": True} for n in self.objects]})
         if path.endswith("/describe") and (found := self.objects.get(path.split("/")[1])):
             return reply(200, {"fields": [{"name": n, "type": t} for n, t in found[0].items()]})
         if path in ("query", "queryAll"):
             self.queries.append((path, unquote(query.removeprefix("q="))))
-            return self._page(0)
+            return reply(200, self._page(0))
         if path.startswith("query/"):
-            return self._page(int(path.rpartition("-")[2]))
+            return reply(200, self._page(int(path.rpartition("-")[2])))
         return reply(200, b"\0\xff") if path.endswith("/Body") else reply(404, [])
 
     def _page(self, start):
@@ -73,7 +80,7 @@ class Salesforce:
         if not head["done"]:
             head["nextRecordsUrl"] = f"/services/data/v54.0/query/01g-{start + 100}"
         page = ",".join('{"attributes":{},' + each[1:] for each in records[start : start + 100])
-        return reply(200, f'{json.dumps(head)[:-1]},"records":[{page}]}}')
+        return f'{json.dumps(head)[:-1]},"records":[{page}]}}'
 
 
 class Search:

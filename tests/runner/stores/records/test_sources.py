@@ -113,6 +113,15 @@ def test_version_1_reads_salesforce_with_a_password_and_odbc_dates(salesforce):
     assert all(PASSWORD.encode() not in each.body for each in salesforce.org.instance.received)
 
 
+def test_an_object_with_more_fields_than_a_url_holds_is_read_whole(salesforce):
+    fields = {f"A_rather_long_custom_field_{n}__c": "string" for n in range(700)}
+    exact = "12345678901234567890.10"
+    records = [f'{{"n":{n},"money":{exact}}}' for n in range(150)]
+    name = salesforce.add(fields | {"n": "int", "money": "currency"}, records)
+    assert salesforce.documents(name) == [{"n": n, "money": exact} for n in range(150)]
+    assert salesforce.org.queries == [("query", f"SELECT {','.join(fields)},n,money FROM {name}")]
+
+
 def test_a_related_record_gives_columns_even_where_there_is_none(salesforce):
     owners = [None, {"attributes": {}, "Name": "Åsa"}]
     name = salesforce.add({}, [json.dumps({"Owner": each}) for each in owners])
