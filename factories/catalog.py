@@ -4,8 +4,9 @@ Each type is declared once, in the module that implements it. Validation, maskin
 templates and the reference all derive from that. A declaration imports no driver.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from factories.definitions.errors import Unsupported, did_you_mean
@@ -54,20 +55,37 @@ ROLES: dict[type[Typed], str] = {
 }
 
 
+Entry = Declaration[Any] | Callable[[], Iterable[Declaration[Any]]]
+"""A function imports uncommon types. It is called only when one may be wanted, to save start-up."""
+
+
+def _by_name(
+    declarations: Iterable[Declaration[Any]],
+) -> dict[tuple[type[Typed], str], Declaration[Any]]:
+    return {(each.describes, name.casefold()): each for each in declarations for name in each.names}
+
+
 class Catalog:
-    def __init__(self, declarations: Iterable[Declaration[Any]]) -> None:
-        self._declarations = list(declarations)
-        self._by_name = {
-            (declaration.describes, name.casefold()): declaration
-            for declaration in self._declarations
-            for name in declaration.names
-        }
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._entries = list(entries)
+        self.common = [each for each in self._entries if isinstance(each, Declaration)]
+        self._common_by_name = _by_name(self.common)
+
+    @cached_property
+    def _all(self) -> list[Declaration[Any]]:
+        groups = ([each] if isinstance(each, Declaration) else each() for each in self._entries)
+        return [declaration for group in groups for declaration in group]
+
+    @cached_property
+    def _all_by_name(self) -> dict[tuple[type[Typed], str], Declaration[Any]]:
+        return _by_name(self._all)
 
     def describing(self, role: type[Typed]) -> list[Declaration[Any]]:
-        return [each for each in self._declarations if each.describes is role]
+        return [each for each in self._all if each.describes is role]
 
     def find(self, typed: Typed) -> Declaration[Any] | None:
-        return self._by_name.get((type(typed), typed.type_name.casefold()))
+        key = (type(typed), typed.type_name.casefold())
+        return self._common_by_name.get(key) or self._all_by_name.get(key)
 
     def require(self, typed: Typed, expected: type[D]) -> D:
         """The declaration of `typed`'s type. Raises Unsupported, naming it, if there is none."""

@@ -2,14 +2,9 @@
 
 from typing import Any
 
-from factories.catalog import Declaration
+from factories.catalog import Declaration, Entry
 from runner.activities.azure_function import AZURE_FUNCTION, FUNCTION_APP
 from runner.activities.check_slice import CHECK_SLICE
-from runner.activities.compute.databricks import DATABRICKS_TYPES
-from runner.activities.compute.databricks_workspace import DATABRICKS_WORKSPACE
-from runner.activities.compute.hdinsight_cluster import HDINSIGHT
-from runner.activities.compute.hive import HIVE
-from runner.activities.compute.spark import SPARK
 from runner.activities.copy import COPY
 from runner.activities.custom import AZURE_BATCH, CUSTOM
 from runner.activities.delete import DELETE
@@ -31,7 +26,23 @@ from runner.activities.web import WEB
 from runner.activities.webhook import WEBHOOK
 from runner.stores.key_vault.service import KEY_VAULT
 
-ACTIVITY_TYPES: list[Declaration[Any]] = [
+
+def _jobs() -> list[Declaration[Any]]:
+    from runner.activities.compute.databricks import DATABRICKS_TYPES
+    from runner.activities.compute.hive import HIVE
+    from runner.activities.compute.spark import SPARK
+
+    return [*DATABRICKS_TYPES, HIVE, SPARK]
+
+
+def _clusters() -> list[Declaration[Any]]:
+    from runner.activities.compute.databricks_workspace import DATABRICKS_WORKSPACE
+    from runner.activities.compute.hdinsight_cluster import HDINSIGHT
+
+    return [DATABRICKS_WORKSPACE, HDINSIGHT]
+
+
+ACTIVITY_TYPES: list[Entry] = [
     COPY,
     LOOKUP,
     GET_METADATA,
@@ -53,16 +64,13 @@ ACTIVITY_TYPES: list[Declaration[Any]] = [
     WEBHOOK,
     AZURE_FUNCTION,
     CUSTOM,
-    *DATABRICKS_TYPES,
-    HIVE,
-    SPARK,
+    _jobs,
     CHECK_SLICE,
 ]
-SERVICE_TYPES: list[Declaration[Any]] = [
+SERVICE_TYPES: list[Entry] = [
     KEY_VAULT,
     FUNCTION_APP,
     AZURE_BATCH,
-    DATABRICKS_WORKSPACE,
-    HDINSIGHT,
+    _clusters,
 ]
 """The linked services that activities use, and that hold no data."""

@@ -15,7 +15,7 @@ from runner.copy.mapping import MappingFault, listing, pair_columns
 from runner.copy.plan import Plan, endpoints
 from runner.copy.selection import has_wildcard
 from runner.copy.settings import CopySettings, Side
-from runner.stores.dbapi.settings import DatabaseType
+from runner.stores.base import StoreType
 
 
 def inspect_copy(
@@ -62,7 +62,7 @@ def _source_only(sink: Reference, definitions: Definitions, catalog: Catalog) ->
     with suppress(DefinitionError):
         service = definitions.follow(Dataset.of(definitions.follow(sink)).linked_service)
         store = catalog.find(LinkedService.of(service))
-        if isinstance(store, DatabaseType) and not store.database.is_sink:
+        if isinstance(store, StoreType) and not store.is_sink:
             advice = f"Headrace only reads the linked service '{service.name}'."
             yield Finding.of(Unsupported(sink.node.place, f"a copy to {store.label}", advice))
 

@@ -8,7 +8,6 @@ from functools import cache
 from uuid import UUID
 
 from factories import clock
-from factories.definitions.views import Activity
 from runner.activities.control import ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine.decide import Status
@@ -95,5 +94,5 @@ def waited_for_worker(attempt: ActivityRun) -> bool:
 
 @cache
 def _control_types() -> set[str]:
-    controls = (d for d in CATALOG.describing(Activity) if isinstance(d, ControlActivityType))
+    controls = (d for d in CATALOG.common if isinstance(d, ControlActivityType))
     return {name.casefold() for declaration in controls for name in declaration.names}

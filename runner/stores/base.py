@@ -138,7 +138,12 @@ class StoreType(Declaration[S]):
     also_serves: tuple[str, ...] = ()
     """Dataset types that go with it all the same."""
     borrows: tuple[str, ...] = ()
-    """Other linked service types that reach it too, as AzureStorage does Table storage."""
+    """Other linked service types that reach it too, as AzureStorage does Table storage.
+
+    It must then be one of the catalog's common types.
+    """
+    is_sink: bool = True
+    """False for a database that is only read."""
 
     def open(
         self, service: LinkedService, context: StoreContext, local: LocalFolders | None
@@ -152,5 +157,5 @@ class StoreType(Declaration[S]):
 
 
 def borrower_of(service: LinkedService, catalog: Catalog) -> StoreType[Any] | None:
-    types = (each for each in catalog.describing(LinkedService) if isinstance(each, StoreType))
+    types = (each for each in catalog.common if isinstance(each, StoreType))
     return next((each for each in types if any(map(service.node.is_a, each.borrows))), None)

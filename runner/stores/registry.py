@@ -2,37 +2,60 @@
 
 from typing import Any
 
-from factories.catalog import Declaration
+from factories.catalog import Declaration, Entry
 from runner.stores.azure_files import AZURE_FILES
 from runner.stores.blob import BLOB_STORAGE, DATA_LAKE
 from runner.stores.cassandra import CASSANDRA
 from runner.stores.cosmos import COSMOS_DB
-from runner.stores.db2 import DB2
 from runner.stores.filesystem import FILE_SYSTEM
-from runner.stores.ftp import FTP
-from runner.stores.hana import HANA
 from runner.stores.mongodb import MONGODB
-from runner.stores.mysql import AZURE_MYSQL, MARIADB, MYSQL
 from runner.stores.odata import ODATA
-from runner.stores.odbc import ODBC
-from runner.stores.oracle import ORACLE
 from runner.stores.postgres import POSTGRESQL
-from runner.stores.redshift import REDSHIFT
-from runner.stores.s3 import S3_TYPES
 from runner.stores.salesforce import SALESFORCE
 from runner.stores.sap_bw import SAP_BW
 from runner.stores.search import SEARCH
-from runner.stores.sftp import SFTP
-from runner.stores.snowflake import SNOWFLAKE
 from runner.stores.sqlserver import AZURE_SQL, MANAGED_INSTANCE, SQL_SERVER, SYNAPSE
-from runner.stores.sybase import SYBASE
 from runner.stores.table_storage import TABLE_STORAGE
-from runner.stores.teradata import TERADATA
 from runner.stores.web import HTTP, REST
 from runner.stores.web_table import WEB_TABLE
-from runner.stores.webhdfs import DATA_LAKE_GEN1, HDFS
 
-STORE_TYPES: list[Declaration[Any]] = [
+
+def _other_databases() -> list[Declaration[Any]]:
+    from runner.stores.db2 import DB2
+    from runner.stores.hana import HANA
+    from runner.stores.mysql import AZURE_MYSQL, MARIADB, MYSQL
+    from runner.stores.odbc import ODBC
+    from runner.stores.oracle import ORACLE
+    from runner.stores.redshift import REDSHIFT
+    from runner.stores.snowflake import SNOWFLAKE
+    from runner.stores.sybase import SYBASE
+    from runner.stores.teradata import TERADATA
+
+    return [
+        MYSQL,
+        AZURE_MYSQL,
+        MARIADB,
+        ORACLE,
+        SNOWFLAKE,
+        ODBC,
+        REDSHIFT,
+        DB2,
+        HANA,
+        SYBASE,
+        TERADATA,
+    ]
+
+
+def _file_servers() -> list[Declaration[Any]]:
+    from runner.stores.ftp import FTP
+    from runner.stores.s3 import S3_TYPES
+    from runner.stores.sftp import SFTP
+    from runner.stores.webhdfs import DATA_LAKE_GEN1, HDFS
+
+    return [SFTP, FTP, *S3_TYPES, HDFS, DATA_LAKE_GEN1]
+
+
+STORE_TYPES: list[Entry] = [
     BLOB_STORAGE,
     DATA_LAKE,
     AZURE_FILES,
@@ -41,23 +64,9 @@ STORE_TYPES: list[Declaration[Any]] = [
     SYNAPSE,
     MANAGED_INSTANCE,
     POSTGRESQL,
-    MYSQL,
-    AZURE_MYSQL,
-    MARIADB,
-    ORACLE,
-    SNOWFLAKE,
-    ODBC,
-    REDSHIFT,
-    DB2,
-    HANA,
-    SYBASE,
-    TERADATA,
+    _other_databases,
     FILE_SYSTEM,
-    SFTP,
-    FTP,
-    *S3_TYPES,
-    HDFS,
-    DATA_LAKE_GEN1,
+    _file_servers,
     HTTP,
     REST,
     COSMOS_DB,

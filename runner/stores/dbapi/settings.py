@@ -93,11 +93,6 @@ class ServerSettings(DatabaseSettings):
     password = secret("password", "The password, if no connection string holds it.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class DatabaseType(ServerStoreType[Any]):
-    database: Family
-
-
 def declare(
     family: Family,
     *,
@@ -109,7 +104,7 @@ def declare(
     evidence: Evidence,
     tried_on: str,
     examples: Mapping[AdfVersion, tuple[str, JsonObject]],
-) -> DatabaseType:
+) -> ServerStoreType[Any]:
     """`dialect` is `module:Class`. It is only named, because its module imports the driver."""
 
     def connect(given: DatabaseSettings, context: StoreContext) -> Store:
@@ -125,7 +120,7 @@ def declare(
         return open_database(given.stand_in_name(context.name), context, local, family.name)
 
     use = "" if family.is_sink else " A copy can read it, but not write to it."
-    return DatabaseType(
+    return ServerStoreType(
         names=names,
         label=label or family.label,
         help=f"Tables in a database of {label or family.label}.{use}",
@@ -140,6 +135,6 @@ def declare(
         evidence=evidence,
         tried_on=tried_on,
         driver=driver,
-        database=family,
+        is_sink=family.is_sink,
         sql_dialect=family.name,
     )

@@ -1,14 +1,15 @@
 """MySQL and MariaDB."""
 
+from typing import Any
+
 from factories.definitions.fields import flag, integer, no_effect, refused, text
 from factories.definitions.node import JsonObject
-from runner.stores.base import Evidence
+from runner.stores.base import Evidence, StoreType
 from runner.stores.dbapi import families
 from runner.stores.dbapi.settings import (
     COMMON_KEYS,
     NO_FILES,
     YES_OR_NO,
-    DatabaseType,
     ServerSettings,
     Target,
     declare,
@@ -82,7 +83,7 @@ _VERSION_2: JsonObject = {**_EXAMPLE, "port": 3306, "sslMode": 4, "driverVersion
 _STRING = "Server=myserver.mysql.database.azure.com;Database=mydatabase;UID=myuser;PWD="
 
 
-def _declare(label: str, tried_on: str, **types: JsonObject) -> DatabaseType:
+def _declare(label: str, tried_on: str, **types: JsonObject) -> StoreType[Any]:
     """The first is the type of version 2. One that has no example is only another name."""
     return declare(
         families.MYSQL,

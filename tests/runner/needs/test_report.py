@@ -10,7 +10,7 @@ from runner.needs.places import Places
 from runner.needs.unknowns import Unknowns
 from runner.stores.base import FileAccess, LocalFolders
 from runner.stores.opening import Connector
-from runner.stores.registry import STORE_TYPES
+from tests.runner.stores.support import STORE_TYPES
 from tests.support.documents import (
     after,
     copy,

@@ -13,10 +13,11 @@ from runner.cancel import CancelToken
 from runner.outbound.permissions import Permissions
 from runner.rows.canonical import arrow_schema, from_text, to_text
 from runner.rows.columns import Rows
+from runner.stores import registry
 from runner.stores.base import FileAccess, StoreContext, StoreType
-from runner.stores.registry import STORE_TYPES
 
-CATALOG = Catalog(STORE_TYPES)
+CATALOG = Catalog(registry.STORE_TYPES)
+STORE_TYPES = CATALOG.describing(LinkedService)
 
 
 def service(type_name, **properties):

@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from factories.definitions.errors import DefinitionError, Unsupported
-from runner.stores.registry import STORE_TYPES
-from tests.runner.stores.support import declared, open_store, service, settings_of
+from tests.runner.stores.support import STORE_TYPES, declared, open_store, service, settings_of
 from tests.support.needs import PROJECT
 
 VAULT = {
@@ -22,8 +21,17 @@ POSTGRES = "Host=127.0.0.1;Port={port};Database=sales;UID=me"
 def test_the_declarations_import_no_driver():
     heavy = {"azure", "duckdb", "mssql_python", "psycopg", "pyarrow", "requests", "sqlglot"}
     heavy |= {"botocore", "paramiko", "smbprotocol"}
-    code = f"import sys, runner.stores.registry; print(sorted({heavy} & set(sys.modules)))"
+    code = "import sys; from runner.catalog import CATALOG; CATALOG.describing(None); "
+    code += f"print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT).strip() == b"[]"
+
+
+def test_a_run_on_common_stores_imports_no_uncommon_declaration(headrace):
+    headrace.program[1:1] = ["-X", "importtime"]
+    folder = headrace.example("bike-hire")
+    imported = headrace("run", folder, "LoadTrips", "--local").stderr
+    assert "runner.stores.blob" in imported
+    assert not any(f"runner.{each}" in imported for each in ("stores.oracle", "activities.compute"))
 
 
 @pytest.mark.parametrize(

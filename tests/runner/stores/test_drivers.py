@@ -12,8 +12,7 @@ from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.stores.base import LocalFolders, StoreContext
 from runner.stores.drivers import Driver
-from runner.stores.registry import STORE_TYPES
-from tests.runner.stores.support import declared, service
+from tests.runner.stores.support import STORE_TYPES, declared, service
 from tests.support.needs import PROJECT
 
 DRIVERS = {store.driver for store in STORE_TYPES if store.driver}
