@@ -16,6 +16,7 @@ from factories.sealing import WrongKey, resealed, seal, unseal
 _START = "gAAAAA"
 _TOKEN = re.compile(rf"{_START}[\w-]{{90,}}=*", re.ASCII)
 _ROWS_AT_ONCE = 200
+_CHECK_OF_A_ROTATION = 2
 
 
 def check_key() -> None:
@@ -25,7 +26,8 @@ def check_key() -> None:
             revision.reveal()
         with writing():
             KeyCheck.objects.get_or_create(pk=1, defaults={"sealed_value": seal("headrace")})
-    unseal(KeyCheck.objects.get().sealed_value)
+    for check in KeyCheck.objects.all():
+        unseal(check.sealed_value)
 
 
 @dataclass
@@ -38,10 +40,25 @@ class Rotation:
 def reseal_all() -> Rotation:
     """It can be stopped and run again, and may run beside a server that has the same keys.
 
-    It searches every text column, so that a new one cannot be forgotten.
+    Until it ends there is a check for each key, so a process with only one refuses to start.
     """
+    with writing():
+        new_check = {"sealed_value": seal("headrace")}
+        KeyCheck.objects.update_or_create(pk=_CHECK_OF_A_ROTATION, defaults=new_check)
+    moved = 0
+    # A retry or a rerun copies sealed values, perhaps into a row that has been passed.
+    while (last := _reseal_once()).moved:
+        moved += last.moved
+    with writing():
+        KeyCheck.objects.all().delete()
+        KeyCheck.objects.create(pk=1, **new_check)
+    return Rotation(moved, last.unreadable)
+
+
+def _reseal_once() -> Rotation:
+    """It searches every text column, so that a new one cannot be forgotten."""
     rotation = Rotation()
-    for model in apps.get_models():
+    for model in (each for each in apps.get_models() if each is not KeyCheck):
         for field in model._meta.concrete_fields:
             if isinstance(field, models.TextField):
                 for row_id in _rows_with_tokens(model, field.name):

@@ -6,9 +6,11 @@ from contextlib import closing
 
 import pytest
 from cryptography.fernet import Fernet
+from django.db import connection
 
-from factories.keys import reseal_all
+from factories.keys import check_key, reseal_all
 from factories.models import Revision
+from factories.sealing import WrongKey
 from studio.config import new_key
 from tests.support.control import set_to, variables
 from tests.support.documents import pipeline, service, wait
@@ -30,7 +32,7 @@ def test_definitions_environments_and_runs_under_way_all_move_to_the_new_key(wor
         DATABASE, pipeline("P", wait("W", 60), later, parameters=SECURE, **variables())
     )
     settings.HEADRACE_SECRETS_KEY = f"{new},{old}"
-    assert reseal_all().moved >= 5
+    assert reseal_all().moved >= 4
     assert vars(reseal_all()) == {"moved": 0, "unreadable": 0}
     settings.HEADRACE_SECRETS_KEY = new
     world.settle(minutes=2)
@@ -65,6 +67,53 @@ def test_a_key_in_a_variable_is_rotated_with_both_given(headrace, postgres, on_p
     headrace.variables["HEADRACE_SECRETS_KEY"] = old
     assert "as NEW,OLD" in headrace("key", "rotate", status=2).stderr
     headrace.variables["HEADRACE_SECRETS_KEY"] = f"{new}, {old}"
-    assert "Encrypted 1 value" in headrace("key", "rotate").stdout
+    assert "Encrypted 0 values" in headrace("key", "rotate").stdout
     headrace.variables["HEADRACE_SECRETS_KEY"] = new
     headrace("user", "list")
+
+
+def on_updating_a_run(action):
+    def wrapper(execute, sql, *rest):
+        if sql.startswith('UPDATE "runner_pipelinerun"'):
+            action()
+        return execute(sql, *rest)
+
+    return connection.execute_wrapper(wrapper)
+
+
+def test_after_a_rotation_that_was_cut_short_neither_key_is_enough(world, settings):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    old, new = settings.HEADRACE_SECRETS_KEY, new_key()
+    world.run(DATABASE, pipeline("P", wait("W"), parameters=SECURE))
+    check_key()
+    settings.HEADRACE_SECRETS_KEY = f"{new},{old}"
+    with on_updating_a_run(interrupt), pytest.raises(KeyboardInterrupt):
+        reseal_all()
+    for alone in (old, new):
+        settings.HEADRACE_SECRETS_KEY = alone
+        with pytest.raises(WrongKey):
+            check_key()
+    settings.HEADRACE_SECRETS_KEY = f"{new},{old}"
+    check_key()
+    reseal_all()
+    settings.HEADRACE_SECRETS_KEY = new
+    check_key()
+
+
+def test_a_value_that_is_copied_behind_the_rotation_is_moved_too(world, settings):
+    old, new = settings.HEADRACE_SECRETS_KEY, new_key()
+    world.run(DATABASE, pipeline("P", wait("W"), parameters=SECURE))
+    revision = Revision.objects.filter(name="Db")
+    with_the_old_key = [revision.get().sealed_document]
+
+    def copy_once():
+        if with_the_old_key:
+            revision.update(sealed_document=with_the_old_key.pop())
+
+    settings.HEADRACE_SECRETS_KEY = f"{new},{old}"
+    with on_updating_a_run(copy_once):
+        reseal_all()
+    settings.HEADRACE_SECRETS_KEY = new
+    assert (with_the_old_key, revision.get().reveal()) == ([], DATABASE)
