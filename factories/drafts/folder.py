@@ -9,12 +9,14 @@ from factories.database import writing
 from factories.definitions.errors import DefinitionError
 from factories.definitions.folder import FactoryFolder, read_folder
 from factories.definitions.masking import keep_secrets
+from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Resource, remembered
 from factories.drafts.base import DraftError, Write
 from factories.drafts.filed import FiledDraft, Reading
 from factories.drafts.files import change_files, read_text
-from factories.environments.options import read_options, seen_from
-from factories.environments.stored import current_environment
+from factories.environments.environment import LIVE, LOCAL
+from factories.environments.options import Options, read_options, seen_from
+from factories.environments.stored import current_environment, environment_of
 from factories.models import Factory, KeptSecrets
 from factories.sealing import seal, unseal
 
@@ -38,7 +40,7 @@ def _follow_folder(factory: Factory, folder: FactoryFolder) -> FactoryFolder:
     """Gives the folder as the current environment sees it."""
     options = read_options(folder.path)
     environment = options.environment(current_environment())
-    environments = {name: {"settings": each} for name, each in options.environments.items()}
+    environments = _environments(factory, options, folder.definitions)
     # What is published keeps its ADF version until the folder is published again.
     adf_version = factory.adf_version if factory.published_id else folder.definitions.adf_version
     current = (adf_version, options.culture, environments)
@@ -48,6 +50,15 @@ def _follow_folder(factory: Factory, folder: FactoryFolder) -> FactoryFolder:
         with writing():
             factory.save(update_fields=followed if factory.pk else None)
     return seen_from(environment, folder)
+
+
+def _environments(factory: Factory, options: Options, definitions: Definitions) -> JsonObject:
+    """One that has left the file stays as it was, as another server may be running in it."""
+    found: JsonObject = dict(factory.environments)
+    for name in {LIVE, LOCAL} & found.keys() | options.environments.keys():
+        environment = options.environment(name).after(environment_of(factory, name), definitions)
+        found[name] = {"settings": environment.settings, "retired": [*environment.retired]}
+    return found
 
 
 def _free_name(folder_name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
@@ -29,6 +29,8 @@ class Environment:
     """As `checked` passed them. They hold no secret, only `${NAME}` in its place."""
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     how_to_set: str = "Set it in the shell that starts Headrace."
+    retired: Sequence[str] = field(default=(), compare=False)
+    """Linked services that lost their override by a rename, a deletion or a misspelling."""
 
     @property
     def node(self) -> Node:
@@ -70,6 +72,12 @@ class Environment:
         Until then each has a random name. So a password that starts with `@` is not taken for an
         expression, and `${NAME}` in a pipeline's parameter is not taken for a variable.
         """
+        if service.name.casefold() in self.retired:
+            raise self.node.error(
+                f"Its override of the linked service '{service.name}' was renamed, deleted or "
+                "misspelt, so that store is not opened as written. Mend the override, or publish "
+                "and start a new run. If it is a new one of that name, save the environment again."
+            )
         override = self._override(service.name)
         if not isinstance(override.value, dict):
             return service, lambda value: value
@@ -86,8 +94,7 @@ class Environment:
         return _merged(declared, {name: self.filled(node) for name, node in given.items()})
 
     def secrets_in_global_parameters(self) -> set[str]:
-        section = Environment(settings={"section": self.node.get("global_parameters").value})
-        return {self.variables.get(name, "") for name in section.variable_names} - {""}
+        return self._values_in(self.node.get("global_parameters"))
 
     def vault_secret(self, vault_names: Sequence[str], name: str) -> str | None:
         node = self.supplied_secret(vault_names, name)
@@ -132,6 +139,28 @@ class Environment:
                     f"It overrides the linked service '{name}', which the factory does not have."
                     f"{did_you_mean(name, known)}"
                 )
+
+    def after(self, earlier: "Environment", definitions: Definitions) -> "Environment":
+        """As the successor of `earlier`, written for those definitions.
+
+        Runs under way, reruns and what is still published may have a linked service under its old
+        name. Without its override they would reach the store that it was there to replace.
+        """
+        known = {each.name.casefold() for each in definitions.of_kind(Kind.LINKED_SERVICE)}
+        lost = {*earlier.retired, *earlier._overridden_names} - self._overridden_names
+        meant = known if self._overridden_names <= known else set()
+        return replace(self, retired=sorted(lost - meant))
+
+    def secrets_in_override(self, linked_service: str) -> set[str]:
+        return self._values_in(self._override(linked_service))
+
+    def _values_in(self, node: Node) -> set[str]:
+        section = Environment(settings={"section": node.value})
+        return {self.variables.get(name, "") for name in section.variable_names} - {""}
+
+    @property
+    def _overridden_names(self) -> set[str]:
+        return set(map(str.casefold, self.node.get("linked_services").members()))
 
     def _override(self, linked_service: str) -> Node:
         return self.node.get("linked_services").get(linked_service)

@@ -39,10 +39,11 @@ def acting_in(name: str) -> Iterator[None]:
 def environment_of(factory: Factory, name: str) -> Environment:
     """Only a folder's reads this process's variables: a factory's owner does not own the server."""
     kept = factory.environments.get(name, {})
+    retired = kept.get("retired", ())
     if factory.folder:
-        return Environment(name, kept.get("settings", {}), os.environ)
+        return Environment(name, kept.get("settings", {}), os.environ, retired=retired)
     variables = unseal(kept["variables"]) if kept.get("variables") else {}
-    return Environment(name, kept.get("settings", {}), variables, _ON_A_SERVER)
+    return Environment(name, kept.get("settings", {}), variables, _ON_A_SERVER, retired)
 
 
 def text_of(factory: Factory, name: str) -> str:
@@ -75,6 +76,11 @@ def store_environment(factory: Factory, environment: Environment, text: str = ""
     variables = seal(dict(environment.variables)) if environment.variables else ""
     with writing():
         factory.lock()
-        entry = {"settings": environment.settings, "text": text, "variables": variables}
+        entry = {
+            "settings": environment.settings,
+            "text": text,
+            "variables": variables,
+            "retired": list(environment.retired),
+        }
         factory.environments = factory.environments | {environment.name: entry}
         factory.save(update_fields=["environments"])

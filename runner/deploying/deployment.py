@@ -16,7 +16,7 @@ from factories.definitions.periods import with_properties
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.stored_secrets import with_stored_secrets
 from factories.environments.environment import DEFAULT_QUEUE, Environment
-from factories.environments.stored import environment_of, revised, store_environment
+from factories.environments.stored import environment_of, revised, store_environment, text_of
 from factories.models import Factory, Version
 from factories.publishing import publish_definitions, release_of, renames_to_follow
 from factories.validation.report import validate
@@ -49,9 +49,9 @@ class Deployment:
 
     @cached_property
     def environment(self) -> Environment:
-        if self.settings is None:
-            return self._stored
-        return revised(self._stored, self.settings, self.variables)
+        stored = self._stored
+        sent = stored if self.settings is None else revised(stored, self.settings, self.variables)
+        return sent.after(stored, self.definitions)
 
     @property
     def changes_environment(self) -> bool:
@@ -90,6 +90,9 @@ class Deployment:
         """It needs the factory's lock, held since before the plan was made."""
         if self.changes_environment:
             store_environment(self.factory, self.environment)
+        elif list(self.environment.retired) != list(self._stored.retired):
+            text = text_of(self.factory, self.environment_name)
+            store_environment(self.factory, self.environment, text)
         if self.culture:
             Factory.objects.filter(pk=self.factory.pk).update(culture=self.culture)
         return publish_definitions(

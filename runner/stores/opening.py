@@ -164,6 +164,7 @@ class Connector:
         outer = Scope(self.definitions.adf_version, context=self.expressions)
         overridden, fill = self.environment.for_binding(resource)
         if overridden is not resource:
+            self.secrets |= self.environment.secrets_in_override(resource.name)
             self.secrets |= {str(fill(each)) for each in secret_values(overridden, self.catalog)}
         bound = bind(LinkedService.of(overridden), resource_scope(overridden, reference, outer))
         filled = LinkedService(bound.name, Node(fill(bound.node.value), bound.node.place))

@@ -68,7 +68,7 @@ def _save(request: HttpRequest, factory: Factory, definitions: Definitions) -> N
                 "Someone has changed it since you opened this page. Copy your text, and open the "
                 "page again."
             )
-        environment = revised(stored, parsed(name, text), values)
+        environment = revised(stored, parsed(name, text), values).after(stored, definitions)
         environment.require_fit(definitions)
         store_environment(factory, environment, text)
         given = [each for each in environment.variable_names if values.get(each)]

@@ -4,12 +4,14 @@ import json
 
 import pytest
 
-from factories.definitions.resources import Kind
+from factories.definitions.errors import DefinitionError
+from factories.definitions.resources import Definitions, Kind
 from factories.environments.stored import environment_of
 from factories.models import Factory
 from factories.publishing import set_paused
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
+from runner.environments import connector_for
 from runner.scheduling.triggers.control import started_keys
 from studio.access.roles import Role
 from tests.support.api import Api
@@ -161,3 +163,25 @@ def test_version_1_shows_its_backlog_and_keeps_a_pause(deployer):
     set_paused(Factory.objects.get(), "P", True, CATALOG, author="a", environment="live")
     again = deployer.deploy(*resources, adfVersion=1)
     assert (again["changes"], again["notes"]) == ([], [])
+
+
+def test_a_run_under_way_does_not_reach_a_store_whose_override_was_renamed(deployer):
+    def deploy(name):
+        real = service(
+            name, "HttpServer", url="https://written.test", authenticationType="Anonymous"
+        )
+        overrides = {"linked_services": {name: {"url": "https://instead.test"}}}
+        environment = {"name": "prod", "settings": overrides, "variables": {}}
+        deployer.deploy(real, environment=environment)
+        return real
+
+    def address_of(real):
+        connector = connector_for(Factory.objects.get(), "live", Definitions(2, [real]))
+        return connector.service(real).type_properties.get("url").value
+
+    old, new = deploy("Old"), deploy("New")
+    assert address_of(new) == "https://instead.test"
+    with pytest.raises(DefinitionError, match="override of the linked service 'Old' was renamed"):
+        address_of(old)
+    deployer.deploy(old, new)
+    assert address_of(old) == "https://written.test"
