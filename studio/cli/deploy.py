@@ -5,14 +5,18 @@ import os
 import sys
 from argparse import Namespace
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from factories.definitions.folder import FactoryFolder, factory_files
+from factories.definitions.folder import factory_files
 from factories.definitions.node import JsonObject
+from factories.definitions.source import Source
+from factories.definitions.sources import read_source
 from factories.environments.environment import LIVE, Environment
 from factories.environments.options import read_options
 from runner.cancel import CancelToken
+from runner.catalog import CATALOG
 from runner.errors import Failure
 from runner.outbound.client import HttpClient
 from runner.outbound.guard import loopback_addresses
@@ -32,9 +36,14 @@ def main(arguments: Namespace) -> int:
         # Its resource would be deleted from the server.
         faults = (f"{file.path}: {file.error.message}" for file in folder.broken)
         raise CommandError("\n".join(["Nothing was deployed.", *faults]))
-    server, package = _Server(arguments.server), _package(folder, environment)
-    path = f"/deployments/{quote(arguments.name or _name(folder, environment), safe='')}"
+    source = read_source(folder.packed) if folder.packed else Source(folder)
+    server, package = _Server(arguments.server), _package(source, environment)
+    path = f"/deployments/{quote(arguments.name or _name(source, environment), safe='')}"
     plan = server.put(path, package)
+    plan["missingSecrets"] += [
+        f"{place} has a secure parameter's value where the studio would show it, so a mask is sent."
+        for place in source.stray_secrets(CATALOG)
+    ]
     tell = note if arguments.json else say
     for line in _described(plan, server.origin):
         tell(line)
@@ -42,7 +51,8 @@ def main(arguments: Namespace) -> int:
     is_refused = bool(plan["errors"] or (arguments.strict and lacks))
     if not (is_refused or arguments.dry_run):
         is_refused = not (arguments.yes or _is_confirmed())
-        plan = plan if is_refused else server.put(path, {**package, "apply": plan["mark"]})
+        if not is_refused:
+            plan["version"] = server.put(path, {**package, "apply": plan["mark"]})["version"]
     version = plan["version"]
     tell(f"Deployed, as version {version}." if version else "Nothing was deployed.")
     if arguments.json:
@@ -50,19 +60,30 @@ def main(arguments: Namespace) -> int:
     return FAILED if is_refused else SUCCESS
 
 
-def _name(folder: FactoryFolder, environment: Environment) -> str:
-    files = [] if folder.packed else factory_files(folder.path)
-    return environment.factory_name or (files[0].path if len(files) == 1 else folder.source).stem
+def _name(source: Source, environment: Environment) -> str:
+    """Two factories must not get one name, and ADF gives all their templates the same file name."""
+    folder = source.folder
+    if folder.packed:
+        files = [Path(each) for each in source.side_files if each.startswith("factory/")]
+    else:
+        files = [each.path for each in factory_files(folder.path)]
+    only_file = files[0].stem if len(files) == 1 else ""
+    if name := environment.factory_name or source.name or only_file:
+        return name
+    if source.is_template:
+        raise CommandError("This template does not name its factory. Give it one with --name.")
+    return folder.packed.stem if folder.packed else folder.path.name
 
 
-def _package(folder: FactoryFolder, environment: Environment) -> JsonObject:
+def _package(source: Source, environment: Environment) -> JsonObject:
+    folder = source.folder
     options = read_options(folder.path)
     package: JsonObject = {
         "adfVersion": folder.definitions.adf_version,
         "culture": options.culture,
         "resources": [
             {"kind": each.kind, "name": each.name, "document": each.document}
-            for each in folder.definitions
+            for each in source.resources(CATALOG)
         ],
     }
     if environment.name in options.environments:

@@ -7,6 +7,7 @@ import shutil
 from tests.support.control import set_to, variables
 from tests.support.documents import pipeline, write_factory
 from tests.support.needs import shared
+from tests.support.templates import entry_of, put_json, template, values
 from tests.support.visitor import Visitor
 
 
@@ -104,3 +105,23 @@ def test_validate_finds_an_override_that_fits_nothing_in_any_environment(headrac
         "headrace.toml",
         "$.environments.prod.linked_services.Db",
     )
+
+
+def test_a_template_goes_to_the_factory_that_it_names_and_shows_no_secure_value(headrace):
+    word = set_to("S", "text", "[parameters('word')]")
+    document = template(entry_of(pipeline("P", word, **variables())), word={"type": "secureString"})
+    file = put_json(headrace.folder / "arm/ARMTemplateForFactory.json", document)
+    beside = file.with_name("ARMTemplateParametersForFactory.json")
+    visitor = Visitor(headrace.serve()[1])
+    principal = headrace.json("principal", "create", "deployer", "--role", "Owner")
+    headrace.variables["HEADRACE_CLIENT_ID"] = principal["clientId"]
+    headrace.variables["HEADRACE_CLIENT_SECRET"] = principal["clientSecret"]
+    assert "--name" in headrace("deploy", file, visitor.address, status=2).stderr
+
+    put_json(beside, values(factoryName="adf-sales", word="planted-word"))
+    done = headrace.json("deploy", file, visitor.address, "--yes")
+    assert (done["factory"], done["version"]) == ("adf-sales", 1)
+    assert done["missingSecrets"][0].startswith("pipeline/P at $.properties.activities[0]")
+    assert "planted" not in visitor.get("/factories/adf-sales/author/pipeline/P/")
+    stored = b"".join(each.read_bytes() for each in (headrace.folder / "home").glob("headrace.*"))
+    assert b"planted" not in stored
