@@ -79,6 +79,11 @@ class LeasedContext(WorkContext):
 
     def answer_for_azure(self, request: Request) -> Reply | None:
         call = own_call(self.attempt.run, self.connector.environment, request)
+        if call and call.is_a_cancel:
+            reply = call.answer()
+            # This raises Cancelled if it was this run, which must not end as Succeeded.
+            self._lease.record()
+            return reply
         if call and request.method != "GET":
             self.about_to_commit({"request": f"{request.method} to this factory"})
         return call.answer() if call else None

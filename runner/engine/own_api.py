@@ -1,5 +1,6 @@
 """Calls to Azure's management address about a data factory, which must not reach Azure unasked."""
 
+import re
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -20,6 +21,10 @@ class OwnCall:
     request: Request
     path: str
     """Decoded, and tidied as Azure would."""
+
+    @property
+    def is_a_cancel(self) -> bool:
+        return bool(re.search(r"/pipelineruns/[^/]+/cancel$", self.path, re.IGNORECASE))
 
     def answer(self) -> Reply:
         # The API is in `studio`, which this package cannot import.

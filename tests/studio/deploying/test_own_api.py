@@ -9,7 +9,7 @@ from runner.models import PipelineRun
 from runner.outbound.messages import Request
 from runner.outbound.urls import Url
 from tests.support.control import activity, set_to, variables
-from tests.support.documents import after, pipeline, write_factory
+from tests.support.documents import after, pipeline, wait, write_factory
 from tests.support.environments import give_environment
 
 FACTORIES = (
@@ -91,3 +91,16 @@ def test_run_answers_it_too_under_the_name_of_the_factory_file(headrace):
 def test_the_readiness_report_asks_for_no_mock_of_it(headrace):
     folder = write_factory(headrace.folder / "repo", CHILD, starting())
     assert [each["needs"] for each in headrace.json("validate", folder)["pipelines"]] == [[], []]
+
+
+def test_a_run_that_cancels_itself_as_its_last_act_is_cancelled(world):
+    stop = calling("Stop", "pipelineruns/@{pipeline().RunId}/cancel", body="{}")
+    run = world.run(pipeline("P", stop))
+    assert (run.status, run.attempts.get().status) == ("Cancelled", "Cancelled")
+
+
+def test_it_cancels_another_run_and_goes_on(world):
+    other = world.start(pipeline("Slow", wait("W", 60)))
+    run = world.run(pipeline("P", calling("Stop", f"pipelineruns/{other.pk}/cancel", body="{}")))
+    other.refresh_from_db()
+    assert (run.status, other.status) == ("Succeeded", "Cancelled")
