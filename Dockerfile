@@ -1,13 +1,13 @@
 FROM python:3.11-slim-bookworm
 
-# git is for factories that have a repository. SQL Server's driver loads the two libraries.
+# SQL Server's driver loads these two libraries.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git openssh-client libgssapi-krb5-2 libltdl7 \
+    && apt-get install -y --no-install-recommends libgssapi-krb5-2 libltdl7 \
     && rm -rf /var/lib/apt/lists/*
 
-# Uncommon drivers, such as "oidc,mysql".
-ARG EXTRAS=oidc
+# Uncommon drivers, such as "oidc,ssh,mysql". A git remote over SSH needs ssh.
+ARG EXTRAS=oidc,ssh
 COPY . /tmp/headrace
 RUN pip install --no-cache-dir --constraint /tmp/headrace/requirements.txt "/tmp/headrace[${EXTRAS}]" \
     && rm -r /tmp/headrace \
