@@ -33,7 +33,9 @@ class SinkAttributes:
             name = "metadata" if self._stated else "preserve"
             if not store.stand_in:
                 what = f"the setting '{name}' for a sink in {sink.store_name}"
-                raise Unsupported(settings.node.place, what, "Blob storage, ADLS Gen2 and S3 have it.")
+                raise Unsupported(
+                    settings.node.place, what, "Blob storage, ADLS Gen2 and S3 have it."
+                )
             job.context.warn(f"A stand-in keeps only a file's bytes, so '{name}' has no effect.")
 
     def of(self, sources: Sequence[SourceFile]) -> Attributes:
