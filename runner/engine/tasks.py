@@ -28,6 +28,8 @@ app.conf.update(
     # A message should stay with the broker until a thread is free for it.
     worker_prefetch_multiplier=1,
     task_acks_late=True,
+    # Work goes on while the broker is away, as its result goes to the database.
+    worker_cancel_long_running_tasks_on_connection_loss=False,
     worker_hijack_root_logger=False,
     worker_enable_remote_control=False,
 )

@@ -1,6 +1,7 @@
 """`headrace worker`."""
 
 import os
+import signal
 import socket
 import threading
 from argparse import Namespace
@@ -33,30 +34,36 @@ def main(arguments: Namespace) -> int:
 
 
 def _work(runtimes: list[str], threads: int, drain_seconds: int) -> int:
-    from celery.signals import worker_ready, worker_shutting_down
+    from celery.signals import worker_ready
+    from celery.worker import state
 
     from runner.engine.nudges import sent_through
     from runner.engine.queues import queue_named
     from runner.engine.tasks import app, broker_queue, send_to_broker, shift
     from runner.monitoring.threads import beside_workers
 
-    def greet(**signal: object) -> None:
+    def greet(**event: object) -> None:
+        # Celery's own handlers would try to kill threads, and count Ctrl-C as a failure.
+        signal.signal(signal.SIGINT, drain)
+        signal.signal(signal.SIGTERM, drain)
         say(f"Worker ready, with {threads} threads, for: {', '.join(runtimes)}.")
 
-    def drain(sig: str, **signal: object) -> None:
+    def drain(number: int, frame: object) -> None:
         # Ctrl-C, or a second signal, does not wait.
-        waits = sig == "SIGTERM" and not shift.draining.is_set()
+        waits = number == signal.SIGTERM and not shift.draining.is_set()
         shift.draining.set()
         process.is_draining = True
         timer = threading.Timer(drain_seconds if waits else 0, shift.leaving.set)
         timer.daemon = True
         timer.start()
+        state.should_stop = SUCCESS  # type: ignore[assignment]
         if waits:
             say(f"Draining: work in hand has {drain_seconds} seconds to finish.")
+        else:
+            say("Stopping: work in hand goes back to the queue.")
 
     shift.queues = sorted(set(map(queue_named, runtimes)))
     worker_ready.connect(greet, weak=False)
-    worker_shutting_down.connect(drain, weak=False)
     # Threads, because Windows cannot fork. The drivers and Arrow let go of Python's lock.
     worker = app.Worker(
         hostname=f"{os.getpid()}@{socket.gethostname()}",

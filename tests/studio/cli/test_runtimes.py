@@ -1,5 +1,7 @@
 """Two servers and the workers of two runtimes, as processes on PostgreSQL and Redis."""
 
+import signal
+
 import pytest
 
 from factories.definitions.resources import Kind
@@ -103,6 +105,13 @@ def test_a_worker_nudges_the_next_and_drains_on_sigterm(headrace, cluster):
         hasty = cluster.worker("--runtime", "default", "--runtime", "Office", "--drain", 1)
         cluster.wait_until_held()
         assert hasty.stop() == 0
+        assert cluster.state.run("SELECT phase FROM runner_activityrun WHERE name = 'Load'") == [
+            ("queued",)
+        ]
+        interrupted = cluster.worker("--runtime", "Office")
+        cluster.wait_until_held()
+        interrupted.process.send_signal(signal.SIGINT)
+        assert interrupted.process.wait(60) == 0
         assert cluster.state.run("SELECT phase FROM runner_activityrun WHERE name = 'Load'") == [
             ("queued",)
         ]
