@@ -45,7 +45,7 @@ def publish(draft: Draft, *, author: str, environment: str) -> Version:
             )
         if errors := draft.validate().errors:
             raise DraftError(f"Nothing was published. {errors[0].place}: {errors[0].message}")
-        environment_of(factory, environment).require_fit(draft.to_publish())
+        environment_of(factory, environment).require_fit(draft.to_publish(), draft.catalog)
         factory.adf_version = draft.to_publish().adf_version
         ids = store_revisions(factory, draft.to_publish(), draft.catalog)
         version = _release(factory, ids, author, environment, draft.renames())

@@ -58,3 +58,8 @@ def rough_duration(duration: timedelta) -> str:
         if seconds >= 2 * size:
             return counted(round(seconds / size), unit)
     return counted(seconds, "second")
+
+
+def worker_command(runtime: str) -> str:
+    """Double quotes are the ones that every shell takes."""
+    return "headrace worker --runtime " + (f'"{runtime}"' if " " in runtime else runtime)

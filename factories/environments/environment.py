@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
+from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Definitions, Kind, Resource
+from factories.definitions.views import LinkedService
+from factories.environments.overrides import require_effect, without_overridden
 
 LIVE = "live"
 LOCAL = "local"
@@ -130,15 +133,21 @@ class Environment:
 
         return _with_texts(node.value, fill)
 
-    def require_fit(self, definitions: Definitions) -> None:
+    def require_fit(self, definitions: Definitions, catalog: Catalog) -> None:
         """A misspelt override would leave the store that it was to replace in use."""
         known = [each.name for each in definitions.of_kind(Kind.LINKED_SERVICE)]
         for name, node in self.node.get("linked_services").members().items():
-            if definitions.find(Kind.LINKED_SERVICE, name) is None:
+            if (service := definitions.find(Kind.LINKED_SERVICE, name)) is None:
                 raise node.error(
                     f"It overrides the linked service '{name}', which the factory does not have."
                     f"{did_you_mean(name, known)}"
                 )
+            self.require_effect_on(service, catalog)
+
+    def require_effect_on(self, service: Resource, catalog: Catalog) -> None:
+        if isinstance((override := self._override(service.name)).value, dict):
+            written, overridden = map(LinkedService.of, (service, self.overridden(service)))
+            require_effect(override, written, overridden, catalog)
 
     def after(self, earlier: "Environment", definitions: Definitions) -> "Environment":
         """As the successor of `earlier`, written for those definitions.
@@ -170,8 +179,8 @@ class Environment:
             return service
         given = {key: value for key, value in override.items() if key.casefold() != "type"}
         new_type = Node(override, service.root.place).get("type").value
-        written = service.properties.get("typeProperties").members()
-        kept = {} if new_type else {key: each.value for key, each in written.items()}
+        written = service.properties.get("typeProperties")
+        kept = {} if new_type else without_overridden(written, Node(given, written.place))
         changes: JsonObject = {"typeProperties": _merged(kept, given)}
         if new_type:
             changes["type"] = new_type

@@ -89,7 +89,7 @@ def stores_in(definitions: Definitions) -> list[Resource]:
 
 def try_service(connector: Connector, service: Resource) -> str | None:
     """What Test connection says of a linked service that is not a store. None if it is one."""
-    service_type = service_type_of(service)
+    service_type, connector = service_type_of(service), connector.for_service(service.name)
     with safe_to_show(connector):
         return (
             service_type.test(connector.with_secrets(service), connector) if service_type else None

@@ -61,7 +61,7 @@ class Deployment:
     def errors(self) -> list[str]:
         found = [f"{e.place}: {e.message}" for e in validate(self.definitions, CATALOG).errors]
         try:
-            self.environment.require_fit(self.definitions)
+            self.environment.require_fit(self.definitions, CATALOG)
         except DefinitionError as error:
             found.append(str(error))
         return found

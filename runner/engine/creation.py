@@ -82,7 +82,7 @@ def _misfit(run: PipelineRun, environment: Environment) -> str:
     """A draft may have renamed what the environment overrides. Publish makes the same check."""
     try:
         if run.purpose == Purpose.DEBUG:
-            environment.require_fit(definitions_of(run.version_id))
+            environment.require_fit(definitions_of(run.version_id), CATALOG)
     except DefinitionError as error:
         return str(error)
     return ""

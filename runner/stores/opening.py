@@ -78,6 +78,11 @@ class Connector:
     def with_secrets(self, target: Reference | Resource) -> LinkedService:
         """The linked service, ready to sign in to. Local mode leaves a reference that it lacks."""
         resource, reference = self._located(target)
+        if self.for_service(resource.name) is not self:
+            raise self.environment.node.error(
+                f"It has a stand-in for '{resource.name}', but this needs the real service, so "
+                'nothing was sent. Give it another address in place of "stand-in".'
+            )
         declaration = self.catalog.require(self.as_written(resource), Declaration)
         service = self._evaluated(resource, self._with_secret_parameters(resource, reference))
         # A vault is not asked for a secret that would go unused.
@@ -95,8 +100,8 @@ class Connector:
     def open(self, target: Reference | Resource) -> Store:
         """A resource is opened with its parameters' defaults. It need not be saved."""
         resource, _ = self._located(target)
-        if not self.local and (stand_ins := self.stand_ins_for(resource.name)):
-            return replace(self, local=stand_ins).open(target)
+        if (connector := self.for_service(resource.name)) is not self:
+            return connector.open(target)
         store_type = self.catalog.require(self.as_written(resource), StoreType)
         service = self.with_secrets(target)
         context = StoreContext(
@@ -112,6 +117,11 @@ class Connector:
         if borrower := borrower_of(service, self.catalog):
             store.open_borrower = cache(lambda: borrower.open(service, context, self.local))
         return store
+
+    def for_service(self, linked_service: str) -> "Connector":
+        """One in local mode, if the environment has a stand-in for that linked service."""
+        stand_ins = self.stand_ins_for(linked_service)
+        return replace(self, local=stand_ins) if stand_ins and not self.local else self
 
     def stand_ins_for(self, linked_service: str) -> LocalFolders | None:
         """None if it is the real thing."""
@@ -164,6 +174,8 @@ class Connector:
         outer = Scope(self.definitions.adf_version, context=self.expressions)
         overridden, fill = self.environment.for_binding(resource)
         if overridden is not resource:
+            # A served folder's file, and what the API publishes, can change with no such check.
+            self.environment.require_effect_on(resource, self.catalog)
             self.secrets |= self.environment.secrets_in_override(resource.name)
             self.secrets |= {str(fill(each)) for each in secret_values(overridden, self.catalog)}
         bound = bind(LinkedService.of(overridden), resource_scope(overridden, reference, outer))

@@ -25,6 +25,7 @@ from runner.outbound.urls import Url
 from studio.cli.folders import enter, open_factory
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say
 from studio.cli.permissions import own_permissions
+from studio.wording import worker_command
 
 _SIGNS = {"new": "+", "edited": "~", "renamed": "~", "deleted": "-"}
 _CREDENTIALS = ("HEADRACE_CLIENT_ID", "HEADRACE_CLIENT_SECRET")
@@ -105,7 +106,7 @@ def _described(plan: dict[str, Any], origin: str) -> list[str]:
         *plan["notes"],
         *(f"missing secret: {each}" for each in plan["missingSecrets"]),
         *(
-            f"no worker: work for '{each}' would wait. Start `headrace worker --runtime {each}`."
+            f"no worker: work for '{each}' would wait. Start `{worker_command(each)}`."
             for each in plan["runtimesWithoutWorker"]
         ),
         *(f"error: {each}" for each in plan["errors"]),

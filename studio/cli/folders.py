@@ -12,6 +12,7 @@ from factories.definitions.folder import (
 from factories.definitions.resources import Kind, Resource
 from factories.environments.environment import LOCAL, Environment
 from factories.environments.options import read_options, seen_from
+from runner.catalog import CATALOG
 from runner.stores.base import LocalFolders
 from studio.cli.output import CommandError, note
 
@@ -35,7 +36,7 @@ def enter(name: str, folder: FactoryFolder) -> tuple[FactoryFolder, Environment]
     """The environment of that name, and the folder as it sees it."""
     try:
         environment = read_options(folder.path).environment(name)
-        environment.require_fit(folder.definitions)
+        environment.require_fit(folder.definitions, CATALOG)
         return seen_from(environment, folder), environment
     except (UnreadableFactory, DefinitionError) as error:
         raise CommandError(str(error)) from None

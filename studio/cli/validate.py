@@ -52,7 +52,7 @@ def _misfits(folder: FactoryFolder) -> Iterator[Finding]:
     options = read_options(folder.path)
     for name in options.environments:
         try:
-            options.environment(name).require_fit(folder.definitions)
+            options.environment(name).require_fit(folder.definitions, CATALOG)
         except DefinitionError as error:
             place = Place(FILE_NAME, ("environments", name, *error.place.path))
             yield Finding("error", place, error.message)

@@ -16,6 +16,7 @@ from factories.environments.stored import (
     text_of,
 )
 from factories.models import Factory
+from runner.catalog import CATALOG
 from runner.deploying.missing import missing_secrets
 from runner.environments import connector_for
 from studio.access.audit import audit
@@ -69,7 +70,7 @@ def _save(request: HttpRequest, factory: Factory, definitions: Definitions) -> N
                 "page again."
             )
         environment = revised(stored, parsed(name, text), values).after(stored, definitions)
-        environment.require_fit(definitions)
+        environment.require_fit(definitions, CATALOG)
         store_environment(factory, environment, text)
         given = [each for each in environment.variable_names if values.get(each)]
         audit(request, factory, "changed the environment", ", ".join([name, *given]))

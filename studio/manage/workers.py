@@ -10,6 +10,7 @@ from factories.models import Factory
 from runner.engine.queues import queues_in
 from runner.monitoring.health import health_of
 from studio.frame.requests import draft_of
+from studio.wording import worker_command
 
 
 def page(request: HttpRequest, factory: Factory) -> HttpResponse:
@@ -20,6 +21,7 @@ def page(request: HttpRequest, factory: Factory) -> HttpResponse:
     runtimes = [
         {
             "name": queue or DEFAULT_QUEUE,
+            "command": worker_command(queue or DEFAULT_QUEUE),
             "pipelines": needed.get(queue, []),
             "waiting": waiting.get(queue, 0),
             "workers": health.workers.takes(queue),

@@ -6,7 +6,9 @@ import pytest
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
+from runner.browsing.opening import try_service
 from runner.environments import connector_for
+from tests.runner.activities import calling
 from tests.support.control import activity, set_to, variables
 from tests.support.documents import copy, csv, lake, pipeline, resource, service, table
 from tests.support.environments import give_environment
@@ -140,3 +142,14 @@ def test_an_override_that_fits_nothing_stops_debug_and_publish(world):
     assert "Did you mean 'Lake'?" in run.message
     with pytest.raises(DefinitionError, match="which the factory does not have"):
         world.publish(*resources, adf_version=2)
+
+
+def test_a_function_that_was_given_a_stand_in_is_not_called_for_real(world, web):
+    server = web.serve()
+    give_environment(world, "linked_services = { App = 'stand-in', Vault = 'stand-in' }")
+    app = service("App", "AzureFunction", functionAppUrl=server.url, functionKey="a-key")
+    call = calling.activity("AzureFunctionActivity", service="App", functionName="f", method="GET")
+    run = world.run(VAULT, app, pipeline("P", call))
+    assert ("has a stand-in for 'App'" in run.message, server.calls) == (True, [])
+    connector = connector_for(world.factory, "live", world.draft().definitions())
+    assert "The real vault was not tried" in try_service(connector, VAULT)

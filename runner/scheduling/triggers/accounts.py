@@ -50,7 +50,8 @@ def _open(account: str, connector: Connector) -> FileStore:
         try:
             # An environment may have moved the account that the definition names.
             written = _account_of(LinkedService.of(resource))
-            if account == written or account == _account_of(connector.with_secrets(resource)):
+            own = connector.for_service(resource.name)
+            if account == written or account == _account_of(own.with_secrets(resource)):
                 return cast(FileStore, connector.open(resource))
         except (DefinitionError, Failure) as error:
             faults.append(str(error))

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shlex
 import shutil
 
+from studio.wording import worker_command
 from tests.support.control import set_to, variables
 from tests.support.documents import pipeline, write_factory
 from tests.support.needs import shared
@@ -125,3 +127,7 @@ def test_a_template_goes_to_the_factory_that_it_names_and_shows_no_secure_value(
     assert "planted" not in visitor.get("/factories/adf-sales/author/pipeline/P/")
     stored = b"".join(each.read_bytes() for each in (headrace.folder / "home").glob("headrace.*"))
     assert b"planted" not in stored
+
+
+def test_the_command_for_a_runtime_with_a_space_in_its_name_can_be_pasted():
+    assert shlex.split(worker_command("my gateway"))[2:] == ["--runtime", "my gateway"]
