@@ -53,6 +53,15 @@ class Dataset(Typed):
 
 
 @dataclass(frozen=True)
+class DataFlow(Typed):
+    resource: Resource
+
+    @classmethod
+    def of(cls, resource: Resource) -> "DataFlow":
+        return cls(resource.name, resource.properties, resource)
+
+
+@dataclass(frozen=True)
 class Target:
     """A pipeline that a trigger starts."""
 

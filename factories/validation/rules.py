@@ -11,7 +11,7 @@ from factories.definitions.policies import RunLimits, policy_of
 from factories.definitions.production import SAMPLE_SLICE
 from factories.definitions.references import references
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
-from factories.definitions.views import Dataset, LinkedService, Pipeline, Trigger, Typed
+from factories.definitions.views import DataFlow, Dataset, LinkedService, Pipeline, Trigger, Typed
 from factories.expressions.binding import Scope, bind, is_dynamic
 from factories.validation import (
     expression_rules,
@@ -40,6 +40,8 @@ def check_resource(resource: Resource, definitions: Definitions, catalog: Catalo
         found += collect(_check_pipeline(Pipeline.of(resource), definitions, catalog))
     elif resource.kind is Kind.TRIGGER and definitions.adf_version == 2:
         found += collect(_check_trigger(Trigger.of(resource), definitions, catalog))
+    elif resource.kind is Kind.DATA_FLOW and definitions.adf_version == 2:
+        found += collect(_check_data_flow(DataFlow.of(resource), definitions, catalog))
     elif resource.kind in (Kind.TRIGGER, Kind.DATA_FLOW):
         found.append(Finding.of(Unsupported(resource.root.place, f"{resource.kind.label}s")))
     if definitions.adf_version == 2:
@@ -129,6 +131,14 @@ def _check_dataset(
         raise dataset.linked_service.node.error("'linkedServiceName' is missing.")
     if definitions.adf_version == 1:
         yield from slice_rules.check_dataset(dataset)
+
+
+def _check_data_flow(
+    flow: DataFlow, definitions: Definitions, catalog: Catalog
+) -> Iterator[Finding]:
+    if (declaration := catalog.find(flow)) is None:
+        raise Unsupported(flow.node.get("type").place, f"the data flow type '{flow.type_name}'")
+    yield from declaration.inspect(flow, definitions, catalog)
 
 
 def _check_trigger(

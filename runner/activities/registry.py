@@ -12,6 +12,7 @@ from runner.activities.compute.hive import HIVE
 from runner.activities.compute.spark import SPARK
 from runner.activities.copy import COPY
 from runner.activities.custom import AZURE_BATCH, CUSTOM
+from runner.activities.data_flow import EXECUTE_DATA_FLOW
 from runner.activities.delete import DELETE
 from runner.activities.execute_pipeline import EXECUTE_PIPELINE
 from runner.activities.fail import FAIL
@@ -33,6 +34,7 @@ from runner.stores.key_vault.service import KEY_VAULT
 
 ACTIVITY_TYPES: list[Declaration[Any]] = [
     COPY,
+    EXECUTE_DATA_FLOW,
     LOOKUP,
     GET_METADATA,
     DELETE,

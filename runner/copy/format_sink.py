@@ -38,7 +38,7 @@ def _json(job: Job, kind: JsonFormat, parts: Parts) -> Blocks:
     yield writer.end()
 
 
-def _writer_class(kind: FileFormat) -> Any:
+def writer_class(kind: FileFormat) -> Any:
     if isinstance(kind, AvroFormat):
         from runner.formats.typed.avro import AvroWriter
 
@@ -53,7 +53,7 @@ def _writer_class(kind: FileFormat) -> Any:
 
 
 def _typed(job: Job, sink: Files, kind: FileFormat, parts: Parts) -> Blocks:
-    made = _writer_class(kind)
+    made = writer_class(kind)
 
     def begin(columns: Sequence[Column]) -> Writer:
         names = [column.name for column in columns]

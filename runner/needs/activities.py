@@ -65,6 +65,31 @@ class Uses:
                 self._conversions(source, sink, settings)
         self._write(sink, settings.sink, declared[1] or written or unmapped[1])
 
+    def data_flow(self, activity: Activity) -> None:
+        from runner.needs.data_flows import ends_of
+
+        for end in ends_of(activity, self._places, self._context):
+            with suppress(DefinitionError, Failure):
+                data, stand_in = (
+                    locate(end.dataset, self._places.catalog),
+                    self._stand_in(end.dataset),
+                )
+                shape = end.columns or columns.declared_columns(end.dataset)
+                for script in end.scripts:
+                    self.sql(stand_in, script)
+                if isinstance(data, Files):
+                    needs = end.among(self._files(data, stand_in), data, stand_in.folder)
+                else:
+                    table = None if end.is_query else self._table(data, stand_in, shape)
+                    needs = [table] if table else []
+                for need in needs:
+                    if end.is_sink:
+                        self.demands.make(need)
+                    elif not end.is_optional:
+                        self._need(
+                            replace(need, columns=shape) if isinstance(data, Files) else need
+                        )
+
     def lookup(self, activity: Activity) -> None:
         dataset = self._dataset_of(activity)
         source = Source(activity.type_properties.get("source"))
@@ -226,6 +251,7 @@ class Uses:
 
 READERS: dict[str, Callable[[Uses, Activity], None]] = {
     "copy": Uses.copy,
+    "executedataflow": Uses.data_flow,
     "lookup": Uses.lookup,
     "getmetadata": Uses.get_metadata,
     "validation": Uses.validation,

@@ -49,7 +49,7 @@ class HeldStatements:
     def marked(self, values: Sequence[str]) -> str:
         return (
             f"SELECT {', '.join([*values, self._position, self._verdict])} FROM {self.held} "
-            f"WHERE {self._verdict} IS NOT NULL ORDER BY {self._position}"
+            f"WHERE {self._verdict} >= 0 ORDER BY {self._position}"
         )
 
     def count_matches(self, key: UniqueKey, differing: str | None = None) -> str:
@@ -64,6 +64,14 @@ class HeldStatements:
         if self.is_tsql:
             return f"UPDATE t SET {changes} FROM {self.table} AS t, {self.held} AS s {where}"
         return f"UPDATE {self.table} AS t SET {changes} FROM {self.held} AS s {where}"
+
+    def take_only(self, positions: range) -> str:
+        inside = f"{self._position} BETWEEN {positions.start:d} AND {positions.stop - 1:d}"
+        return f"UPDATE {self.held} SET {self._verdict} = CASE WHEN {inside} THEN NULL ELSE -1 END"
+
+    def delete(self, key: UniqueKey) -> str:
+        start = "DELETE t FROM" if self.is_tsql else "DELETE FROM"
+        return f"{start} {self.table} AS t WHERE EXISTS (SELECT 1 {self.waiting} AND {self._same(key)})"
 
     def new_rows(self, key: UniqueKey | None) -> str:
         """A query in the source's order, with columns c0, c1 and so on."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -76,6 +76,38 @@ class HeldRows(ABC):
 
     def upsert(self, key: UniqueKey) -> int:
         """Returns how many held rows the store took. No two of them may share the key."""
+        return self._update(key) + self._insert(self._statements.new_rows(key))
+
+    def take_only(self, positions: range) -> None:
+        """What follows applies to those rows alone, until this is called again."""
+        self._change(self._statements.take_only(positions))
+
+    def update(self, key: UniqueKey) -> int:
+        """Returns how many held rows found theirs. No two of them may share the key."""
+        count = self._update(key)
+        self._check_table()
+        return count
+
+    def delete(self, key: UniqueKey) -> int:
+        """Returns how many of the table's rows are gone."""
+        count = self._change(self._statements.delete(key))
+        self._check_table()
+        return count
+
+    def insert_new(self, key: UniqueKey | None, unwritten: Sequence[str] = ()) -> int:
+        """Those whose key is not in the table or, with no key, all. The table fills `unwritten`."""
+        whole = self._statements
+        kept = tuple(each for each in whole.columns if each.name not in unwritten)
+        self._statements = replace(whole, columns=kept)
+        try:
+            return self._insert(self._statements.new_rows(key))
+        finally:
+            self._statements = whole
+
+    def _check_table(self) -> None:  # noqa: B027
+        """For a store that does not enforce its own rules as it changes rows."""
+
+    def _update(self, key: UniqueKey) -> int:
         statements = self._statements
         others = [each.name for each in statements.columns if each.name not in key.columns]
         for name in others:
@@ -89,7 +121,7 @@ class HeldRows(ABC):
         matched = self._count(statements.count_matches(key))
         if matched and (changing := [name for name in others if name not in self._fixed]):
             matched = min(matched, self._change(statements.update(key, changing)))
-        return matched + self._insert(statements.new_rows(key))
+        return matched
 
     @abstractmethod
     def _change(self, statement: str) -> int:

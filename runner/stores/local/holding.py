@@ -57,6 +57,11 @@ class LocalHeldRows(HeldRows):
             self._dialect.check_references(self._table)
         return count
 
+    def _check_table(self) -> None:
+        with self._changing():
+            self._dialect.check_rules(self._table)
+            self._dialect.check_references(self._table)
+
     def _change(self, statement: str) -> int:
         with self._changing():
             return self._dialect.cursor.count(statement)

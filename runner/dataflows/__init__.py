@@ -1,0 +1,1 @@
+"""Mapping data flows: the script, compiled to SQL that DuckDB runs."""

@@ -1,0 +1,1 @@
+"""Where rows enter and leave a flow."""

@@ -1,0 +1,123 @@
+"""Which files a source reads, and what becomes of them afterwards."""
+
+import re
+from datetime import UTC
+from itertools import takewhile
+from urllib.parse import unquote
+
+from runner.activities.base import WorkContext
+from runner.copy.datasets.base import Files, join_path
+from runner.copy.selection import SourceFile, select_files
+from runner.dataflows.types import TIMESTAMP
+from runner.dataflows.work import Work
+from runner.stores.files import FileStore
+
+NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+_WILDCARDS = r"\*\*/|\*\*|[*?]|\[[^\]]+\]|\{[^}]*,[^}]*\}"
+_BLOCK_SIZE = 1 << 22
+
+
+def _regex(pattern: str) -> re.Pattern[str]:
+    """It also matches the files in a folder that the pattern names."""
+    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pieces = []
+    for piece in re.findall(f"{_WILDCARDS}|.", pattern):
+        if piece in meanings or len(piece) == 1:
+            pieces.append(meanings.get(piece) or re.escape(piece))
+        elif piece[0] == "[":
+            inner = re.escape(piece[1:-1].lstrip("!^")).replace(r"\-", "-")
+            pieces.append(f"[{'^' * (piece[1] in '!^')}{inner}]")
+        else:
+            pieces.append(f"(?:{'|'.join(map(re.escape, piece[1:-1].split(',')))})")
+    return re.compile("".join(pieces) + "(?:/[^/]+)?")
+
+
+def _matching(work: Work, files: Files, store: FileStore, pattern: str) -> list[SourceFile]:
+    path = join_path(pattern)
+    fixed = join_path(
+        files.container, *takewhile(lambda s: not re.search(_WILDCARDS, s), path.split("/"))
+    )
+    if (entry := store.stat(fixed)) and not entry.is_folder:
+        return [SourceFile(entry, entry.name)]
+    try:
+        wanted = _regex(path)
+    except re.error as error:
+        raise work.place_of("wildcardPaths").error(
+            f"'{pattern}' is not a pattern: {error}."
+        ) from None
+    return [
+        SourceFile(each, each.path[len(fixed) :].lstrip("/"))
+        for each in store.list(fixed, recursive=True)
+        if wanted.fullmatch(each.path[len(files.container) :].lstrip("/"))
+    ]
+
+
+def chosen_files(work: Work, files: Files, store: FileStore) -> list[SourceFile]:
+    may_lack = work.flag("ignoreNoFilesFound")
+    if patterns := work.texts("wildcardPaths"):
+        matches = (each for pattern in patterns for each in _matching(work, files, store, pattern))
+        found = list({each.entry.path: each for each in matches}.values())
+    elif may_lack and not store.stat(files.path(files.name)):
+        found = []
+    else:
+        # As in Spark, only folders such as `year=2024` are looked into.
+        found = select_files(files, store, recursive=True)
+        found = [f for f in found if all("=" in step for step in f.relative_path.split("/")[:-1])]
+    if patterns or not files.name:
+        found = [f for f in found if not re.search(r"(^|/)[_.][^=/]*(/|$)", f.relative_path)]
+    for option, is_start in (("modifiedAfter", True), ("modifiedBefore", False)):
+        if moment := work.option(option, TIMESTAMP):
+            edge = moment.replace(tzinfo=UTC)
+            found = [
+                f for f in found if f.entry.modified and (f.entry.modified >= edge) == is_start
+            ]
+    if not found and not may_lack:
+        where = ", ".join(join_path(files.container, each) for each in patterns) or files.path(
+            files.name
+        )
+        raise work.at.failure(
+            f"No file was found at '{where}'. If that is no fault, set ignoreNoFilesFound: true.",
+            "DF-Executor-InvalidPath",
+        )
+    return found
+
+
+def path_columns(work: Work, files: Files, file: SourceFile) -> dict[str, str | None]:
+    path, below = file.full_path[len(files.container) :].lstrip("/"), file.relative_path
+    if root := join_path(work.text("partitionRootPath")):
+        below = path.removeprefix(f"{root}/")
+    elif work.step.option("wildcardPaths"):
+        below = ""
+    folders = (step.partition("=") for step in below.split("/")[:-1])
+    found = {
+        unquote(k): None if v == NULL_FOLDER else unquote(v) for k, equals, v in folders if equals
+    }
+    return found | ({name: f"/{path}"} if (name := work.text("rowUrlColumn")) else {})
+
+
+def moves(work: Work, files: Files, read: list[SourceFile]) -> dict[str, str | None]:
+    """For each file that does not stay: where it goes, or None if it is deleted."""
+    paths = list(dict.fromkeys(each.entry.path for each in read))
+    if not (folders := work.texts("moveFiles")):
+        return dict.fromkeys(paths) if work.flag("purgeFiles") else {}
+    start, end = (join_path(files.container, each) for each in folders)
+    if outside := [path for path in paths if start and not f"{path}/".startswith(f"{start}/")]:
+        raise work.place_of("moveFiles").failure(
+            f"'{outside[0]}' is not in '{start}', so it cannot move."
+        )
+    found = {path: join_path(end, path[len(start) :] or path.rpartition("/")[2]) for path in paths}
+    return {old: new for old, new in found.items() if new.casefold() != old.casefold()}
+
+
+def move(context: WorkContext, files: Files, store: FileStore, old: str, new: str | None) -> None:
+    if new:
+        staged = store.stage(new, context.about_to_stage(files.dataset.linked_service, new))
+        try:
+            with store.open(old) as stream:
+                while block := stream.read(_BLOCK_SIZE):
+                    staged.write(block)
+            staged.finish()
+            staged.commit()
+        finally:
+            staged.discard()
+    store.delete(old)

@@ -1,0 +1,90 @@
+"""What a source or a sink may say. Anything else is refused by name."""
+
+from runner.copy.datasets.base import Files, Table
+from runner.copy.datasets.records import Documents
+from runner.copy.datasets.web import Records
+from runner.dataflows.ends.locating import INLINE, is_delta
+from runner.dataflows.streams import Stream
+from runner.dataflows.work import Work
+from runner.formats.kinds import AvroFormat, ExcelFormat, OrcFormat, XmlFormat
+
+POLICIES = {
+    "delete": "deletable",
+    "update": "updateable",
+    "upsert": "upsertable",
+    "insert": "insertable",
+}
+"""In the order in which a table takes them, each with the option that allows it."""
+
+_SOURCE = """output allowSchemaDrift validateSchema inferDriftedColumnTypes limit ignoreNoFilesFound
+    wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore
+    skipLines dateFormats timestampFormats query isolationLevel versionAsOf timestampAsOf namespaces
+    documentForm multiLineRow batchSize staged validationMode mode"""
+_SOURCE_OFF = """fileList enableCdc enableNativeCdc skipInitialLoad useSchema singleQuoted
+    unquotedColumnNames backslashEscape allowComments"""
+_SINK = f"""input mapColumn allowSchemaDrift validateSchema skipDuplicateMapInputs
+    skipDuplicateMapOutputs saveOrder {" ".join(POLICIES.values())} keys skipKeyWrites truncate
+    recreate preSQLs postSQLs errorHandlingOption partitionFileNames filePattern rowUrlColumn
+    rowFolderUrlColumn quoteAll saveMode output overwrite mergeSchema skipAssertFailures
+    umask batchSize staged allowCopyCommand tableLock useTempDB stagingSchemaName autoCompact
+    optimizedWrite vacuum pruneCondition manifestType"""
+_SINK_OFF = "preCommands postCommands header outputRejectedData outputAssertFailedRows"
+_OF_FILES = (
+    "wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore"
+)
+
+
+def check_source(work: Work) -> None:
+    _check_format(work)
+    work.allow(f"{INLINE} {_SOURCE} {_SOURCE_OFF}")
+    work.refuse(_SOURCE_OFF)
+    work.choice("validationMode", "none")
+    work.choice("mode", "read")
+    names = [each.name.casefold() for each in work.declared()]
+    for each in work.declared():
+        if names.count(each.name.casefold()) > 1:
+            raise each.at.error(f"'{each.name}' is listed twice.")
+    if len(work.texts("moveFiles")) not in (0, 2) and not work.shared.is_check:
+        raise work.place_of("moveFiles").error("moveFiles lists two folders: from and to.")
+
+
+def check_sink(work: Work) -> None:
+    _check_format(work)
+    work.allow(f"{INLINE} {_SINK} {_SINK_OFF}")
+    work.refuse(f"{_SINK_OFF} pruneCondition")
+    work.choice("errorHandlingOption", "stopOnFirstError")
+    work.choice("saveMode", "append", "overwrite")
+    if set(allowed_policies(work)) - {"insert"} and not work.step.option("keys"):
+        raise work.at.error("To update, upsert or delete, a sink needs keys.")
+
+
+def _check_format(work: Work) -> None:
+    known = "table query inline delimited json parquet delta avro orc excel xml"
+    work.choice("format", *known.split())
+
+
+def allowed_policies(work: Work) -> list[str]:
+    return [name for name, option in POLICIES.items() if work.flag(option, name == "insert")]
+
+
+def check_data(work: Work, data: Files | Table, written: Stream | None = None) -> None:
+    """What depends on the kind of dataset. `written` is a sink's rows."""
+    kind = data.dataset.type_name
+    is_odd = isinstance(data, Files) and (data.ask or not (data.dialect or data.format))
+    if is_odd or isinstance(data, Documents | Records):
+        raise work.at.lacks(f"a dataset of type '{kind}' in a data flow")
+    nested = [each.name for each in written.fields if each.value.type.parts] if written else []
+    if isinstance(data, Table) or is_delta(work):
+        work.refuse(f"{_OF_FILES} partitionFileNames filePattern rowFolderUrlColumn")
+    if isinstance(data, Files):
+        work.refuse("query preSQLs postSQLs recreate")
+        if data.compression and data.compression.is_archive and written:
+            raise work.at.lacks("an archive as a data flow's sink")
+        if written and isinstance(data.format, ExcelFormat | XmlFormat):
+            raise work.at.lacks(f"a sink of the dataset type '{kind}'", "Nor can ADF.")
+        if not is_delta(work):
+            work.refuse("updateable upsertable deletable")
+    if nested and (isinstance(data, Table) or data.dialect):
+        raise work.at.error(f"'{nested[0]}' is not a simple value. Flatten or stringify it first.")
+    if nested and isinstance(data, Files) and isinstance(data.format, AvroFormat | OrcFormat):
+        raise work.at.lacks(f"arrays and structures in a sink of type '{kind}'")

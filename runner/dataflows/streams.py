@@ -1,0 +1,156 @@
+"""What flows between two steps, and how a step makes one stream from another."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from runner.dataflows import sql
+from runner.dataflows.database import Database
+from runner.dataflows.errors import Position
+from runner.dataflows.sql import Sql, Value
+from runner.dataflows.types import ANY, STRING, array
+
+POLICY, ERRORS, MATCH = "policy", "errors", "match"
+"""The marks that a row carries beside its columns."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: Value
+    stream: str
+    """The step that last gave it its name or value."""
+    origin: str
+    passed: frozenset[str] = frozenset()
+    """Every stream that it has been in, in lower case."""
+    is_drifted: bool = False
+
+    @classmethod
+    def new(cls, name: str, value: Value, step: str, *, is_drifted: bool = False) -> "Field":
+        return cls(name, value, step, step, is_drifted=is_drifted)
+
+
+@dataclass(frozen=True)
+class Key:
+    sql: Sql
+    descending: bool = False
+    nulls_first: bool = False
+
+    @property
+    def ordered(self) -> exp.Ordered:
+        return exp.Ordered(this=self.sql.copy(), desc=self.descending, nulls_first=self.nulls_first)
+
+
+def order_by(keys: Iterable[Key]) -> exp.Order | None:
+    listed = [key.ordered for key in keys]
+    return exp.Order(expressions=listed) if listed else None
+
+
+def over(
+    function: Sql, partition: Iterable[Sql], keys: Iterable[Key], frame: Sql | None = None
+) -> Sql:
+    return exp.Window(
+        this=function,
+        partition_by=[each.copy() for each in partition],
+        order=order_by(keys),
+        spec=frame.copy() if frame else None,
+        over="OVER",
+    )
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Its fields, marks and keys are expressions over its table. `saved` makes them columns."""
+
+    table: str
+    fields: tuple[Field, ...]
+    order: tuple[Key, ...] = ()
+    """SQL has no order of rows, but flows rely on it after a sort. So it is carried as data."""
+    marks: Mapping[str, Value] = field(default_factory=dict)
+    is_in_order: bool = False
+    """Whether reading the table gives that order with no sort."""
+    is_open: bool = False
+    """While a flow is only checked: whether the data may bring more columns."""
+    is_kept: bool = False
+    weight: int = 0
+    """Roughly how many bytes its sources hold."""
+
+    def named(self, name: str, stream: str = "") -> list[Field]:
+        """The best matches. Those that the script knows of come before drifted ones."""
+        found = [each for each in self.fields if each.name.casefold() == name.casefold()]
+        if stream := stream.casefold():
+            own = [each for each in found if each.stream.casefold() == stream]
+            found = own or [each for each in found if stream in each.passed]
+        found = [each for each in found if not each.is_drifted] or found
+        return [each for each in found if each.name == name] or found
+
+    def with_fields(self, added: Iterable[Field]) -> "Stream":
+        """Each takes the place of those that have its name, or else comes last."""
+        fields = list(self.fields)
+        for new in added:
+            same = [
+                at for at, old in enumerate(fields) if old.name.casefold() == new.name.casefold()
+            ]
+            fields = [old for at, old in enumerate(fields) if at not in same]
+            fields.insert(same[0] if same else len(fields), new)
+        return replace(self, fields=tuple(fields))
+
+    def marked(self, mark: str, value: Value) -> "Stream":
+        return replace(self, marks={**self.marks, mark: value})
+
+    @property
+    def policy(self) -> Value:
+        return Value(sql.call("ifnull", self.marks.get(POLICY), "insert"), STRING)
+
+    @property
+    def errors(self) -> Value:
+        """The ids of the checks that the row has failed."""
+        none = sql.cast(sql.call("list_value"), array(STRING))
+        return Value(sql.call("ifnull", self.marks.get(ERRORS), none), none.type)
+
+    def with_errors(self, failures: Iterable[tuple[Sql, str]]) -> "Stream":
+        ids = sql.call("list_value", *(sql.case([each]) for each in failures))
+        joined = sql.fill(
+            "list_concat($1, list_filter($2, LAMBDA id: id IS NOT NULL))", self.errors, ids
+        )
+        return self.marked(ERRORS, sql.cast(joined, array(STRING)))
+
+    def select(self, *columns: Sql) -> exp.Select:
+        return exp.Select(expressions=[each.copy() for each in columns]).from_(self.table)
+
+    def in_order(self, *columns: Sql) -> exp.Select:
+        query = self.select(*columns)
+        query.set("order", None if self.is_in_order else order_by(self.order))
+        return query
+
+    def saved(
+        self,
+        database: Database,
+        at: Position,
+        rest: exp.Select | None = None,
+        *,
+        keep: bool = False,
+    ) -> "Stream":
+        """`rest` is the query without its columns. Each column gets a name that no other has."""
+        query = rest or self.select()
+
+        def column(node: Sql) -> Sql:
+            name = database.new_name("c")
+            query.append("expressions", exp.Alias(this=node.copy(), alias=exp.to_identifier(name)))
+            return exp.column(name)
+
+        def value(old: Value) -> Value:
+            return sql.null() if old.type == ANY else Value(column(old.sql), old.type)
+
+        fields = tuple(replace(each, value=value(each.value)) for each in self.fields)
+        marks = {name: value(each) for name, each in self.marks.items()}
+        order = tuple(replace(each, sql=column(each.sql)) for each in self.order)
+        if not query.expressions:
+            column(exp.true())
+        table = database.create(query, at, keep=keep)
+        return replace(self, table=table, fields=fields, marks=marks, order=order, is_kept=keep)
+
+    def kept(self, database: Database, at: Position) -> "Stream":
+        """For reading more than once: the work is not repeated, and `uuid()` stays what it was."""
+        return self if self.is_kept else self.saved(database, at, keep=True)
