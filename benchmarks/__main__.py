@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import backlog, blobs, engine, factory, monitor, orders, studio, validating
+from benchmarks import backlog, blobs, data_flows, engine, factory, monitor, orders, studio, validating
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing
@@ -24,6 +24,7 @@ CASES = [
     "monitor",
     "studio",
     "validate",
+    "dataflow",
 ]
 
 
@@ -52,6 +53,7 @@ def main() -> int:
             "monitor": lambda: track.verdicts.extend(monitor.run(options.activity_runs)),
             "studio": lambda: track.verdicts.extend(studio.run(track.scratch / "studio")),
             "validate": lambda: validating.run(track, options.rounds),
+            "dataflow": lambda: data_flows.run(track, options.rows, options.rounds),
         }
         try:
             for name in options.only:

@@ -74,15 +74,15 @@ def copy_command(folder: Path, source: Side, sink: Side, **settings: Json) -> li
             **settings,
         },
     }
-    return _command(folder, copy)
+    return command(folder, copy)
 
 
 def idle_command(folder: Path) -> list[str]:
     """It waits for no time, and so shows what starting up costs."""
-    return _command(folder, {"type": "Wait", "typeProperties": {"waitTimeInSeconds": 0}})
+    return command(folder, {"type": "Wait", "typeProperties": {"waitTimeInSeconds": 0}})
 
 
-def _command(folder: Path, activity: Json) -> list[str]:
+def command(folder: Path, activity: Json) -> list[str]:
     write_resource(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
     return [str(Path(sysconfig.get_path("scripts"), "headrace")), "run", str(folder), "Main"]
 

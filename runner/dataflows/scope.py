@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, TypeVar
 
 from sqlglot import exp
 
+from factories import clock
 from factories.definitions.errors import did_you_mean
 from runner.dataflows import sql, types
 from runner.dataflows.casts import convert, unify
@@ -18,6 +19,7 @@ from runner.dataflows.syntax import Term
 from runner.dataflows.types import ANY, BOOLEAN, INTEGER, STRING, Type
 
 T = TypeVar("T")
+NO_ROWS = Stream("", ())
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Shared:
     warn: Callable[[Position, str], None]
     is_check: bool = False
     """No data is read, and parameters may lack values."""
-    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    started: datetime = field(default_factory=lambda: clock.now())
     parameters: dict[str, Parameter] = field(default_factory=dict)
     caches: dict[str, Cache] = field(default_factory=dict)
 
@@ -60,7 +62,7 @@ class Window:
 @dataclass(frozen=True)
 class Scope:
     shared: Shared
-    stream: Stream = Stream("", ())
+    stream: Stream = NO_ROWS
     variables: Mapping[str, Value] = field(default_factory=dict)
     words: Mapping[str, Value] = field(default_factory=dict)
     """In a pattern: `name`, `type` and the like, which hide columns."""

@@ -33,6 +33,11 @@ def partition_columns(work: Work) -> list[str]:
     return [each.name for each in rest[1:] if each]
 
 
+def _part_name(run: str, step: str) -> str:
+    """The same attempt gives the same name, so one that starts again replaces its own file."""
+    return f"part-00000-{uuid.uuid5(uuid.NAMESPACE_URL, f'{run}/{step}')}-c000"
+
+
 def _file_name(work: Work, files: Files, run: str) -> str:
     if len(names := work.texts("partitionFileNames")) > 1:
         raise work.place_of("partitionFileNames").lacks(
@@ -42,8 +47,7 @@ def _file_name(work: Work, files: Files, run: str) -> str:
         return stated
     extension = files.format.extension if files.format else ".csv"
     extension += files.compression.extension if files.compression else ""
-    # The same attempt gives the same name, so one that starts again replaces its own file.
-    return f"part-00000-{uuid.uuid5(uuid.NAMESPACE_URL, f'{run}/{work.step.name}')}-c000{extension}"
+    return f"{_part_name(run, work.step.name)}{extension}"
 
 
 def with_paths(work: Work, stream: Stream, files: Files, run: str) -> Stream:
@@ -96,8 +100,7 @@ def _checked(work: Work, files: Files, path: str | None) -> str:
 
 def write_files(delivery: Delivery, files: Files, store: FileStore) -> int:
     work, stream, context = delivery.work, delivery.stream, delivery.context
-    is_cleared = work.flag("truncate") or work.text("saveMode") == "overwrite"
-    if is_cleared and not files.path():
+    if work.flag("truncate") and not files.path():
         raise work.at.error("To clear its folder, the sink must name one.")
     columns, encode = encoder_for(work, stream, files)
     path = stream.marks.get("path")
@@ -114,12 +117,30 @@ def write_files(delivery: Delivery, files: Files, store: FileStore) -> int:
             for name, own in groups
         )
         kept = publish(delivery, files, store, contents, is_repeatable=True)
-    for entry in list(store.list(files.path(), recursive=True)) if is_cleared else ():
-        if entry.path not in kept and not (
-            store.ignores_case(entry.path) and entry.path.casefold() in map(str.casefold, kept)
-        ):
-            store.delete(entry.path)
+    _clear(delivery, files, store, kept)
     return delivery.count()
+
+
+def _clear(delivery: Delivery, files: Files, store: FileStore, written: set[str]) -> None:
+    """Only now that the new files are there do the old ones go."""
+    work = delivery.work
+    if work.flag("truncate"):
+        old = list(store.list(files.path(), recursive=True))
+    elif work.text("saveMode") == "overwrite":
+        own = tuple(
+            _part_name(delivery.context.attempt_id, s.name) for s in work.flow.doing("sink")
+        )
+        old = [
+            each
+            for each in store.list(files.path(), recursive=False)
+            if each.name.startswith("part-") and not (each.is_folder or each.name.startswith(own))
+        ]
+    else:
+        return
+    folded = set(map(str.casefold, written))
+    for path in (each.path for each in old if each.path not in written):
+        if not (path.casefold() in folded and store.ignores_case(path)):
+            store.delete(path)
 
 
 def publish(

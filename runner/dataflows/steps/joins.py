@@ -122,7 +122,7 @@ def union(work: Work) -> Stream:
         present = list(filter(None, slot))
         value = column([each.value if each else sql.null() for each in slot])
         passed = frozenset().union(*(each.passed for each in present))
-        fields.append(replace(present[0], value=value, passed=passed))
+        fields.append(replace(present[0], value=value, stream=work.step.name, passed=passed))
     marks = {
         name: column([each.marks.get(name, sql.null()) for each in streams])
         for name in dict.fromkeys(name for each in streams for name in each.marks)

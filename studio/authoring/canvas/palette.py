@@ -14,6 +14,7 @@ _MOVE, _GENERAL, _CONTROL = "Move and transform", "General", "Iteration and cond
 _COMPUTE = "Databricks and HDInsight"
 _LOOKS = {
     "Copy": (_MOVE, "copy"),
+    "ExecuteDataFlow": (_MOVE, "route"),
     "Lookup": (_GENERAL, "search"),
     "GetMetadata": (_GENERAL, "file-info"),
     "Delete": (_GENERAL, "trash"),

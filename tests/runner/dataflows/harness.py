@@ -76,9 +76,12 @@ class Lab:
         )
         return self.context
 
-    def sql(self, text):
+    def open(self, name):
         connector = self._context().connector
-        with connector.open(connector.definitions.require(Kind.LINKED_SERVICE, "Db")) as store:
+        return connector.open(connector.definitions.require(Kind.LINKED_SERVICE, name))
+
+    def sql(self, text, on="Db"):
+        with self.open(on) as store:
             rows = store.execute(text)
             return [tuple(each.values()) for each in json_rows(rows)] if rows else None
 
