@@ -7,7 +7,17 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import backlog, blobs, data_flows, engine, factory, monitor, orders, studio, validating
+from benchmarks import (
+    backlog,
+    blobs,
+    data_flows,
+    engine,
+    factory,
+    monitor,
+    orders,
+    studio,
+    validating,
+)
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
 from tests.support.servers.launch import ProgramMissing

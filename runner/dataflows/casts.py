@@ -16,7 +16,8 @@ _WHEN_SPELLED = "CASE WHEN regexp_full_match($1, $2) THEN $1 END"
 _BOOLEAN = """CASE WHEN lower(trim($1)) IN ('t', 'true', 'y', 'yes', '1') THEN TRUE
     WHEN lower(trim($1)) IN ('f', 'false', 'n', 'no', '0') THEN FALSE END"""
 # From a number's sign, its digits, where their point is, and DuckDB's own exponent.
-_SCIENTIFIC = """$1 || left(trim($2, '0'), 1) || '.' || ifnull(nullif(substr(trim($2, '0'), 2), ''), '0')
+_SCIENTIFIC = """$1 || left(trim($2, '0'), 1) || '.'
+    || ifnull(nullif(substr(trim($2, '0'), 2), ''), '0')
     || 'E' || ($3 + $4 - 1 - length($2) + length(ltrim($2, '0')))"""
 
 

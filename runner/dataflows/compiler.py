@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from sqlglot import exp
+
 from factories.definitions.errors import DefinitionError, did_you_mean
 from factories.definitions.resources import Definitions, Kind, Reference
 from runner.dataflows import sql
@@ -61,7 +63,7 @@ class Compiler:
     read: Callable[[Work], Stream]
     """Gives a source's rows."""
     on_fault: Callable[[DefinitionError], None] | None = None
-    """If set, a step's fault goes to it, and the steps after that one go on with unknown columns."""
+    """If set, a step's fault goes to it, and later steps go on with unknown columns."""
     given: Mapping[str, Stream] = field(default_factory=dict)
     """In a flowlet: the streams of its inputs."""
     callers: tuple[str, ...] = ()
@@ -244,5 +246,5 @@ def empty_stream(work: Work, declared: list[Term], *, is_open: bool) -> Stream:
     fields = tuple(
         Field.new(each.name, sql.null(each.type.plain()), work.step.name) for each in declared
     )
-    nothing = sql.exp.Select().where(sql.exp.false())
+    nothing = exp.Select().where(exp.false())
     return Stream("", fields, is_open=is_open).saved(work.database, work.at, nothing, keep=True)

@@ -254,7 +254,7 @@ class _Parser:
         return (key, self.expression()) if self._take("->") else (key,)
 
     def _interpolated(self, at: Position) -> Term:
-        pieces, text = [], ""
+        pieces, text = list[Term](), ""
         piece = re.compile(r"\\u[\da-fA-F]{4}|\\.|\{\{|\}\}|[^\\]", re.DOTALL)
         while found := piece.match(self._text, self._offset):
             self._offset = found.end()

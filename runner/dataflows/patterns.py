@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sqlglot import exp
+
 from runner.dataflows import sql
 from runner.dataflows.errors import Position
 from runner.dataflows.sql import Argument, Sql, Value, call, fill
@@ -90,7 +92,7 @@ def _time_number(moment: Value, letter: str, size: int, at: Position) -> Sql:
 def _time_regex(pattern: str, at: Position) -> tuple[str, list[str], dict[str, int]]:
     """The regex, the names of its groups, and the size of each letter that it reads."""
     tokens = list(_tokens(pattern))
-    regex, groups, sizes = r"(?i)^\s*", [], {}
+    regex, groups, sizes = r"(?i)^\s*", list[str](), {}
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if isinstance(token, str):
             regex += " +" if token == " " else re.escape(token)
@@ -116,7 +118,7 @@ def _time_regex(pattern: str, at: Position) -> tuple[str, list[str], dict[str, i
 def read_time(
     text: Value, pattern: str, at: Position, *, digits: int, whole: bool = False
 ) -> Value:
-    """Null if it does not fit. Unless `whole`, text after the pattern is passed over, as in Java."""
+    """Null if it does not fit. Unless `whole`, any text after it is passed over, as in Java."""
     if pattern:
         regex, groups, sizes = _time_regex(pattern, at)
         regex += r"\s*$" * whole
@@ -124,7 +126,7 @@ def read_time(
         regex, groups, sizes = re.sub(r"\?P<.>", "", _ISO), list("yMdHmsSX"), {}
     if not groups:
         raise at.error(f"The pattern '{pattern}' has no part of a date or time.")
-    found = sql.exp.var("found")
+    found = exp.var("found")
 
     def part(letter: str) -> Sql:
         if letter not in groups:
@@ -206,8 +208,7 @@ class NumberPattern:
         return Value(fill(template, rounded, self.prefix, whole, fraction, self.suffix), STRING)
 
 
-_CLASSES = ("Alpha", "Digit", "Alnum", "Punct", "Upper", "Lower", "Space", "Blank", "ASCII")
-_CLASSES += ("Cntrl", "Print", "Graph", "XDigit")
+_CLASSES = "Alpha|Digit|Alnum|Punct|Upper|Lower|Space|Blank|ASCII|Cntrl|Print|Graph|XDigit"
 
 
 def regex(pattern: str, at: Position) -> str:
@@ -222,7 +223,7 @@ def regex(pattern: str, at: Position) -> str:
         if is_refused:
             advice = "It has no look-around, back reference, possessive repeat or nested class."
             raise at.lacks(f"'{piece}' in a regular expression", advice)
-        if piece[3:-1] in _CLASSES:
+        if re.fullmatch(_CLASSES, piece[3:-1]):
             named = f"[:{'^' * (piece[1] == 'P')}{piece[3:-1].lower()}:]"
             result += named if in_class else f"[{named}]"
         elif piece.startswith("\\u"):

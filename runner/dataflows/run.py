@@ -159,7 +159,7 @@ class _Run:
         return _Sink(output, data, stream)
 
     def _write_all(self, sinks: list[_Sink], *, ends_run: bool) -> None:
-        goes_on, failures = self.settings.get("continueOnError"), []
+        goes_on, failures = self.settings.get("continueOnError"), list[Failure]()
         for sink in sinks:
             try:
                 self._write(sink, is_last=ends_run and sink is sinks[-1] and not failures)
@@ -190,7 +190,7 @@ class _Run:
             intent |= {"repeatable": self.is_repeatable, "target": f"The sink '{sink.name}'"}
             intent |= {
                 "written": [*self.written],
-                "service": data and data.dataset.linked_service.node.value,
+                "service": data.dataset.linked_service.node.value if data else None,
             }
             if is_last and not after:
                 intent["output"] = self.output(metrics(count))

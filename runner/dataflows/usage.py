@@ -1,5 +1,6 @@
 """Which of a source's columns a flow can reach. A columnar file need not give the others."""
 
+from runner.copy.mapping import fold
 from runner.dataflows.syntax import Step
 from runner.dataflows.work import PATTERNS, Work
 
@@ -25,7 +26,7 @@ def used_columns(source: Work) -> set[str] | None:
                     return None
     if any(each.calls(*PATTERNS, *_LATE_BINDING) for each in terms):
         return None
-    return {each.name.casefold() for each in terms}
+    return {fold(each.name) for each in terms}
 
 
 def _lists_its_columns(step: Step) -> bool:

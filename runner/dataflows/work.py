@@ -132,7 +132,7 @@ class Work:
         self, terms: Iterable[Term], scope: Scope, skip: Iterable[Field] = ()
     ) -> list[Field]:
         """From `a`, `b = value` and patterns. Patterns pass over the fields in `skip`."""
-        found, skipped = [], {id(each) for each in skip}
+        found, skipped = list[Field](), {id(each) for each in skip}
         for term in terms:
             if term.calls(*PATTERNS):
                 found += self._expanded(term, scope, skipped)
@@ -234,7 +234,7 @@ class Work:
         return replace(scope.stream, fields=tuple(fields), is_open=is_open)
 
     def may_hide_columns(self, terms: Iterable[Term]) -> bool:
-        """Whether a check, which has neither data nor parameters, could miss some that they make."""
+        """Whether a check, with neither data nor parameters, could miss some that they make."""
         is_unsure = self.stream.is_open or bool(self.shared.parameters)
         is_computed = any(
             each.calls(*PATTERNS) or (each.kind == "assignment" and each.parts[0].kind != "column")

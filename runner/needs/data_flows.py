@@ -14,6 +14,7 @@ from runner.dataflows.ends.locating import dataset_of, is_delta
 from runner.dataflows.ends.values import column_for
 from runner.dataflows.inspection import analyse
 from runner.dataflows.streams import Stream
+from runner.dataflows.syntax import Term
 from runner.dataflows.work import Work
 from runner.needs.need import Need
 from runner.needs.places import Places
@@ -51,7 +52,7 @@ class End:
 
 def ends_of(activity: Activity, places: Places, context: Context) -> list[End]:
     given, ends = activity.type_properties.get("dataflow"), []
-    terms = {}
+    terms: dict[str, Term] = {}
     for name, node in given.get("parameters").members().items():
         # What only a run can tell is taken for a piece of text.
         value = f"'{node.value}'" if GAP.fullmatch(str(node.value)) else node.value

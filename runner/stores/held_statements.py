@@ -71,7 +71,8 @@ class HeldStatements:
 
     def delete(self, key: UniqueKey) -> str:
         start = "DELETE t FROM" if self.is_tsql else "DELETE FROM"
-        return f"{start} {self.table} AS t WHERE EXISTS (SELECT 1 {self.waiting} AND {self._same(key)})"
+        held = f"SELECT 1 {self.waiting} AND {self._same(key)}"
+        return f"{start} {self.table} AS t WHERE EXISTS ({held})"
 
     def new_rows(self, key: UniqueKey | None) -> str:
         """A query in the source's order, with columns c0, c1 and so on."""

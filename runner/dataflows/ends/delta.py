@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+from sqlglot import exp
 
 from factories.definitions.errors import DefinitionError
 from runner.copy.datasets.base import Files, join_path
@@ -121,7 +122,7 @@ def delta_part(work: Work, files: Files, store: FileStore) -> Part:
 
 
 def _name(text: str) -> str:
-    return sql.exp.to_identifier(text, quoted=True).sql("spark")
+    return exp.to_identifier(text, quoted=True).sql("spark")
 
 
 def write_delta(delivery: Delivery, files: Files, store: FileStore) -> int:

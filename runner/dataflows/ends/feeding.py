@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlglot import exp
 
+from runner.copy.mapping import fold, listing
 from runner.dataflows import types
 from runner.dataflows.casts import convert
 from runner.dataflows.ends.documents import merged
@@ -28,7 +29,7 @@ _GUESSES = {
     # Only what reads back as it was written: 007 stays text.
     types.INTEGER: _WHOLE,
     types.LONG: _WHOLE,
-    types.DOUBLE: r"-?(0|[1-9]\d{0,8})(\.\d{1,6})?|-?(0|[1-9]\d{0,2})\.\d{1,12}|-?[1-9]\d{0,12}(\.\d\d?)?",
+    types.DOUBLE: r"-?(0|[1-9]\d*)(\.\d+)?",
     types.BOOLEAN: "(?i)true|false",
     types.DATE: r"\d{4}-\d\d-\d\d",
     types.TIMESTAMP: r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,3})?",
@@ -63,8 +64,8 @@ class Feed:
         """With no header, the declared columns are the first ones."""
         if not part.is_positional:
             return part
-        added = set(map(str.casefold, part.added))
-        names = [each.name for each in self._work.declared() if each.name.casefold() not in added]
+        added = set(map(fold, part.added))
+        names = [each.name for each in self._work.declared() if fold(each.name) not in added]
         names += [f"Column_{at + 1}" for at in range(len(names), len(part.columns))]
         return replace(
             part, columns=[(n, t) for n, (_, t) in zip(names, part.columns, strict=False)]
@@ -72,26 +73,27 @@ class Feed:
 
     def _all_slots(self) -> list[_Slot]:
         work = self._work
-        declared = {c.name.casefold(): _Slot(c.name, c.type, False) for c in work.declared()}
+        declared = {fold(c.name): _Slot(c.name, c.type, False) for c in work.declared()}
         found: dict[str, _Slot] = {}
         for part in self._parts:
-            keys = [name.casefold() for name, _ in part.columns]
+            keys = [fold(name) for name, _ in part.columns]
             if twice := next((key for key in keys if keys.count(key) > 1), None):
                 raise work.at.failure(f"{part.label}: several columns are named '{twice}'.")
-            keys += map(str.casefold, part.added)
+            keys += map(fold, part.added)
             if missing := [each.name for key, each in declared.items() if key not in keys]:
-                message = f"{part.label} has no {', '.join(map(repr, missing))}."
-                if work.flag("validateSchema"):
+                present = listing([name for name, _ in part.columns])
+                message = f"{part.label} has no {listing(missing)}, but {present}."
+                if work.flag("validateSchema") or len(missing) == len(declared) > 1:
                     raise work.at.failure(message, "DF-Executor-ColumnNotFound")
-                work.shared.warn(work.at, f"{message} Its values are null.")
+                work.shared.warn(work.at, f"{message} What it lacks is null.")
             for name, kind in [*part.columns, *((name, STRING) for name in part.added)]:
-                old = found.get(name.casefold(), _Slot(name, ANY, True))
-                found[name.casefold()] = replace(old, type=merged(old.type, kind))
+                old = found.get(fold(name), _Slot(name, ANY, True))
+                found[fold(name)] = replace(old, type=merged(old.type, kind))
         for key, slot in declared.items():
             if slot.type == ANY:
                 declared[key] = replace(slot, type=found[key].type if key in found else STRING)
         drifts = work.flag("allowSchemaDrift", True) or not declared
-        own = work.text("rowUrlColumn").casefold()
+        own = fold(work.text("rowUrlColumn"))
         others = [s for key, s in found.items() if key not in declared and (drifts or key == own)]
         return [*declared.values(), *others]
 
@@ -120,7 +122,8 @@ class Feed:
         for field in stream.fields:
             if not (field.is_drifted and field.value.type == STRING):
                 continue
-            template = "bool_and(regexp_full_match($1, $2) AND ($1 IS NULL OR $3 IS NOT NULL))"
+            template = """bool_and(regexp_full_match($1, $2) AND $3 IS NOT NULL
+                AND (typeof($3) <> 'DOUBLE' OR length($1) <= 15 OR CAST($3 AS TEXT) = $1))"""
             tries = [convert(field.value, kind, work.at) for kind in _GUESSES]
             tests = [fill(template, field.value, _GUESSES[each.type], each) for each in tries]
             present = fill("$1 IS NOT NULL", field.value)
@@ -178,21 +181,19 @@ class Feed:
     def _batch(self, part: Part, chunk: Chunk, before: int) -> pa.RecordBatch:
         size = len(chunk.batch)
         given = {
-            name.casefold(): pa.repeat(pa.scalar(v, pa.string()), size)
-            for name, v in part.added.items()
+            fold(name): pa.repeat(pa.scalar(v, pa.string()), size) for name, v in part.added.items()
         }
-        given |= {
-            name.casefold(): chunk.batch.column(at) for at, (name, _) in enumerate(part.columns)
-        }
+        given |= {fold(name): chunk.batch.column(at) for at, (name, _) in enumerate(part.columns)}
         arrays, failed = [], pa.repeat(False, size)
         for slot in self._slots:
-            values = given.get(slot.name.casefold(), pa.nulls(size))
+            values = given.get(fold(slot.name), pa.nulls(size))
             fit = partial(self._fitter.fit, kind=slot.type)
             try:
                 fitted, misfits = fit(values)
             except ValueError:
                 index, error = first_refused(fit, values)
-                message = f"{chunk.locate(index)}, column '{slot.name}' is declared {slot.type}, but {error}."
+                place = f"{chunk.locate(index)}, column '{slot.name}'"
+                message = f"{place} is declared {slot.type}, but {error}."
                 raise self._work.at.failure(message) from None
             if misfits is not None:
                 if not self._marks_errors:
@@ -207,6 +208,7 @@ class Feed:
         shown = str(values[index].as_py())[:_LONGEST_VALUE_SHOWN]
         spelled = f" '{slot.type.format}'" if slot.type.format else ""
         return self._work.at.failure(
-            f"{chunk.locate(index)}, column '{slot.name}': '{shown}' does not fit {slot.type}{spelled}. "
-            "Declare another type or format, or route such rows with isError()."
+            f"{chunk.locate(index)}, column '{slot.name}': '{shown}' does not fit "
+            f"{slot.type}{spelled}. Declare another type or format, or route "
+            "such rows with isError()."
         )

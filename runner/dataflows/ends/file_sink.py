@@ -25,12 +25,12 @@ from runner.stores.files import FileStore, StagedFile
 
 
 def partition_columns(work: Work) -> list[str]:
-    how, *rest = work.step.inside("partitionBy") or [None]
-    if not (how and how.value == "key"):
+    terms = work.step.inside("partitionBy")
+    if not terms or terms[0].value != "key":
         return []
-    if not all(each and each.kind == "column" for each in rest[1:]):
-        raise how.at.lacks("partitioning by a computed key", "Derive a column first.")
-    return [each.name for each in rest[1:] if each]
+    if any(each.kind != "column" for each in terms[2:]):
+        raise terms[0].at.lacks("partitioning by a computed key", "Derive a column first.")
+    return [each.name for each in terms[2:]]
 
 
 def _part_name(run: str, step: str) -> str:

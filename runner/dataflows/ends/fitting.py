@@ -40,7 +40,7 @@ class Fitter:
         return Value(sql.call("coalesce", *tries), kind.plain())
 
     def fit(self, values: pa.Array, kind: Type) -> tuple[pa.Array, pa.Array | None]:
-        """The values, with null for each misfit, and which those are. In a nested value, one raises."""
+        """The values with null for each misfit, and which those are. A nested one raises."""
         target = stored_as(kind)
         if values.type == target or kind.kind == "any":
             return values.cast(target), None

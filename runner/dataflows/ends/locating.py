@@ -23,8 +23,18 @@ _FORMATS = {
     "xml": "Xml",
 }
 _LOCATION = ("container", "fileSystem", "folderPath", "fileName")
-_SAME_NAMES = ("columnDelimiter", "rowDelimiter", "quoteChar", "escapeChar", "nullValue")
-_SAME_NAMES += ("encodingName", "sheetName", "sheetIndex", "range", "firstRowAsHeader")
+_SAME_NAMES = (
+    "columnDelimiter",
+    "rowDelimiter",
+    "quoteChar",
+    "escapeChar",
+    "nullValue",
+    "encodingName",
+    "sheetName",
+    "sheetIndex",
+    "range",
+    "firstRowAsHeader",
+)
 _RENAMED = {"columnNamesAsHeader": "firstRowAsHeader"} | {name: name for name in _SAME_NAMES}
 _CODEC_KEYS = {"avro": "avroCompressionCodec", "orc": "orcCompressionCodec"}
 _CODECS = ("compressionCodec", "compressionType")

@@ -56,7 +56,7 @@ def named_fields(work: Work, stream: Stream, option: str, names: list[str]) -> l
 def set_aside(
     work: Work, stream: Stream, *, has_policies: bool, first: tuple[Key, ...] = ()
 ) -> Stream:
-    """The rows as a table, in the order in which they are written. `first` sorts before all else."""
+    """The rows as a table, in the order of writing. `first` sorts before all else."""
     database, at = work.database, work.at
     stream = replace(
         stream, fields=tuple(replace(f, value=convert_any(f.value)) for f in stream.fields)

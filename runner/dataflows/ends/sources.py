@@ -6,6 +6,7 @@ from functools import partial
 
 from factories.definitions.node import Node
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, resolve
+from runner.copy.mapping import fold
 from runner.copy.selection import SourceFile
 from runner.copy.unpacking import Unpacker
 from runner.dataflows.ends import choosing, parts
@@ -19,7 +20,7 @@ from runner.dataflows.types import INTEGER
 from runner.dataflows.usage import used_columns
 from runner.dataflows.work import Work
 from runner.formats.base import Reading
-from runner.formats.kinds import DocumentFormat
+from runner.formats.kinds import DocumentFormat, TypedFormat
 from runner.stores.base import Store
 from runner.stores.files import FileStore
 
@@ -100,13 +101,13 @@ class Sources:
             closing(Unpacker(files, store, self.access.cancel))
         )
         used = None if self.limit else used_columns(work)
-        declared = {each.name.casefold() for each in work.declared()}
+        declared = {fold(each.name) for each in work.declared()}
         drifts = work.flag("allowSchemaDrift", True) or not declared
 
         def needs(index: int, name: str) -> bool:
-            key = name.casefold()
+            key = fold(name)
             is_wanted = (drifts or key in declared) and (used is None or key in used)
-            return is_wanted or not hasattr(files.format, "codec")
+            return is_wanted or not isinstance(files.format, TypedFormat)
 
         found = []
         for file in unpacker.unpacked(chosen):

@@ -80,8 +80,8 @@ def write_table(delivery: Delivery, table: Table, store: TableStore) -> int:
                     written = _change(work, label, load, rows, key, counts)
                 elif (written := load.write(rows)) != counts["insert"]:
                     raise work.at.failure(
-                        f"{label}: it took {written:,} of {counts['insert']:,} rows, so nothing was "
-                        "kept. Look for a trigger or an index that drops rows."
+                        f"{label}: it took {written:,} of {counts['insert']:,} rows, so nothing "
+                        "was kept. Look for a trigger or an index that drops rows."
                     )
         is_emptied = work.flag("truncate") or work.flag("recreate")
         has_scripts = work.texts("preSQLs") or work.texts("postSQLs")
@@ -109,7 +109,8 @@ def _paired(
             field = replace(field, value=to_text(field.value, work.at))
         if not can_convert(column_for("", field.value.type).type, column.type):
             raise work.at.failure(
-                f"{label}: '{column.name}' is {column.native_type}, and cannot take {field.value.type}."
+                f"{label}: '{column.name}' is {column.native_type}, and cannot take "
+                f"{field.value.type}."
             )
         pairs[at] = (field, column)
     return [pairs[at] for at in sorted(pairs)]

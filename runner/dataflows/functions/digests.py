@@ -38,7 +38,9 @@ def _sha2(call: Call) -> Value:
 @function("crc32", 1, MANY)
 def _crc32(call: Call) -> Value:
     template = """xor(list_reduce(
-        list_transform(regexp_extract_all(hex($1), '..'), LAMBDA pair: CAST('0x' || pair AS BIGINT)),
-        LAMBDA crc, octet: xor(list_extract(CAST($2 AS BIGINT[]), (xor(crc, octet) & 255) + 1), crc >> 8),
+        list_transform(regexp_extract_all(hex($1), '..'),
+            LAMBDA pair: CAST('0x' || pair AS BIGINT)),
+        LAMBDA crc, octet:
+            xor(list_extract(CAST($2 AS BIGINT[]), (xor(crc, octet) & 255) + 1), crc >> 8),
         4294967295), 4294967295)"""
     return sql.cast(fill(template, _content(call, 0), f"[{_CRC_TABLE}]"), LONG)

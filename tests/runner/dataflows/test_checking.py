@@ -94,7 +94,8 @@ def test_a_preview_reads_only_the_first_rows_and_shows_policies(lab):
 
 def test_the_readiness_report_lists_what_the_sources_read(lab, tmp_path):
     script = (
-        f'parameters{{ day as string }}\nsource({CSV}, wildcardPaths: [("in/{{$day}}/*.csv")]) ~> s\n'
+        f"parameters{{ day as string }}\nsource({CSV}, "
+        f'wildcardPaths: [("in/{{$day}}/*.csv")]) ~> s\n'
         "source(format: 'query', query: 'SELECT * FROM sales.Shops') ~> q\n"
         "s, q union() ~> x\nx sink(format: 'table', tableName: 'Made') ~> o"
     )
@@ -108,7 +109,10 @@ def test_the_readiness_report_lists_what_the_sources_read(lab, tmp_path):
 
 
 def test_the_catalog_loads_nothing_of_the_engine():
-    code = "import sys, runner.catalog, runner.needs.report; print([m for m in sys.modules if 'dataflows' in m])"
+    code = (
+        "import sys, runner.catalog, runner.needs.report; print([m for "
+        "m in sys.modules if 'dataflows' in m])"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT).strip() == b"[]"
 
 

@@ -217,7 +217,10 @@ def test_fixed_width(borrowed):
 
 def test_ranked_movies_are_upserted(borrowed):
     flow = borrowed(gallery("Movies Analytics"), "AggregateMoviesDataFlow")
-    rows = "1,Mid,Drama|War,1990,1,70\n2,Top,Drama,1990,1,95\n3,Low,Drama|X,1990,1,15\n4,Old,Drama,1950,1,99\n"
+    rows = (
+        "1,Mid,Drama|War,1990,1,70\n2,Top,Drama,1990,1,95\n3,Low,Drama|X,1990,1,15\n"
+        "4,Old,Drama,1950,1,99\n"
+    )
     flow.put("MoviesADLS", "sample-data/ready-demo/movies.csv", MOVIES + rows)
     flow.run()
     flow.run()
@@ -261,7 +264,8 @@ def test_a_watermarked_query_goes_to_delta(borrowed, tmp_path):
     flow = borrowed("arm-dataset-versioning/arm_template.json", "CopyWithVersion")
     flow.sql(
         "SqlDb",
-        "CREATE TABLE loans (id int, issue_d datetime); INSERT INTO loans VALUES (1, '2020-01-01'), (2, '2021-01-01')",
+        "CREATE TABLE loans (id int, issue_d datetime); INSERT INTO loans VALUES (1, "
+        "'2020-01-01'), (2, '2021-01-01')",
     )
     flow.run(parameters={"SourceTableName": "'loans'", "OldwaterMarkVal": "'2020-06-01'"})
     for path, content in flow.files("DeltaLake", "datalake/lc_loan").items():

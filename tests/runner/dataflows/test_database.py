@@ -29,7 +29,10 @@ def test_its_sql_cannot_reach_files(tmp_path, text):
 def test_names_and_values_stay_text(lab):
     name = "a\"); DROP TABLE x; --'$1"
     lab.write("o.json", '{"o": {"a\\"); DROP TABLE x; --\'$1": "\\\\\'; --"}}')
-    script = f"source(format: 'json', container: 'c', fileName: 'o.json') ~> s\ns derive(v = o.{{{name}}}) ~> x"
+    script = (
+        "source(format: 'json', container: 'c', fileName: 'o.json') ~> s\n"
+        f"s derive(v = o.{{{name}}}) ~> x"
+    )
     assert lab.rows(script) == [({name: "\\'; --"}, "\\'; --")]
 
 
@@ -76,7 +79,8 @@ def test_order_holds_across_many_batches(lab):
     count = 150_000
     lab.put(s="n,pad\n" + "".join(f"{n},{'x' * 40}\n" for n in range(1, count + 1)))
     script = source("s", "n as long") + (
-        "s keyGenerate(output(k as long)) ~> g\ng aggregate(wrong = countIf(k != n), end = last(n)) ~> a\n"
+        "s keyGenerate(output(k as long)) ~> g\ng aggregate(wrong = countIf(k != n), "
+        "end = last(n)) ~> a\n"
         "a sink(store: 'cache', output: true) ~> c"
     )
     assert lab.run(script)["output"]["c"]["value"] == [{"wrong": 0, "end": count}]

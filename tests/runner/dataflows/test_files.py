@@ -72,7 +72,10 @@ def test_wildcards_unite_files_by_name_and_move_them_afterwards(lab):
     lab.write("in/1.csv", "a,b\n1,2\n")
     lab.write("in/x/2.csv", "b,c\n3,4\n")
     lab.write("in/3.txt", "a\n9\n")
-    reads = f"source({CSV}, wildcardPaths: ['in/**/?.csv'], rowUrlColumn: 'f', moveFiles: ['in', 'done']) ~> s\n"
+    reads = (
+        f"source({CSV}, wildcardPaths: ['in/**/?.csv'], rowUrlColumn: 'f', "
+        "moveFiles: ['in', 'done']) ~> s\n"
+    )
     lab.run(reads + f"s sink({ONE}) ~> o")
     assert lab.files("out")["a.csv"] == "a,b,f,c\n1,2,/in/1.csv,\n,3,/in/x/2.csv,4\n"
     assert (list(lab.files("in")), list(lab.files("done"))) == (["3.txt"], ["1.csv", "x/2.csv"])

@@ -99,7 +99,8 @@ regexSplit('a1b2', `\d`) → ["a","b",""]
 regexExtract('id 42', `(\d+)`) + regexExtract('x', `(\d)`) → 42
 regexReplace('a1 b2', `(\p{Alpha})(\d)`, '$2$1') → 1a 2b
 like('icecream', 'ice%') && rlike('a1', `\d`) → true
-[soundex('Ashcraft'), soundex('Tymczak'), soundex('Pfister'), soundex('Honeyman')] → ["A261","T522","P236","H555"]
+[soundex('Ashcraft'), soundex('Tymczak')] → ["A261","T522"]
+[soundex('Pfister'), soundex('Honeyman')] → ["P236","H555"]
 reverse('abc') → cba
 fromBase64(toBase64('é')) + hex(encode('z')) + decode(unhex('41')) → é7aA
 toDate('2012') → 2012-01-01
@@ -115,7 +116,8 @@ toTimestamp('12/31/2016 12:12 AM', 'MM/dd/yyyy hh:mm a') → 2016-12-31 00:12:00
 toTimestamp('2016-12-31T00:12:00+01:00', 'yyyy-MM-dd\'T\'HH:mm:ssXXX') → 2016-12-30 23:12:00
 toTimestamp('2016-07-01 00:00', 'yyyy-MM-dd HH:mm', 'PST') → 2016-07-01 07:00:00
 toTimestamp(1574127407000L) → 2019-11-19 01:36:47
-toString(toTimestamp('2016-03-05 14:07:09.050'), 'EEE d MMM yy, h:mm a \'100%\' SSS D') → Sat 5 Mar 16, 2:07 PM 100% 050 65
+toString(toTimestamp('2016-03-05 14:07:09.050'), 'EEE d MMM yy, h:mm a') → Sat 5 Mar 16, 2:07 PM
+toString(toTimestamp('2016-03-05 14:07:09.050'), '\'100%\' SSS D') → 100% 050 65
 fromUTC(toTimestamp('2020-01-01 00:00:00'), 'Asia/Tokyo') → 2020-01-01 09:00:00
 toUTC(toTimestamp('2020-01-01 00:00:00'), 'GMT+5:30') → 2019-12-31 18:30:00
 [dayOfWeek(toDate('2024-01-07')), weekOfYear(toDate('2021-01-03'))] → [1,53]
@@ -131,7 +133,8 @@ currentUTC() == currentTimestamp() → true
 [[1, 2][1], [1, 2][0], [1, 2][-1], [1, 2][3]] → [1,null,null,null]
 [1] + [2L] → [1,2]
 slice([1, 2, 3, 4], 2, 2) + slice([1, 2, 3], -1) → [2,3,3]
-distinct([3, 1, 3]) + union([1], [1, 2]) + intersect([1, 2], [2]) + except([1, 2], [2]) → [3,1,1,2,2,1]
+distinct([3, 1, 3]) + union([1], [1, 2]) → [3,1,1,2]
+intersect([1, 2], [2]) + except([1, 2], [2]) → [2,1]
 flatten([[1], [2, 3]]) → [1,2,3]
 in(['a', 'b'], 'b') && contains([1, 2], #item > 1) → true
 mapIndex(['a', 'b'], #item + toString(#index)) → ["a1","b2"]
@@ -143,7 +146,8 @@ reduce([1.5, 2.5], 0, #acc + #item, #result) → 4.0
 sort([2, 3, 1], compare(#item2, #item1)) → [3,2,1]
 sort(['b', 'a'], compare(#item1, #item2)) → ["a","b"]
 ['k' -> 1]['k'] + size(keyValues(['a'], [2])) → 2
-@(a = toDecimal('12345678901234567.89', 20, 2), b = null, c = ['k' -> 'v']) → {"a":12345678901234567.89,"c":{"k":"v"}}
+@(a = toDecimal('12345678901234567.89', 20, 2), b = null) → {"a":12345678901234567.89}
+@(c = ['k' -> 'v']) → {"c":{"k":"v"}}
 [@(a = 1), @(a = 2)].a → [1,2]
 expr('1 + 1') /* two */ → 2
 md5('ab', 'c') == md5('a', 'bc') || md5(null, 'a') == md5('a', null) → false

@@ -108,7 +108,8 @@ def test_a_missing_table_is_made_and_spare_digits_are_rounded(lab):
 
 def test_an_identity_key_can_be_left_to_the_table(lab):
     lab.sql(
-        "CREATE TABLE t (id int IDENTITY PRIMARY KEY, name varchar(5)); INSERT INTO t (name) VALUES ('one')"
+        "CREATE TABLE t (id int IDENTITY PRIMARY KEY, name varchar(5)); "
+        "INSERT INTO t (name) VALUES ('one')"
     )
     lab.put(s="id,name,op\n1,ONE,m\n50,two,m\n")
     lab.run(CHANGES + sink(f"{ALL}, skipKeyWrites: true"))

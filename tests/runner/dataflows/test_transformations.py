@@ -79,7 +79,8 @@ def test_a_left_join_stays_one_when_the_right_is_larger(lab):
 @pytest.mark.parametrize(("pickup", "city"), [("first", "Basel"), ("last", "Bern")])
 def test_a_lookup_keeps_one_match(lab, pickup, city):
     script = BOTH + (
-        f"s, p lookup(s@shop == p@shop, multiple: false, pickup: '{pickup}', asc(city, true)) ~> l\n"
+        f"s, p lookup(s@shop == p@shop, multiple: false, pickup: '{pickup}', "
+        "asc(city, true)) ~> l\n"
         "l select(mapColumn(city, found = isMatch())) ~> x"
     )
     assert lab.rows(script) == [(city, True), (None, False)] * 2
@@ -98,7 +99,11 @@ def test_a_union_by_name_fills_in_nulls(lab):
 
 
 def test_aggregates(lab):
-    totals = "n = count(), m = count(amount), t = sum(amount), a = avg(amount), l = last(amount), k = last(amount, true), c = collect(amount), i = sumIf(id > 1, id), d = countDistinct(amount)"
+    totals = (
+        "n = count(), m = count(amount), t = sum(amount), a = avg(amount), "
+        "l = last(amount), k = last(amount, true), c = collect(amount), "
+        "i = sumIf(id > 1, id), d = countDistinct(amount)"
+    )
     rows = lab.rows(SALES + f"s aggregate(groupBy(shop), {totals}) ~> x")
     assert [row[0] for row in rows] == [None, "a", "b"]
     assert rows[2] == ("b", 2, 1, "1.10", "1.100000", None, "1.10", [1.1, None], 3, 1)
@@ -121,13 +126,13 @@ def test_a_sort_decides_first_and_keys(lab):
 
 def test_windows(lab):
     script = (
-        SALES
-        + "s window(asc(id, true), t = sum(id), f = last(amount, true), b = lag(id, 1, 0), n = rowNumber()) ~> x"
+        SALES + "s window(asc(id, true), t = sum(id), f = last(amount, true), b = lag(id, 1, "
+        "0), n = rowNumber()) ~> x"
     )
     assert lab.rows(script)[2][4:] == (6, "2.20", 2, 3)
     script = (
-        SALES
-        + "s window(over(shop), asc(id, true), startRowOffset: 0L, endRowOffset: 1L, t = sum(id)) ~> x"
+        SALES + "s window(over(shop), asc(id, true), startRowOffset: 0L, endRowOffset: 1L, "
+        "t = sum(id)) ~> x"
     )
     assert {row[0]: row[-1] for row in lab.rows(script)} == {1: 4, 2: 2, 3: 3, 4: 4}
 
@@ -171,8 +176,8 @@ def test_flatten(lab, root, empty):
         f'[{{"id": 1, "cart": {{"lines": {lines}}}}}, {{"id": 2, "cart": {{"lines": []}}}}]',
     )
     script = (
-        ORDERS
-        + f"o foldDown(unroll(cart.lines.tags{root}), mapColumn(id, cart.lines.sku, t = cart.lines.tags)) ~> x"
+        ORDERS + f"o foldDown(unroll(cart.lines.tags{root}), mapColumn(id, cart.lines.sku, "
+        "t = cart.lines.tags)) ~> x"
     )
     assert lab.rows(script) == [(1, "a", 1), (1, "a", 2), (1, "b", None), *empty]
 
@@ -192,7 +197,8 @@ def test_parse_and_stringify_keep_a_decimals_digits(lab):
 
 def test_delimited_text_is_parsed_and_written(lab):
     script = SALES + (
-        """s parse(o = '7|"a|b"|' ? (n as integer, t as string, u as string), format: 'delimited', columnDelimiter: '|') ~> q\n"""
+        """s parse(o = '7|"a|b"|' ? (n as integer, t as string, u as string), """
+        """format: 'delimited', columnDelimiter: '|') ~> q\n"""
         "q stringify(back = o ? string, format: 'delimited', columnDelimiter: '|') ~> x"
     )
     assert lab.rows(script)[0][-2:] == ({"n": 7, "t": "a|b"}, '7|"a|b"|')
@@ -203,7 +209,8 @@ def test_casts_and_assertions_mark_rows(lab):
         BOTH
         + (
             "s cast(output(note as integer), errors: true) ~> c\n"
-            "c, p assert(expectUnique(s@shop, false, 'once'), expectExists(s@shop == p@shop, false, 'known')) ~> a\n"
+            "c, p assert(expectUnique(s@shop, false, 'once'), "
+            "expectExists(s@shop == p@shop, false, 'known')) ~> a\n"
         )
         + "a select(mapColumn(e = hasError('c'), o = hasError('once'), k = hasError('known'))) ~> x"
     )
@@ -212,15 +219,16 @@ def test_casts_and_assertions_mark_rows(lab):
 
 def test_an_assertion_can_fail_the_flow(lab):
     script = (
-        SALES
-        + "s assert(expectTrue(amount < 3, true, 'small', null, 'row ' + toString(id)), abort: true) ~> a\n"
+        SALES + "s assert(expectTrue(amount < 3, true, 'small', null, "
+        "'row ' + toString(id)), abort: true) ~> a\n"
     )
     assert "assertion 'small': row 4" in lab.fail(script + "a sink(store: 'cache') ~> c")
 
 
 def test_a_cache_is_looked_up_and_returned(lab):
     script = BOTH + (
-        "s select(mapColumn(a = c#lookup(shop).city, n = size(c#mlookup(shop)), z = c#outputs()[3].city)) ~> x\n"
+        "s select(mapColumn(a = c#lookup(shop).city, n = size(c#mlookup(shop)), "
+        "z = c#outputs()[3].city)) ~> x\n"
         "p sink(store: 'cache', format: 'inline', keys: ['shop'], output: true) ~> c"
     )
     assert lab.rows(script)[:2] == [("Bern", 2, "Chur"), (None, None, "Chur")]
@@ -244,10 +252,14 @@ def test_parameters_are_source_text(lab):
 
 def test_a_flowlet_runs_with_its_own_parameters(lab):
     inner = (
-        "parameters{ by as integer (1) }\ninput(output(n as integer), order: 0, allowSchemaDrift: false) ~> i\n"
+        "parameters{ by as integer (1) }\ninput(output(n as integer), order: 0, "
+        "allowSchemaDrift: false) ~> i\n"
         "i derive(m = n * $by) ~> d\nd output(mapColumn(m)) ~> result"
     )
     lab.resources.append(flow(inner, "Times", "Flowlet"))
     script = "parameters{ by as integer (5) }\n" + SALES
-    script += "s compose(mapColumn(n = id), mapParameter(by = $by * 2), composition: 'Times') ~> x@(result)"
+    script += (
+        "s compose(mapColumn(n = id), mapParameter(by = $by * 2), "
+        "composition: 'Times') ~> x@(result)"
+    )
     assert ids(lab, script, "x@result") == [10, 20, 30, 40]
