@@ -9,7 +9,7 @@ from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.parameters import resource_scope
 from factories.definitions.resources import Definitions, Kind, Reference, Resource
-from factories.definitions.views import Dataset
+from factories.definitions.views import Dataset, LinkedService
 from factories.expressions.binding import Scope, bind
 from factories.validation.findings import Finding
 from runner.cancel import CancelToken
@@ -20,7 +20,7 @@ from runner.dataflows.database import Database
 from runner.dataflows.ends.file_sink import with_paths
 from runner.dataflows.ends.fitting import Fitter
 from runner.dataflows.ends.locating import Access, dataset_of, is_delta
-from runner.dataflows.ends.options import check_data, check_sink, check_source
+from runner.dataflows.ends.options import allowed_policies, check_data, check_sink, check_source
 from runner.dataflows.ends.sources import Sources
 from runner.dataflows.errors import Lacking, Position, ScriptError
 from runner.dataflows.flow import read_flow
@@ -33,7 +33,9 @@ from runner.dataflows.syntax import Term
 from runner.dataflows.types import STRING
 from runner.dataflows.work import Work
 from runner.errors import Failure
+from runner.stores.base import StoreType
 from runner.stores.opening import Connector
+from runner.stores.tables import TableStore
 
 SOURCE_ROWS = 1000
 
@@ -202,6 +204,14 @@ def _check_end(
         # The dataset's own check names its faults, and knows which values are expressions.
         return
     check_data(work, data, written)
+    service = definitions.find(Kind.LINKED_SERVICE, dataset.linked_service.name)
+    store = catalog.find(LinkedService.of(service)) if service else None
+    if service and isinstance(store, StoreType) and not isinstance(data, Files):
+        if not issubclass(store.interface, TableStore):
+            raise work.at.lacks(f"a table of '{service.type_name}' in a data flow")
+        changes = set(allowed_policies(work)) - {"insert"} or work.flag("recreate")
+        if written and changes and store.sql_dialect not in ("tsql", "postgres"):
+            raise work.at.lacks(f"a data flow's sink that does more than insert into {store.label}")
     if written and isinstance(data, Files) and not is_delta(work):
         with_paths(work, written, data, "")
 

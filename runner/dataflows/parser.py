@@ -152,9 +152,11 @@ class _Parser:
         at = self._here()
         if self._take(r"\("):
             members = self._listed(self._declaration, ")")
-            if not members or len({each.name.casefold() for each in members}) < len(members):
-                raise at.error("A structure needs members, each with a name of its own.")
-            kind = types.structure({each.name: each.type for each in members})
+            if len({each.name.casefold() for each in members}) < len(members):
+                raise at.error("Each member of a structure needs a name of its own.")
+            # ADF's studio writes `({} as string)` for an object that it saw no keys in.
+            named = {each.name: each.type for each in members if each.name}
+            kind = types.structure(named) if named else types.STRING
         elif self._take(r"\["):
             if len(pair := self._listed(self._type, "]")) != 2:
                 raise at.error("A map's type has a key and a value, as in [string,integer].")

@@ -47,7 +47,7 @@ class Shared:
     warn: Callable[[Position, str], None]
     is_check: bool = False
     """No data is read, and parameters may lack values."""
-    started: datetime = field(default_factory=lambda: clock.now())
+    started: datetime = field(default_factory=clock.now)
     parameters: dict[str, Parameter] = field(default_factory=dict)
     caches: dict[str, Cache] = field(default_factory=dict)
 
@@ -103,7 +103,10 @@ class Scope:
 
     def field(self, term: Term) -> Field:
         found = self.stream.named(term.name, term.stream)
-        if len(found) > 1:
+        if len(found) > 1 and "@" in term.stream:
+            # After a split, ADF's studio writes this for each of a join's two columns.
+            self.shared.warn(term.at, f"'{term.name}' is taken to be that of '{found[0].stream}'.")
+        elif len(found) > 1:
             choices = " or ".join(f"{each.stream}@{each.name}" for each in found)
             raise term.at.error(f"Several columns are named '{term.name}'. Write {choices}.")
         if found:

@@ -24,6 +24,7 @@ _TYPE_NAMES = {
 }
 _OWN = "verbatim_"
 _MOST_NODES_REPEATED = 12
+_CHANCE = ("random", "uuid")
 _ATOMS = (exp.Column, exp.Literal, exp.Null, exp.Boolean, exp.Anonymous, exp.Cast, exp.Paren)
 
 
@@ -116,7 +117,11 @@ def _is_literal(node: Sql) -> bool:
 
 
 def _is_large(node: Sql) -> bool:
-    return any(count > _MOST_NODES_REPEATED for count, _ in enumerate(node.walk()))
+    """Or different each time."""
+    return any(
+        count > _MOST_NODES_REPEATED or (isinstance(each, exp.Anonymous) and each.name in _CHANCE)
+        for count, each in enumerate(node.walk())
+    )
 
 
 @cache
@@ -151,4 +156,4 @@ def null(kind: Type = ANY) -> Value:
 
 
 def text_of(statement: Sql) -> str:
-    return statement.sql("duckdb")
+    return statement.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)

@@ -79,7 +79,8 @@ class Stream:
     def named(self, name: str, stream: str = "") -> list[Field]:
         """The best matches. Those that the script knows of come before drifted ones."""
         found = [each for each in self.fields if each.name.casefold() == name.casefold()]
-        if stream := stream.casefold():
+        # ADF's studio sometimes writes a stream's name twice.
+        if stream := "@".join(dict.fromkeys(stream.casefold().split("@"))):
             own = [each for each in found if each.stream.casefold() == stream]
             found = own or [each for each in found if stream in each.passed]
         found = [each for each in found if not each.is_drifted] or found
@@ -148,8 +149,11 @@ class Stream:
         order = tuple(replace(each, sql=column(each.sql)) for each in self.order)
         if not query.expressions:
             column(exp.true())
+        # DuckDB makes a join of a subquery, which mixes the rows.
+        is_in_order = self.is_in_order and not query.find(exp.Subquery)
         table = database.create(query, at, keep=keep)
-        return replace(self, table=table, fields=fields, marks=marks, order=order, is_kept=keep)
+        saved = replace(self, table=table, fields=fields, marks=marks, order=order)
+        return replace(saved, is_kept=keep, is_in_order=is_in_order)
 
     def kept(self, database: Database, at: Position) -> "Stream":
         """For reading more than once: the work is not repeated, and `uuid()` stays what it was."""

@@ -221,13 +221,7 @@ class Work:
         """The stream after `mapColumn`. With none, all columns stay."""
         terms = list(clause.parts) if clause else self.step.inside("mapColumn")
         fields = self.fields(terms, scope) if terms else list(scope.stream.fields)
-        if self.flag("skipDuplicateMapInputs") and terms:
-            firsts = {each.value.sql: each for each in reversed(fields)}
-            fields = [f for f in fields if f.value.type == ANY or firsts[f.value.sql] is f]
-        # With no mapping, the input's duplicates are the output's.
-        if self.flag("skipDuplicateMapOutputs") or (
-            self.flag("skipDuplicateMapInputs") and not terms
-        ):
+        if self.flag("skipDuplicateMapInputs") or self.flag("skipDuplicateMapOutputs"):
             named = {each.name.casefold(): each for each in reversed(fields)}
             fields = [each for each in fields if named[each.name.casefold()] is each]
         is_open = self.may_hide_columns(terms) or (scope.stream.is_open and not terms)

@@ -16,7 +16,7 @@ from runner.dataflows.ends.documents import merged
 from runner.dataflows.ends.fitting import Fitter
 from runner.dataflows.ends.parts import Part
 from runner.dataflows.ends.values import stored_as
-from runner.dataflows.sql import Value, fill
+from runner.dataflows.sql import Value, call, fill
 from runner.dataflows.streams import Field, Key, Stream
 from runner.dataflows.types import ANY, STRING, Type
 from runner.dataflows.work import Work
@@ -122,12 +122,14 @@ class Feed:
         for field in stream.fields:
             if not (field.is_drifted and field.value.type == STRING):
                 continue
-            template = """bool_and(regexp_full_match($1, $2) AND $3 IS NOT NULL
-                AND (typeof($3) <> 'DOUBLE' OR length($1) <= 15 OR CAST($3 AS TEXT) = $1))"""
+            template = """regexp_full_match($1, $2) AND $3 IS NOT NULL
+                AND (typeof($3) <> 'DOUBLE' OR length($1) <= 15 OR CAST($3 AS TEXT) = $1)"""
             tries = [convert(field.value, kind, work.at) for kind in _GUESSES]
             tests = [fill(template, field.value, _GUESSES[each.type], each) for each in tries]
             present = fill("$1 IS NOT NULL", field.value)
-            [fits] = work.database.rows(stream.select(*tests).where(present), work.at)
+            [fits] = work.database.rows(
+                stream.select(*(call("bool_and", each) for each in tests)).where(present), work.at
+            )
             if True in fits:
                 changed.append(replace(field, value=tries[fits.index(True)]))
         return stream.with_fields(changed).saved(work.database, work.at)

@@ -19,7 +19,8 @@ POLICIES = {
 _SOURCE = """output allowSchemaDrift validateSchema inferDriftedColumnTypes limit ignoreNoFilesFound
     wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore
     skipLines dateFormats timestampFormats query isolationLevel versionAsOf timestampAsOf namespaces
-    documentForm multiLineRow batchSize staged validationMode mode"""
+    documentForm multiLineRow batchSize staged validationMode mode preferredIntegralType
+    preferredFractionalType"""
 _SOURCE_OFF = """fileList enableCdc enableNativeCdc skipInitialLoad useSchema singleQuoted
     unquotedColumnNames backslashEscape allowComments"""
 _SINK = f"""input mapColumn allowSchemaDrift validateSchema skipDuplicateMapInputs
@@ -40,6 +41,11 @@ def check_source(work: Work) -> None:
     work.refuse(_SOURCE_OFF)
     work.choice("validationMode", "none")
     work.choice("mode", "read")
+    if work.flag("inferDriftedColumnTypes"):
+        work.choice("preferredIntegralType", "integer")
+        work.choice("preferredFractionalType", "double")
+    if work.step.option("limit"):
+        work.refuse("purgeFiles")
     names = [each.name.casefold() for each in work.declared()]
     for each in work.declared():
         if names.count(each.name.casefold()) > 1:

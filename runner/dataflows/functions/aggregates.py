@@ -43,13 +43,15 @@ class _Rows:
             self.inner = replace(self.inner, term=replace(call.term, parts=call.term.parts[1:]))
 
     def apply(self, name: str, argument: Sql, *tests: Sql, in_order: bool = False) -> Sql:
-        window = self._scope.window
-        if in_order and not window:
+        if in_order and not self._scope.window:
             argument = ordered(argument, self._scope.stream.order)
         result = sql.call(name, argument)
         if conditions := [*self._tests, *tests]:
             result = exp.Filter(this=result, expression=exp.Where(this=sql.all_of(conditions)))
-        if window:
+        return self.framed(result)
+
+    def framed(self, result: Sql) -> Sql:
+        if window := self._scope.window:
             ties = self._scope.stream.order if window.frame else ()
             result = over(result, window.partition, (*window.keys, *ties), window.frame)
         result.meta["is_aggregate"] = True
@@ -107,9 +109,8 @@ def _end(call: Call) -> Value:
     value = rows.inner.value(0)
     skips_nulls = rows.inner.constant(1, BOOLEAN, False)
     if call.scope.window and skips_nulls:
-        return Value(
-            rows.apply(f"{rows.name}_value", exp.IgnoreNulls(this=sql.tree(value))), value.type
-        )
+        own = (exp.FirstValue if rows.name == "first" else exp.LastValue)(this=sql.tree(value))
+        return Value(rows.framed(exp.IgnoreNulls(this=own)), value.type)
     tests = [fill("$1 IS NOT NULL", value)] * skips_nulls
     return Value(rows.apply(rows.name, value.sql, *tests, in_order=True), value.type)
 

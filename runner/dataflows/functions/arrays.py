@@ -5,7 +5,7 @@ from sqlglot import exp
 from runner.dataflows import sql, types
 from runner.dataflows.casts import convert, unify
 from runner.dataflows.functions.base import MANY, function, name_of
-from runner.dataflows.scope import Call, convert_any, structure
+from runner.dataflows.scope import Call, convert_any, member, structure
 from runner.dataflows.sql import Sql, Value, cast, fill
 from runner.dataflows.syntax import Term
 from runner.dataflows.types import ANY, BOOLEAN, INTEGER, Type, array
@@ -65,6 +65,8 @@ def _of_map(call: Call) -> Value:
 @function("at", 2)
 def _at(call: Call) -> Value:
     holder = call.value(0)
+    if holder.type.kind == "structure":
+        return member(holder, call.constant(1, types.STRING), call.at)
     if holder.type.kind == "map":
         key = call.value(1, holder.type.parts[0])
         return Value(sql.call("map_extract_value", holder, key), holder.type.item)

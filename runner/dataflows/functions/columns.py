@@ -1,5 +1,6 @@
 """Columns that are found when the flow runs, and the marks on a row."""
 
+import re
 from dataclasses import replace
 
 from runner.dataflows import sql
@@ -8,9 +9,10 @@ from runner.dataflows.errors import NotKnownYet, ScriptError
 from runner.dataflows.functions.arrays import array_of
 from runner.dataflows.functions.base import function, name_of
 from runner.dataflows.parser import parse_expression
-from runner.dataflows.scope import Call, member
+from runner.dataflows.scope import Call, Scope
 from runner.dataflows.sql import Value, fill
 from runner.dataflows.streams import MATCH, Field
+from runner.dataflows.syntax import Term
 from runner.dataflows.types import BOOLEAN, INTEGER, STRING, array
 
 
@@ -51,19 +53,22 @@ def _by_position(call: Call) -> Value:
     return fields[position - 1].value if 0 < position <= len(fields) else sql.null()
 
 
-def _within(value: Value | None, names: list[str], call: Call) -> Value | None:
+def _looked_up(term: Term, scope: Scope) -> Value | None:
     try:
-        for name in names:
-            value = value and member(value, name, call.at)
+        return scope.value(term)
     except ScriptError:
         return None
-    return value
 
 
 @function("byPath hasPath", 1, 2)
 def _by_path(call: Call) -> Value:
-    first, *rest = call.constant(0, STRING).split(".")
-    found = _within(_named(call, first), rest, call)
+    path, stream = call.constant(0, STRING), call.constant(1, STRING, "")
+    first, rest = re.split(r"(?=[.\[]|$)", path, maxsplit=1)
+    # A key that is no plain word, as in `a.unit price`, is braced for the parser.
+    rest = re.sub(r"""(\[[^]]*\])|\.([^.\[{]+)""", lambda key: key[1] or f".{{{key[2]}}}", rest)
+    term = parse_expression(f"#root{rest}", call.at.origin.place, call.at.step)
+    roots = call.scope.stream.named(first.strip("{}"), stream)
+    found = _looked_up(term, call.scope.binding({"#root": roots[0].value})) if roots else None
     if name_of(call) == "hasPath":
         return Value(sql.literal(found is not None), BOOLEAN)
     return found or sql.null()
@@ -71,7 +76,8 @@ def _by_path(call: Call) -> Value:
 
 @function("byItem", 2)
 def _by_item(call: Call) -> Value:
-    return _within(call.value(0), [call.constant(1, STRING)], call) or sql.null()
+    term = Term("member", call.at, call.constant(1, STRING), (Term("variable", call.at, "#root"),))
+    return _looked_up(term, call.scope.binding({"#root": call.value(0)})) or sql.null()
 
 
 @function("hasColumn", 1, 2)

@@ -21,7 +21,6 @@ def _target(call: Call, kind: Type, index: int) -> Type:
 
 @function("toString toByte toShort toInteger toLong toFloat toDouble", 1, 3)
 @function("toBoolean toBinary", 1)
-@function("toDate", 1, 2)
 def _to(call: Call) -> Value:
     value, kind = call.value(0), types.SIMPLE[name_of(call)[2:].lower()]
     if value.items is not None and len(value.items) == 1:
@@ -35,6 +34,13 @@ def _to_decimal(call: Call) -> Value:
     if not (0 < precision <= types.MOST_DIGITS and 0 <= scale <= precision):
         raise call.at.error("A decimal has 1 to 38 digits, and no more after its point.")
     return convert(call.value(0), _target(call, types.decimal(precision, scale), 3), call.at)
+
+
+@function("toDate", 1, 3)
+def _to_date(call: Call) -> Value:
+    if call.constant(2, STRING, "UTC") not in ("UTC", "GMT"):
+        raise call.at.lacks("a time zone in toDate()", "Use toTimestamp() and fromUTC().")
+    return convert(call.value(0), replace(types.DATE, format=call.constant(1, STRING, "")), call.at)
 
 
 @function("toTimestamp", 1, 3)

@@ -8,7 +8,7 @@ from factories.validation.report import validate
 from runner.catalog import CATALOG
 from runner.dataflows.inspection import graph
 from tests.runner.dataflows.harness import CSV, flow, source
-from tests.support.documents import pipeline, write_factory
+from tests.support.documents import pipeline, service, write_factory
 from tests.support.needs import PROJECT
 from tests.support.readiness import needs
 
@@ -118,3 +118,12 @@ def test_the_catalog_loads_nothing_of_the_engine():
 
 def test_the_example_passes_its_own_tests(headrace):
     assert "4 tests, none failed." in headrace("test", headrace.example("customer-history")).stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"), [("MySql", 1), ("AzurePostgreSql", 0), ("SqlServer", 0)]
+)
+def test_updates_are_refused_where_a_database_takes_only_inserts(lab, kind, count):
+    lab.resources[1] = service("Db", kind, connectionString="Server=s;Database=db")
+    script = FIXED + "s sink(format: 'table', tableName: 't', updateable: true, keys: ['id']) ~> o"
+    assert ["more than insert" in each for each in lab.problems(script)] == [True] * count

@@ -156,3 +156,21 @@ def test_a_fault_in_one_branch_comes_before_any_sink_is_written(lab):
     script = source("s") + source("t", "a as long") + f"s sink({ONE}) ~> o\nt sink({OUT}) ~> p"
     assert "does not fit" in lab.fail(script)
     assert lab.files("out") == {}
+
+
+def test_declared_columns_are_found_despite_case_and_spaces(lab):
+    lab.put(s="A, b\n1,2\n")
+    assert lab.rows(source("s", "a as long, { b} as long, c as long"), "s") == [(1, 2, None)]
+    assert "has no 'c'" in lab.warnings
+    assert "has no 'x', 'y'" in lab.fail(
+        source("s", "x as long, y as long") + f"s sink({ONE}) ~> o"
+    )
+
+
+def test_the_oldest_overwrite_replaces_only_earlier_parts(lab):
+    lab.put(s="a\n1\n")
+    lab.write("out/part-old.csv", "old")
+    lab.write("out/input.csv", "kept")
+    sink = f"sink({OUT}, saveMode: 'overwrite')"
+    lab.run(source("s") + f"s {sink} ~> o\ns {sink} ~> p")
+    assert sorted(lab.files("out").values()) == ["a\n1\n", "a\n1\n", "kept"]

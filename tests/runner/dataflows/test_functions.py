@@ -13,6 +13,7 @@ from runner.dataflows.database import Database
 from runner.dataflows.functions import FUNCTIONS
 from runner.dataflows.parser import parse_expression
 from runner.dataflows.scope import Scope, Shared
+from tests.support.needs import PROJECT
 
 # Each line is an expression, and the text of its value.
 CASES = r"""
@@ -221,3 +222,9 @@ def test_what_we_lack_is_named(text_of, expression, named):
 def test_a_wrong_expression_has_its_place(text_of, expression):
     with pytest.raises(DefinitionError, match="Line 1, column"):
         text_of(expression)
+
+
+def test_the_manual_lists_every_function():
+    manual = (PROJECT / "docs/data-flows.md").read_text("utf-8")
+    names = [each.name for each in FUNCTIONS.values() if each.name.isalnum()]
+    assert [name for name in names if f"`{name}`" not in manual] == []

@@ -263,3 +263,14 @@ def test_a_flowlet_runs_with_its_own_parameters(lab):
         "composition: 'Times') ~> x@(result)"
     )
     assert ids(lab, script, "x@result") == [10, 20, 30, 40]
+
+
+def test_a_path_reaches_keys_and_items(lab):
+    lab.write("o.json", '{"m": {"00 1": {"v": ["a", "b"]}}}')
+    paths = """a = byPath('m["00 1"].v[2]'), b = byPath('m.00 1.v[1]'), c = hasPath('m.none')"""
+    assert lab.rows(ORDERS + f"o select(mapColumn({paths})) ~> x") == [("b", "a", False)]
+
+
+def test_skipping_duplicates_keeps_a_column_that_is_mapped_twice(lab):
+    mapping = "mapColumn(a = id, b = id, a = shop), skipDuplicateMapInputs: true"
+    assert lab.rows(SALES + f"s select({mapping}) ~> x")[0] == (1, 1)
