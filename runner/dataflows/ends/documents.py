@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -82,35 +83,38 @@ def _as_texts(value: Any, kind: Type) -> Any:
     }
 
 
-def document_part(
-    work: Work, kind: DocumentFormat, opened: Opener, reading: Reading, limit: int | None
-) -> Part:
+def document_parts(
+    work: Work, kind: DocumentFormat, files: list[tuple[Opener, Reading]], limit: int | None
+) -> list[Part]:
+    """All have the same columns, so the files are read once for their shape and once for rows."""
     if isinstance(kind, XmlFormat):
         kind = replace(kind, namespaces=work.flag("namespaces", True))
 
-    def documents() -> Iterator[Document]:
+    def documents(opened: Opener, reading: Reading) -> Iterator[Document]:
         with opened() as stream:
             for document in islice(read_documents(kind, stream, reading, exact=True), limit):
                 reading.check()
                 yield document
 
     found = types.structure({})
-    for document in documents():
+    for document in islice((each for file in files for each in documents(*file)), limit):
         found = merged(found, _shape(document))
     declared = {each.name.casefold(): each.type for each in work.declared()}
     columns = [(n, _settled(declared.get(n.casefold(), own))) for n, own in found.members.items()]
     schema = pa.schema([(name, stored_as(of_texts(own))) for name, own in columns])
 
-    def rows() -> Iterator[Document]:
-        for number, document in enumerate(documents(), 1):
+    def rows(opened: Opener, reading: Reading) -> Iterator[Document]:
+        for number, document in enumerate(documents(opened, reading), 1):
             try:
                 yield {name: _as_texts(document.get(name), own) for name, own in columns}
             except ValueError as error:
                 raise work.at.failure(f"{reading.label}, row {number}: {error}.") from None
 
-    def read() -> Chunks:
-        pending = rows()
+    def read(opened: Opener, reading: Reading) -> Chunks:
+        pending = rows(opened, reading)
         lists = iter(lambda: list(islice(pending, _BATCH_ROWS)), [])
         return numbered(reading.label, (pa.RecordBatch.from_pylist(each, schema) for each in lists))
 
-    return Part(reading.label, columns, read)
+    return [
+        Part(reading.label, columns, partial(read, opened, reading)) for opened, reading in files
+    ]

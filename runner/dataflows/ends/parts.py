@@ -76,6 +76,7 @@ def _count(cut: Counter[str], name: str, count: int) -> None:
 
 def text_part(work: Work, files: Files, opened: Opener, reading: Reading) -> Part:
     assert files.dialect
+    reading.check()
     dialect = replace(
         files.dialect, skip_lines=work.option("skipLines", INTEGER, files.dialect.skip_lines)
     )
@@ -98,6 +99,7 @@ def text_part(work: Work, files: Files, opened: Opener, reading: Reading) -> Par
 def typed_part(
     work: Work, kind: TypedFormat | ExcelFormat, opened: Opener, reading: Reading
 ) -> Part:
+    reading.check()
     if isinstance(kind, ParquetFormat) and (part := _nested_parquet(opened, reading)):
         return part
     with opened() as stream, read_table(kind, stream, reading) as rows:

@@ -10,7 +10,7 @@ from runner.copy.mapping import fold
 from runner.copy.selection import SourceFile
 from runner.copy.unpacking import Unpacker
 from runner.dataflows.ends import choosing, parts
-from runner.dataflows.ends.documents import document_part
+from runner.dataflows.ends.documents import document_parts
 from runner.dataflows.ends.feeding import Feed
 from runner.dataflows.ends.locating import Access, dataset_of, is_delta
 from runner.dataflows.ends.options import check_data, check_source
@@ -109,17 +109,20 @@ class Sources:
             is_wanted = (drifts or key in declared) and (used is None or key in used)
             return is_wanted or not isinstance(files.format, TypedFormat)
 
-        found = []
-        for file in unpacker.unpacked(chosen):
-            self.access.cancel.check()
-            opened: parts.Opener = partial(unpacker.open, file)
-            reading = Reading(file.label(files), self.access.warn, self.access.cancel.check, needs)
-            if files.format is None:
-                part = parts.text_part(work, files, opened, reading)
-            elif isinstance(files.format, DocumentFormat):
-                part = document_part(work, files.format, opened, reading, limit)
-            else:
-                part = parts.typed_part(work, files.format, opened, reading)
-            added = choosing.path_columns(work, files, file)
-            found.append(replace(part, size=file.entry.size, added=added))
-        return [each for each in found if each.columns]
+        chosen, kind = unpacker.unpacked(chosen), files.format
+        warn, check = self.access.warn, self.access.cancel.check
+        readers: list[tuple[parts.Opener, Reading]] = [
+            (partial(unpacker.open, each), Reading(each.label(files), warn, check, needs))
+            for each in chosen
+        ]
+        if kind is None:
+            found = [parts.text_part(work, files, *each) for each in readers]
+        elif isinstance(kind, DocumentFormat):
+            found = document_parts(work, kind, readers, limit)
+        else:
+            found = [parts.typed_part(work, kind, *each) for each in readers]
+        return [
+            replace(part, size=file.entry.size, added=choosing.path_columns(work, files, file))
+            for part, file in zip(found, chosen, strict=True)
+            if part.columns
+        ]

@@ -16,6 +16,7 @@ from runner.dataflows.types import ANY, BOOLEAN, LONG, STRING, array
 from runner.dataflows.work import Work
 
 _MOST_PIVOT_VALUES = 10_000
+_NO_NAME = "\0"
 
 
 def _group_keys(work: Work, scope: Scope) -> tuple[list[Field], list[Field]]:
@@ -80,8 +81,16 @@ def _pivot_values(work: Work, stream: Stream, key: Value, listed: Term | None) -
     return found
 
 
+def _with_a_name(term: Term) -> Term:
+    """ADF's studio writes `{} = sum(x)` for an aggregate that adds nothing to a column's name."""
+    if term.kind == "assignment" and term.parts[0].kind == "column" and not term.parts[0].name:
+        return replace(term, parts=(replace(term.parts[0], name=_NO_NAME), term.parts[1]))
+    return term
+
+
 def pivot(work: Work) -> Stream:
     terms = work.allow("groupBy pivotBy columnNaming lateral", is_free=True)
+    terms = list(map(_with_a_name, terms))
     if not (by := work.step.inside("pivotBy")):
         raise work.at.error("A pivot needs pivotBy(column).")
     stream = work.stream if by[1:] else work.stream.kept(work.database, work.at)
@@ -96,7 +105,7 @@ def pivot(work: Work) -> Stream:
         inner = replace(scope, may_aggregate=True).binding({ONLY_ROWS: only})
         row = []
         for each in work.fields(terms, inner, skip=own):
-            pieces = {"$N": each.name, "$V": "null" if text is None else text}
+            pieces = {"$N": each.name.replace(_NO_NAME, ""), "$V": "null" if text is None else text}
             name = "".join(pieces.get(piece, piece) for piece in re.split(r"(\$[NV])", naming))
             row.append(replace(each, name=name, is_drifted=not by[1:]))
         table.append(row * bool(values))

@@ -10,7 +10,9 @@ import pytest
 
 from factories.definitions.resources import Kind
 from factories.definitions.sources import read_source
+from factories.definitions.views import Dataset
 from runner.catalog import CATALOG
+from runner.copy.datasets.base import locate
 from runner.dataflows.flow import read_flow
 from runner.dataflows.inspection import analyse
 from tests.support.needs import shared
@@ -61,6 +63,11 @@ class Borrowed:
         name = self._entry(step).get("dataset").get("referenceName").text()
         dataset = self._definitions.require(Kind.DATASET, name)
         return dataset.properties.get("linkedServiceName").get("referenceName").text()
+
+    def path(self, step):
+        name = self._entry(step).get("dataset").get("referenceName").text()
+        files = locate(Dataset.of(self._definitions.require(Kind.DATASET, name)), CATALOG)
+        return files.path(files.name)
 
     def columns(self, step):
         return [each.name for each in read_flow(self._flow).step(step).inside("output")]
@@ -274,3 +281,19 @@ def test_a_watermarked_query_goes_to_delta(borrowed, tmp_path):
     assert deltalake.DeltaTable(tmp_path / "copy").to_pyarrow_dataset().to_table()[
         "id"
     ].to_pylist() == [2]
+
+
+def test_near_duplicates_are_set_apart(borrowed):
+    flow = borrowed(gallery("Dedupe Pipeline"), "dedupeProb2")
+    people = [(1, "Ann", "Smith", "555"), (2, "Anne", "Smyth", "555"), (3, "Bo", "Lee", "777")]
+    keys = ("Emp ID", "First Name", "Last Name", "Phone No. ")
+    rows = [dict(zip(keys, each, strict=True)) | {"Zip": each[3]} for each in people]
+    flow.put_rows("sourceName", flow.path("sourceName"), rows)
+    flow.run()
+    # All three signs point at the last of a pair. The first gets only the name's 50 points.
+    found = [
+        [row[1::3] for row in csv.reader(io.StringIO(text)) if row[1].isdigit()]
+        for step, name in (("sinkDupes", "dupes"), ("sinkNoDupes", "nodupes"))
+        for text in flow.texts(step, flow.path(step), name)
+    ]
+    assert list(map(sorted, found)) == [[["2", "100"]], [["1", "50"], ["3", "0"]]]

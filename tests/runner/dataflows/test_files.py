@@ -174,3 +174,11 @@ def test_the_oldest_overwrite_replaces_only_earlier_parts(lab):
     sink = f"sink({OUT}, saveMode: 'overwrite')"
     lab.run(source("s") + f"s {sink} ~> o\ns {sink} ~> p")
     assert sorted(lab.files("out").values()) == ["a\n1\n", "a\n1\n", "kept"]
+
+
+def test_json_files_of_different_shapes_get_one(lab):
+    lab.write("j/1.json", '{"o": null, "l": []}')
+    lab.write("j/2.json", '{"o": {"x": 1}, "l": [{"k": true}]}')
+    lab.write("j/3.json", '{"o": {"x": 2.5, "y": "q"}}')
+    rows = lab.rows("source(format: 'json', container: 'c', folderPath: 'j') ~> x")
+    assert rows == [(None, []), ({"x": 1.0}, [{"k": True}]), ({"x": 2.5, "y": "q"}, None)]

@@ -274,3 +274,8 @@ def test_a_path_reaches_keys_and_items(lab):
 def test_skipping_duplicates_keeps_a_column_that_is_mapped_twice(lab):
     mapping = "mapColumn(a = id, b = id, a = shop), skipDuplicateMapInputs: true"
     assert lab.rows(SALES + f"s select({mapping}) ~> x")[0] == (1, 1)
+
+
+def test_a_pivots_aggregate_needs_no_name(lab):
+    shown = lab.preview(SALES + "s pivot(pivotBy(shop, ['a']), {} = count()) ~> x")
+    assert ([each.name for each in shown.columns], shown.rows) == (["a"], [[1]])
