@@ -9,6 +9,7 @@ from sqlglot import exp
 from factories.definitions.errors import DefinitionError, did_you_mean
 from factories.definitions.resources import Definitions, Kind, Reference
 from runner.dataflows import sql
+from runner.dataflows.arguments import given_terms
 from runner.dataflows.casts import convert
 from runner.dataflows.flow import Flow, read_flow
 from runner.dataflows.scope import Cache, Parameter, Shared
@@ -210,9 +211,10 @@ class Compiler:
         for at, (entry, stream) in enumerate(zip(entries, work.inputs, strict=True)):
             mapped = work.mapped(work.scope(stream), mappings[at]) if mappings[at:] else stream
             given[entry.name] = mapped.saved(work.database, work.at)
-        values = dict(_assigned(work.step.inside("mapParameter")))
-        if named.get("parameters").value:
-            raise work.at.lacks("a flowlet's parameters outside mapParameter()")
+        values = given_terms(named.get("parameters"))
+        values |= dict(_assigned(work.step.inside("mapParameter")))
+        if any(each.value for each in named.get("datasetParameters").members().values()):
+            raise work.at.lacks("values for the parameters of a flowlet's datasets")
         shared = replace(
             self.shared, parameters=parameters_of(inner, values, self.shared), caches={}
         )

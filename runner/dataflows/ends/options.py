@@ -4,7 +4,7 @@ from runner.copy.datasets.base import Files, Table
 from runner.copy.datasets.records import Documents
 from runner.copy.datasets.web import Records
 from runner.dataflows.ends.locating import INLINE, is_delta
-from runner.dataflows.streams import Stream
+from runner.dataflows.streams import POLICY, Stream
 from runner.dataflows.work import Work
 from runner.formats.kinds import AvroFormat, ExcelFormat, OrcFormat, XmlFormat
 
@@ -62,6 +62,9 @@ def check_sink(work: Work) -> None:
     work.choice("saveMode", "append", "overwrite")
     if set(allowed_policies(work)) - {"insert"} and not work.step.option("keys"):
         raise work.at.error("To update, upsert or delete, a sink needs keys.")
+    has_policies = POLICY in work.stream.marks or (work.shared.is_check and not work.stream.fields)
+    if "insert" not in allowed_policies(work) and not has_policies:
+        raise work.at.error("It takes no inserts, so an alterRow step must mark its rows.")
 
 
 def _check_format(work: Work) -> None:
