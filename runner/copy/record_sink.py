@@ -39,13 +39,13 @@ def send_records(job: Job, sink: Records, parts: Parts) -> None:
     size = batch_size(node)
     intake = sink.store(job.sink_store).intake(sink.collection(node))
     with tempfile.TemporaryFile(prefix="headrace-") as spool:
-        count = _set_aside(_encoded(job, parts, intake) if intake else _plain(job, parts), spool)
+        count = spool_lines(_encoded(job, parts, intake) if intake else _plain(job, parts), spool)
         verify_counts(job, count)
         if count:
             is_repeatable = bool(intake and intake.is_repeatable)
             job.context.about_to_commit({"repeatable": is_repeatable, "target": sink.label})
             spool.seek(0)
-            _send(job, sink, _batches(spool, size, intake), count, is_repeatable)
+            _send(job, sink, in_batches(spool, size, intake), count, is_repeatable)
 
 
 def _plain(job: Job, parts: Parts) -> Generator[list[str], None, None]:
@@ -94,7 +94,7 @@ def _with_types(document: Any, typed: Sequence[tuple[list[str], Callable[[Any], 
     return document
 
 
-def _set_aside(batches: Generator[list[str], None, None], spool: IO[bytes]) -> int:
+def spool_lines(batches: Generator[list[str], None, None], spool: IO[bytes]) -> int:
     count = 0
     with closing(batches):
         for lines in batches:
@@ -107,7 +107,7 @@ def _set_aside(batches: Generator[list[str], None, None], spool: IO[bytes]) -> i
     return count
 
 
-def _batches(spool: IO[bytes], most: int, intake: Intake | None) -> Iterator[list[str]]:
+def in_batches(spool: IO[bytes], most: int, intake: Intake | None) -> Iterator[list[str]]:
     """A key that comes again begins a new one, so that the later document wins."""
     most = min(most, intake.batch_size) if intake else most
     batch: list[str] = []
@@ -144,7 +144,7 @@ def _send(
             if isinstance(failure, PartlyWritten):
                 job.progress.add(rowsCopied=len(failure.written))
                 job.has_written |= bool(failure.written)
-                said += f" {_account(failure, sent)}"
+                said += f" {account_of(failure, sent)}"
                 has_effect = has_effect or bool(failure.written or failure.unknown)
             # A retry would send those again.
             job.may_retry = is_repeatable or not has_effect
@@ -156,7 +156,7 @@ def _send(
             job.progress.stand_ins["sink"] = store.stand_in
 
 
-def _account(failure: PartlyWritten, before: int) -> str:
+def account_of(failure: PartlyWritten, before: int) -> str:
     said = f"Written of these: {_ranges(failure.written, before) or 'none'}."
     return said + (f" Perhaps written: {_ranges(failure.unknown, before)}." * bool(failure.unknown))
 

@@ -14,6 +14,7 @@ from factories.expressions.binding import Scope, bind
 from factories.validation.findings import Finding
 from runner.cancel import CancelToken
 from runner.copy.datasets.base import Files, resolve
+from runner.copy.datasets.records import Documents
 from runner.dataflows.arguments import given_terms
 from runner.dataflows.compiler import Compiler, empty_stream, is_cache, parameters_of
 from runner.dataflows.database import Database
@@ -206,7 +207,7 @@ def _check_end(
     check_data(work, data, written)
     service = definitions.find(Kind.LINKED_SERVICE, dataset.linked_service.name)
     store = catalog.find(LinkedService.of(service)) if service else None
-    if service and isinstance(store, StoreType) and not isinstance(data, Files):
+    if service and isinstance(store, StoreType) and not isinstance(data, Files | Documents):
         if not issubclass(store.interface, TableStore):
             raise work.at.lacks(f"a table of '{service.type_name}' in a data flow")
         changes = set(allowed_policies(work)) - {"insert"} or work.flag("recreate")

@@ -10,10 +10,12 @@ from factories.definitions.resources import Kind, Reference
 from factories.definitions.views import Activity
 from runner.activities.base import Outcome, WorkContext, adf_error
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, resolve
+from runner.copy.datasets.records import Documents
 from runner.dataflows.arguments import given_terms
 from runner.dataflows.compiler import Compiler, Output, is_cache, parameters_of
 from runner.dataflows.database import Database
 from runner.dataflows.ends import choosing
+from runner.dataflows.ends.cosmos import write_container
 from runner.dataflows.ends.file_sink import files_set_aside, write_files
 from runner.dataflows.ends.locating import Access, dataset_of, is_delta
 from runner.dataflows.ends.options import check_data, check_sink
@@ -63,7 +65,7 @@ def run_flow(activity: Activity, context: WorkContext) -> Outcome:
         is_failure = isinstance(fault, Failure)
         message = f"{fault.message if is_failure else fault} {run.what_was_written}".strip()
         code = fault.code if isinstance(fault, Failure) else USER_ERROR
-        is_harmless = run.is_repeatable or not run.written
+        is_harmless = run.is_repeatable or not (run.written or run.is_piecemeal)
         may_retry = is_failure and is_harmless and not isinstance(fault, OutcomeUnknown)
         return Outcome(run.output(), adf_error(code, message, activity.name), may_retry)
 
@@ -75,6 +77,8 @@ class _Run:
     written: list[str] = field(default_factory=list)
     is_repeatable: bool = True
     """Whether running again would leave what one run leaves."""
+    is_piecemeal: bool = False
+    """Whether a sink that cannot roll back has begun to take rows."""
     _metrics: JsonObject = field(default_factory=dict)
     _cached: JsonObject = field(default_factory=dict)
     _stand_ins: JsonObject = field(default_factory=dict)
@@ -186,6 +190,7 @@ class _Run:
             return {sink.name: own} if count else {}
 
         def about_to_commit(intent: JsonObject, count: int) -> None:
+            self.is_piecemeal |= bool(intent.get("isPiecemeal"))
             self.is_repeatable &= bool(intent["repeatable"]) and not self._feeds_a_source(sink)
             intent |= {"repeatable": self.is_repeatable, "target": f"The sink '{sink.name}'"}
             intent |= {
@@ -207,7 +212,9 @@ class _Run:
         with self.context.open_store(data.dataset.linked_service) as store:
             if store.stand_in:
                 self._stand_ins[sink.name] = store.stand_in
-            if isinstance(data, Table):
+            if isinstance(data, Documents):
+                count = write_container(delivery, data, store)
+            elif isinstance(data, Table):
                 count = write_table(delivery, data, as_table_store(store, data))
             elif is_delta(work):
                 from runner.dataflows.ends.delta import write_delta

@@ -75,6 +75,10 @@ class Uses:
                     self._stand_in(end.dataset),
                 )
                 shape = end.columns or columns.declared_columns(end.dataset)
+                if isinstance(data, Documents):
+                    need = record_need(self._places.records(end.dataset, stand_in), data.table)
+                    (self.demands.make if end.is_sink else self._need)(need)
+                    continue
                 for script in end.scripts:
                     self.sql(stand_in, script)
                 if isinstance(data, Files):

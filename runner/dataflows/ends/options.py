@@ -5,8 +5,10 @@ from runner.copy.datasets.records import Documents
 from runner.copy.datasets.web import Records
 from runner.dataflows.ends.locating import INLINE, is_delta
 from runner.dataflows.streams import POLICY, Stream
+from runner.dataflows.types import ANY
 from runner.dataflows.work import Work
 from runner.formats.kinds import AvroFormat, ExcelFormat, OrcFormat, XmlFormat
+from runner.stores import cosmos
 
 POLICIES = {
     "delete": "deletable",
@@ -20,7 +22,7 @@ _SOURCE = """output allowSchemaDrift validateSchema inferDriftedColumnTypes limi
     wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore
     skipLines dateFormats timestampFormats query isolationLevel versionAsOf timestampAsOf namespaces
     documentForm multiLineRow batchSize staged validationMode mode preferredIntegralType
-    preferredFractionalType"""
+    preferredFractionalType systemColumns pageSize preferredRegions throughput"""
 _SOURCE_OFF = """fileList enableCdc enableNativeCdc skipInitialLoad useSchema singleQuoted
     unquotedColumnNames backslashEscape allowComments"""
 _SINK = f"""input mapColumn allowSchemaDrift validateSchema skipDuplicateMapInputs
@@ -28,7 +30,8 @@ _SINK = f"""input mapColumn allowSchemaDrift validateSchema skipDuplicateMapInpu
     recreate preSQLs postSQLs errorHandlingOption partitionFileNames filePattern rowUrlColumn
     rowFolderUrlColumn quoteAll saveMode output overwrite mergeSchema skipAssertFailures
     umask batchSize staged allowCopyCommand tableLock useTempDB stagingSchemaName autoCompact
-    optimizedWrite vacuum pruneCondition manifestType"""
+    optimizedWrite vacuum pruneCondition manifestType partitionKey throughput
+    writeThroughputBudget"""
 _SINK_OFF = "preCommands postCommands header outputRejectedData outputAssertFailedRows"
 _OF_FILES = (
     "wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore"
@@ -60,7 +63,8 @@ def check_sink(work: Work) -> None:
     work.refuse(f"{_SINK_OFF} pruneCondition")
     work.choice("errorHandlingOption", "stopOnFirstError")
     work.choice("saveMode", "append", "overwrite")
-    if set(allowed_policies(work)) - {"insert"} and not work.step.option("keys"):
+    has_keys = work.step.option("keys") or work.text("format") == "document"
+    if set(allowed_policies(work)) - {"insert"} and not has_keys:
         raise work.at.error("To update, upsert or delete, a sink needs keys.")
     has_policies = POLICY in work.stream.marks or (work.shared.is_check and not work.stream.fields)
     if "insert" not in allowed_policies(work) and not has_policies:
@@ -69,7 +73,7 @@ def check_sink(work: Work) -> None:
 
 def _check_format(work: Work) -> None:
     known = "table query inline delimited json parquet delta avro orc excel xml"
-    work.choice("format", *known.split())
+    work.choice("format", *known.split(), "document", "documentQuery")
 
 
 def allowed_policies(work: Work) -> list[str]:
@@ -80,7 +84,13 @@ def check_data(work: Work, data: Files | Table, written: Stream | None = None) -
     """What depends on the kind of dataset. `written` is a sink's rows."""
     kind = data.dataset.type_name
     is_odd = isinstance(data, Files) and (data.ask or not (data.dialect or data.format))
-    if is_odd or isinstance(data, Documents | Records):
+    if isinstance(data, Documents) and data.family == cosmos.FAMILY:
+        for name in ("updateable", "deletable", "recreate", "truncate", "preSQLs", "postSQLs"):
+            if work.option(name, ANY):
+                raise work.place_of(name).lacks(f"'{name}' on a Cosmos DB container")
+        work.refuse(_OF_FILES)
+        return
+    if is_odd or isinstance(data, Records):
         raise work.at.lacks(f"a dataset of type '{kind}' in a data flow")
     nested = [each.name for each in written.fields if each.value.type.parts] if written else []
     if isinstance(data, Table) or is_delta(work):

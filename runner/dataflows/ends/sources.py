@@ -6,10 +6,12 @@ from functools import partial
 
 from factories.definitions.node import Node
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, resolve
+from runner.copy.datasets.records import Documents
 from runner.copy.mapping import fold
 from runner.copy.selection import SourceFile
 from runner.copy.unpacking import Unpacker
 from runner.dataflows.ends import choosing, parts
+from runner.dataflows.ends.cosmos import container_parts
 from runner.dataflows.ends.documents import document_parts
 from runner.dataflows.ends.feeding import Feed
 from runner.dataflows.ends.locating import Access, dataset_of, is_delta
@@ -53,7 +55,10 @@ class Sources:
         limit, files = min(limits, default=None), []
         cleanup = work.database.cleanup
         store = cleanup.enter_context(self.access.open_store(data.dataset.linked_service))
-        if isinstance(data, Table):
+        if isinstance(data, Documents):
+            feed = Feed(work, container_parts(work, data, store, limit), limit)
+            stream = feed.stream()
+        elif isinstance(data, Table):
             feed, stream = self._table(work, data, store, limit)
         else:
             own = as_file_store(store, data)

@@ -19,7 +19,7 @@ from tests.support.needs import shared
 
 LACKING = {
     "Consolidation_flow": "format: 'cdm' in a data flow",
-    "denormOrders2": "format: 'document' in a data flow",
+    "denormOrders2": "'recreate' on a Cosmos DB container",
     **{
         f"dcsazure_AzureSQL_to_AzureSQL_{name}_df": "the data flow transformation 'call'"
         for name in ("discovery", "filtered_mask", "unfiltered_mask")

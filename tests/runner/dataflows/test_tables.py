@@ -119,4 +119,6 @@ def test_an_identity_key_can_be_left_to_the_table(lab):
 def test_a_sink_that_could_take_no_row_is_an_error(lab):
     lab.put(s="id,name\n1,a\n")
     script = source("s") + "s filter(true) ~> a\n"
-    assert "alterRow" in lab.fail(script + sink("insertable: false, upsertable: true, keys: ['id']"))
+    assert "alterRow" in lab.fail(
+        script + sink("insertable: false, upsertable: true, keys: ['id']")
+    )
