@@ -147,14 +147,13 @@ class Compiler:
     def _sink(self, work: Work) -> Stream:
         stream = work.mapped(work.scope())
         listed = {each.name.casefold() for each in work.declared("input")}
-        if listed and not work.flag("allowSchemaDrift", True):
-            fields = tuple(each for each in stream.fields if each.name.casefold() in listed)
-            if left_out := [
-                each.name for each in stream.fields if each.name.casefold() not in listed
-            ]:
-                work.shared.warn(
-                    work.at, f"Its input() lacks {', '.join(left_out)}, so that is not written."
-                )
+        known = listed or {each.name.casefold() for each in stream.fields if not each.is_drifted}
+        if known and not work.flag("allowSchemaDrift", True):
+            fields = tuple(each for each in stream.fields if each.name.casefold() in known)
+            if left_out := ", ".join(
+                f.name for f in stream.fields if f.name.casefold() not in known
+            ):
+                work.shared.warn(work.at, f"It allows no drift, so it does not write {left_out}.")
             stream = replace(stream, fields=fields)
         names = [each.name.casefold() for each in stream.fields]
         for each in stream.fields:

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def container_parts(work: Work, data: Documents, store: Store, limit: int | None
         except OSError as error:
             raise no_room("The documents", error) from None
     reading = Reading(data.label, check=work.database.cancel.check)
-    found = document_parts(work, JsonFormat(), [(partial(path.open, "rb"), reading)], limit)
+    found = document_parts(work, JsonFormat(), [(lambda: path.open("rb"), reading)], limit)
     return [each for each in found if each.columns]
 
 

@@ -297,3 +297,25 @@ def test_near_duplicates_are_set_apart(borrowed):
         for text in flow.texts(step, flow.path(step), name)
     ]
     assert list(map(sorted, found)) == [[["2", "100"]], [["1", "50"], ["3", "0"]]]
+
+
+def test_employees_get_history_and_their_file_is_purged(borrowed):
+    flow = borrowed(gallery("Slowly Changing Dimension Type 2"), "DimEmployeeLoader2")
+    flow.sql(
+        "sinkNew",
+        """CREATE TABLE DimEmp (EmpID int, surrogatekey varchar(20), Region varchar(9),
+            Status varchar(9), EmpFunction varchar(9), Level varchar(9), Role varchar(9),
+            StartDate date, EndDate date, iscurrent int, processtime datetime);
+        INSERT INTO DimEmp (EmpID, Region, iscurrent) VALUES (1, 'East', 1)""",
+    )
+    rows = [{"EmpID": n, "Region": "West", "StartDate": "02/03/2020"} for n in (1, 2, None)]
+    flow.put_rows("Employees1", "mycontainer/SampleData/Emps/today/a.csv", rows)
+    flow.run()
+    query = "SELECT EmpID, Region, StartDate, iscurrent FROM DimEmp ORDER BY 1, 2"
+    # The flow retires by EmpID alone, and its script lists that sink last.
+    assert flow.sql("sinkNew", query) == [
+        (1, "East", None, 0),
+        (1, "West", "2020-02-03", 0),
+        (2, "West", "2020-02-03", 1),
+    ]
+    assert flow.files("Employees1", "mycontainer") == {}

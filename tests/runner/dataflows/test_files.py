@@ -182,3 +182,10 @@ def test_json_files_of_different_shapes_get_one(lab):
     lab.write("j/3.json", '{"o": {"x": 2.5, "y": "q"}}')
     rows = lab.rows("source(format: 'json', container: 'c', folderPath: 'j') ~> x")
     assert rows == [(None, []), ({"x": 1.0}, [{"k": True}]), ({"x": 2.5, "y": "q"}, None)]
+
+
+def test_a_sink_without_drift_says_what_it_leaves_out(lab):
+    lab.put(s="a,b\n1,2\n")
+    lab.run(source("s", "a as long") + f"s sink({ONE}, allowSchemaDrift: false) ~> o")
+    assert lab.files("out") == {"a.csv": "a\n1\n"}
+    assert "does not write b" in lab.warnings
