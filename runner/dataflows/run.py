@@ -128,6 +128,8 @@ class _Run:
             compiler.outputs,
             key=lambda each: (
                 each.work.option("saveOrder", INTEGER, 0),
+                # ADF promises no order here. This way, no update hits a row of the same run.
+                each.work.flag("insertable", True),
                 listed.index(each.work.step.name) if each.work.flow is flow else len(listed),
             ),
         )

@@ -312,10 +312,10 @@ def test_employees_get_history_and_their_file_is_purged(borrowed):
     flow.put_rows("Employees1", "mycontainer/SampleData/Emps/today/a.csv", rows)
     flow.run()
     query = "SELECT EmpID, Region, StartDate, iscurrent FROM DimEmp ORDER BY 1, 2"
-    # The flow retires by EmpID alone, and its script lists that sink last.
+    # The flow retires by EmpID alone, so that sink must come before the inserts.
     assert flow.sql("sinkNew", query) == [
         (1, "East", None, 0),
-        (1, "West", "2020-02-03", 0),
+        (1, "West", "2020-02-03", 1),
         (2, "West", "2020-02-03", 1),
     ]
     assert flow.files("Employees1", "mycontainer") == {}
