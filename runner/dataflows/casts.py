@@ -90,6 +90,9 @@ def _from_text(text: Value, target: Type, pattern: str, at: Position, exact: boo
     if exact and not target.is_floating:
         too_fine = rf"\.\d{{{target.scale}}}\d*[1-9]|[eE]-"
         spelled = fill("CASE WHEN NOT regexp_matches($1, $2) THEN $1 END", spelled, too_fine)
+    elif exact:
+        template = "CASE WHEN NOT isinf($1) OR contains($2, 'Infinity') THEN $1 END"
+        return Value(fill(template, try_cast(spelled, target), text), target)
     return try_cast(spelled, target)
 
 
@@ -188,11 +191,21 @@ def _floating_text(value: Value) -> Value:
     return Value(call("list_extract", once, 1), STRING)
 
 
+def _for_text(kind: Type) -> Type:
+    """The type in which to compare it with text. As doubles, two long keys could be equal."""
+    if not kind.is_number or kind.is_floating:
+        return DOUBLE if kind.is_number else kind
+    if kind in (types.BYTE, types.SHORT, types.INTEGER):
+        return DOUBLE
+    own = types.as_decimal(kind)
+    return types.decimal(38, max(own.scale, min(18, 38 - own.precision + own.scale)))
+
+
 def unify(values: list[Value], at: Position, *, to_compare: bool = False) -> list[Value]:
     """In one type. Text is compared as the other side's type, and otherwise it wins."""
     kinds = [each.type for each in values]
     if to_compare and STRING in kinds and any(each not in (STRING, ANY) for each in kinds):
-        kinds = [DOUBLE if each.is_number else each for each in kinds if each != STRING]
+        kinds = [_for_text(each) for each in kinds if each != STRING]
     result = ANY
     for kind in kinds:
         if (wider := types.common(result, kind)) is None:

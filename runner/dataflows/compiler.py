@@ -209,6 +209,9 @@ class Compiler:
         mappings, given = work.step.clauses("mapColumn"), {}
         for at, (entry, stream) in enumerate(zip(entries, work.inputs, strict=True)):
             mapped = work.mapped(work.scope(stream), mappings[at]) if mappings[at:] else stream
+            for column in entry.inside("output"):
+                if not (mapped.is_open or mapped.named(column.name)):
+                    raise work.at.error(f"'{name}' takes '{column.name}', which is not mapped.")
             given[entry.name] = mapped.saved(work.database, work.at)
         values = given_terms(named.get("parameters"))
         values |= dict(_assigned(work.step.inside("mapParameter")))

@@ -50,6 +50,17 @@ def scaled(digits: sql.Sql, target: Type) -> Value:
     return try_cast(fill("CAST($1 AS DECIMAL(38, 0)) * $2", digits, unit), target)
 
 
+def product(left: Value, right: Value, target: Type) -> Value:
+    """With fewer digits after the point than the factors give. All of them may not fit 128 bits."""
+    dropped = left.type.scale + right.type.scale - target.scale
+    half = (dropped - 1) // 2
+    # Long multiplication in two halves. It cuts off all but one or two of the dropped digits.
+    template = """($1 // $3) * ($2 // $3)
+        + (($1 // $3) * ($2 % $3) + ($1 % $3) * ($2 // $3) + ($1 % $3) * ($2 % $3) // $3) // $3"""
+    digits = fill(template, unscaled(left), unscaled(right), 10**half)
+    return scaled(quotient(digits, 10 ** (dropped - 2 * half)), target)
+
+
 def rounded(value: Value, scale: int, mode: int) -> Value:
     """A decimal, with no more than `scale` digits after its point."""
     source = value.type

@@ -45,6 +45,10 @@ def _tokens(pattern: str) -> Iterator[tuple[str, int] | str]:
             yield found[0] if found[1] is None else found[1].replace("''", "'") or "'"
 
 
+def reads_offset(pattern: str) -> bool:
+    return any(isinstance(each, tuple) and each[0] in "XZz" for each in _tokens(pattern))
+
+
 def format_time(moment: Value, pattern: str, at: Position) -> Value:
     pieces: list[Argument] = []
     for token in _tokens(pattern):

@@ -82,6 +82,7 @@ class _Run:
     _metrics: JsonObject = field(default_factory=dict)
     _cached: JsonObject = field(default_factory=dict)
     _stand_ins: JsonObject = field(default_factory=dict)
+    _claims: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def what_was_written(self) -> str:
@@ -97,6 +98,13 @@ class _Run:
             "effectiveIntegrationRuntime": "Headrace",
             **({"standIns": {**self._stand_ins}} if self._stand_ins else {}),
         }
+
+    def _claimed(self, data: Files | Table) -> dict[str, str]:
+        service = data.dataset.linked_service
+        values = (
+            service.node.get("parameters").value if isinstance(service.node.value, dict) else {}
+        )
+        return self._claims.setdefault(f"{service.name.casefold()} {values or ''}", {})
 
     def _warn(self, at: Position, message: str) -> None:
         self.context.warn(f"Step '{at.step}': {message}")
@@ -142,6 +150,8 @@ class _Run:
             if isinstance(source.data, Files):
                 found = choosing.moves(source.work, source.data, source.files)
                 moves += [(source.data, source.store, *each) for each in found.items()]
+                reason = f"the source '{source.work.step.name}' is to move or delete"
+                self._claimed(source.data).update(dict.fromkeys(found, reason))
             else:
                 source.store.close()
         self._write_all(sinks, ends_run=not moves)
@@ -203,7 +213,8 @@ class _Run:
                 intent["output"] = self.output(metrics(count))
             self.context.about_to_commit(intent)
 
-        delivery = Delivery(work, sink.stream, self.context, about_to_commit)
+        claimed = self._claimed(data) if data else {}
+        delivery = Delivery(work, sink.stream, self.context, about_to_commit, claimed)
         if data is None:
             self._cache(delivery)
             self._metrics |= metrics(delivery.count())

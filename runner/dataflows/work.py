@@ -156,7 +156,7 @@ class Work:
         return term.name
 
     def _name(self, term: Term, scope: Scope) -> str:
-        if term.kind == "member":
+        if term.kind == "member" and not any(each.kind == "cached" for each in term.walk()):
             raise term.at.lacks("setting one member of a structure", "Build it with @(...).")
         try:
             name = scope.evaluated(convert(scope.value(term), STRING, term.at), term.at)
@@ -174,7 +174,8 @@ class Work:
             candidates = [
                 Field.new(n, member(holder, n, term.at), self.step.name) for n in inner.names
             ]
-        if not (parts and parts[0].calls("match", "patternMatch") and len(parts[0].parts) == 1):
+        sizes = (1, 2) if parts and parts[0].calls("patternMatch") else (1,)
+        if not (parts and parts[0].calls("match", "patternMatch") and len(parts[0].parts) in sizes):
             raise term.at.error("A pattern starts with match(condition) or patternMatch(regex).")
         test, *rules = parts
         if any(each.kind != "assignment" for each in rules):
@@ -209,9 +210,13 @@ class Work:
 
     def _matches(self, test: Term, scope: Scope, name: str) -> bool:
         try:
-            if test.calls("match"):
-                return bool(scope.evaluated(scope.condition(test.parts[0]), test.at))
-            return bool(re.fullmatch(scope.constant(test.parts[0]), name))
+            conditions = test.parts
+            if test.calls("patternMatch"):
+                # It matches anywhere in the name, and a condition may follow it.
+                if not re.search(scope.constant(test.parts[0]), name):
+                    return False
+                conditions = test.parts[1:]
+            return all(scope.evaluated(scope.condition(each), test.at) for each in conditions)
         except NotKnownYet:
             return False
         except (re.error, TypeError) as error:

@@ -14,6 +14,7 @@ from runner.stores.files import FileStore
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 _WILDCARDS = r"\*\*/|\*\*|[*?]|\[[^\]]+\]|\{[^}]*,[^}]*\}"
+_HIDDEN = r"(^|/)[_.][^=/]*(/|$)"
 _BLOCK_SIZE = 1 << 22
 
 
@@ -52,6 +53,10 @@ def _matching(work: Work, files: Files, store: FileStore, pattern: str) -> list[
     ]
 
 
+def _is_reached(file: SourceFile) -> bool:
+    return all("=" in step for step in file.relative_path.split("/")[:-1])
+
+
 def chosen_files(work: Work, files: Files, store: FileStore) -> list[SourceFile]:
     may_lack = work.flag("ignoreNoFilesFound")
     if patterns := work.texts("wildcardPaths"):
@@ -62,9 +67,16 @@ def chosen_files(work: Work, files: Files, store: FileStore) -> list[SourceFile]
     else:
         # As in Spark, only folders such as `year=2024` are looked into.
         found = select_files(files, store, recursive=True)
-        found = [f for f in found if all("=" in step for step in f.relative_path.split("/")[:-1])]
+        deeper = [f.relative_path for f in found if not _is_reached(f)]
+        if shown := [path for path in deeper if not re.search(_HIDDEN, path)]:
+            work.shared.warn(
+                work.at,
+                f"{len(shown):,} files in subfolders, such as '{shown[0]}', were not read. "
+                "wildcardPaths can name them.",
+            )
+        found = list(filter(_is_reached, found))
     if patterns or not files.name:
-        found = [f for f in found if not re.search(r"(^|/)[_.][^=/]*(/|$)", f.relative_path)]
+        found = [f for f in found if not re.search(_HIDDEN, f.relative_path)]
     for option, is_start in (("modifiedAfter", True), ("modifiedBefore", False)):
         if moment := work.option(option, TIMESTAMP):
             edge = moment.replace(tzinfo=UTC)

@@ -21,6 +21,8 @@ from runner.formats.kinds import DocumentFormat, XmlFormat
 from runner.formats.reading import read_documents
 
 _BATCH_ROWS = 4096
+_WIDE = replace(types.LONG, format="wide")
+"""While a shape is found: a long that a double cannot hold."""
 
 
 def _shape(value: Any) -> Type:
@@ -36,7 +38,8 @@ def _shape(value: Any) -> Type:
     if isinstance(value, int | Number | Decimal | float):
         text = str(value)
         if text.lstrip("-").isdigit() and abs(int(text)) < 2**63:
-            return types.INTEGER if abs(int(text)) < 2**31 else types.LONG
+            size = abs(int(text))
+            return types.INTEGER if size < 2**31 else types.LONG if size <= 2**53 else _WIDE
         # One that a double cannot hold stays as it is written.
         return types.DOUBLE if Decimal(repr(float(text))) == Decimal(text) else STRING
     return ANY if value is None else STRING
@@ -55,12 +58,16 @@ def merged(one: Type, other: Type) -> Type:
         # XML shows a list of one as a plain element.
         items = (each.item if each.kind == "array" else each for each in (one, other))
         return types.array(merged(*items))
+    if _WIDE in (one, other):
+        return _WIDE if one.is_whole and other.is_whole else STRING
     return types.common(one, other) or STRING
 
 
 def _settled(kind: Type) -> Type:
     if kind == ANY or (kind.kind == "structure" and not kind.parts):
         return STRING
+    if kind == _WIDE:
+        return types.LONG
     return replace(kind, parts=tuple(map(_settled, kind.parts)))
 
 

@@ -19,6 +19,7 @@ from runner.dataflows.ends.values import stored_as
 from runner.dataflows.sql import Value, call, fill
 from runner.dataflows.streams import Field, Key, Stream
 from runner.dataflows.types import ANY, STRING, Type
+from runner.dataflows.usage import handles_errors
 from runner.dataflows.work import Work
 from runner.formats.base import Chunk
 from runner.rows.arrays import first_refused
@@ -49,9 +50,7 @@ class Feed:
     def __init__(self, work: Work, parts: list[Part], limit: int | None) -> None:
         self._work, self._limit, self._fitter = work, limit, Fitter(work)
         self._parts = [self._named(each) for each in parts]
-        self._marks_errors = any(
-            term.calls("isError") for step in work.flow.steps.values() for term in step.terms()
-        )
+        self._marks_errors = handles_errors(work)
         self._slots = self._all_slots()
         columns = [(f"s{at}", stored_as(each.type)) for at, each in enumerate(self._slots)]
         self._schema = pa.schema([*columns, ("place", pa.int64()), ("misfit", pa.bool_())])
@@ -160,7 +159,7 @@ class Feed:
             raise
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        count = 0
+        count = self._fitter.cut = 0
         for part in self._parts:
             if count == self._limit:
                 break
@@ -178,6 +177,9 @@ class Feed:
                     if count == self._limit:
                         break
         self._work.database.cancel.check()
+        if (cut := self._fitter.cut) and not self._is_read:
+            message = f"A timestamp keeps microseconds, so {cut:,} values lost digits."
+            self._work.shared.warn(self._work.at, message)
         self._is_read = True
 
     def _batch(self, part: Part, chunk: Chunk, before: int) -> pa.RecordBatch:

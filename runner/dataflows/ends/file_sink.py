@@ -116,12 +116,12 @@ def write_files(delivery: Delivery, files: Files, store: FileStore) -> int:
             (_checked(work, files, name), packed([("", encode(own))], files.compression))
             for name, own in groups
         )
-        kept = publish(delivery, files, store, contents, is_repeatable=True)
-    _clear(delivery, files, store, kept)
+        publish(delivery, files, store, contents, is_repeatable=True)
+    _clear(delivery, files, store)
     return delivery.count()
 
 
-def _clear(delivery: Delivery, files: Files, store: FileStore, written: set[str]) -> None:
+def _clear(delivery: Delivery, files: Files, store: FileStore) -> None:
     """Only now that the new files are there do the old ones go."""
     work = delivery.work
     if work.flag("truncate"):
@@ -137,8 +137,8 @@ def _clear(delivery: Delivery, files: Files, store: FileStore, written: set[str]
         ]
     else:
         return
-    folded = set(map(str.casefold, written))
-    for path in (each.path for each in old if each.path not in written):
+    folded = set(map(str.casefold, delivery.claimed))
+    for path in (each.path for each in old if each.path not in delivery.claimed):
         if not (path.casefold() in folded and store.ignores_case(path)):
             store.delete(path)
 
@@ -151,13 +151,15 @@ def publish(
     *,
     is_repeatable: bool,
     before_last: Callable[[], None] = lambda: None,
-) -> set[str]:
+) -> None:
     """Stage all the files, and then name them in that order."""
     context, staged = delivery.context, dict[str, StagedFile]()
     with ExitStack() as stack:
         for path, blocks in contents:
             if path in staged:
                 raise delivery.work.at.failure(f"Several spellings of a path name '{path}'.")
+            if reason := delivery.claimed.get(path):
+                raise delivery.work.at.failure(f"It would replace '{path}', which {reason}.")
             file = staged[path] = store.stage(
                 path, context.about_to_stage(files.dataset.linked_service, path)
             )
@@ -177,4 +179,4 @@ def publish(
                     at
                 )
                 raise Failure(failure.code, failure.message + done) from None
-    return set(staged)
+    delivery.claimed.update(dict.fromkeys(staged, f"the sink '{delivery.work.step.name}' wrote"))

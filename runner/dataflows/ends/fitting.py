@@ -13,7 +13,7 @@ from runner.dataflows.casts import convert
 from runner.dataflows.database import Database
 from runner.dataflows.ends.values import stored_as, type_of_arrow
 from runner.dataflows.sql import Value
-from runner.dataflows.types import BINARY, Type
+from runner.dataflows.types import MOST_DIGITS, Type
 from runner.dataflows.work import Work
 from runner.rows.arrays import joined_bytes
 
@@ -22,6 +22,8 @@ class Fitter:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._formats = {kind: work.texts(f"{kind}Formats") for kind in ("date", "timestamp")}
+        self.cut = 0
+        """How many timestamps in text had digits beyond microseconds."""
 
     @cached_property
     def _database(self) -> Database:
@@ -49,9 +51,11 @@ class Fitter:
         if kind.parts:
             return self._nested(values, kind), None
         is_text = pa.types.is_string(values.type)
-        if self._is_quick(values, kind, is_text):
-            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                return values.cast(target), None
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            if (quick := self._quickly(values, kind, is_text)) is not None:
+                return quick, None
+        if is_text and kind.kind == "timestamp":
+            self.cut += pc.match_substring_regex(values, r":\d\d\.\d{6}0*[1-9]").true_count
         own = self.conversion(Value(exp.column("given"), type_of_arrow(values.type)), kind)
         table = self._database.register(pa.table({"given": values}), "fitted")
         batches = self._database.batches(exp.select(own.sql).from_(table), self._work.at)
@@ -62,13 +66,26 @@ class Fitter:
         misfits = pc.and_(present.fill_null(False), fitted.is_null())
         return fitted, misfits if misfits.true_count else None
 
-    def _is_quick(self, values: pa.Array, kind: Type, is_text: bool) -> bool:
-        """Whether all that Arrow's cast accepts has the same value in the flow's own."""
+    def _quickly(self, values: pa.Array, kind: Type, is_text: bool) -> pa.Array | None:
+        """By Arrow's cast, unless that might accept what the flow's own would not."""
+        target = stored_as(kind)
         if not is_text:
-            return kind.is_whole and pa.types.is_integer(values.type)
+            is_exact = kind.is_whole and pa.types.is_integer(values.type)
+            return values.cast(target) if is_exact else None
         if kind.format or self._formats.get(kind.kind):
-            return False
-        return kind == BINARY or not kind.is_whole or b"x" not in joined_bytes(values).lower()
+            return None
+        # Arrow reads 0x10 as a whole number, and lets a decimal wrap around or vanish.
+        letters = b"xX" if kind.is_whole else b"eE" if kind.kind == "decimal" else b""
+        if letters and any(map(joined_bytes(values).__contains__, letters)):
+            return None
+        if kind.kind == "decimal":
+            longest = pc.max(pc.binary_length(values)).as_py()
+            if longest > MOST_DIGITS:
+                return None
+            if longest + kind.scale > MOST_DIGITS:
+                values = values.cast(pa.decimal256(2 * MOST_DIGITS, kind.scale))
+        fitted = values.cast(target)
+        return None if kind.is_floating and pc.is_inf(fitted).true_count else fitted
 
     def _whole(self, values: pa.Array, kind: Type) -> pa.Array:
         fitted, misfits = self.fit(values, kind)

@@ -22,17 +22,21 @@ _SOURCE = """output allowSchemaDrift validateSchema inferDriftedColumnTypes limi
     wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore
     skipLines dateFormats timestampFormats query isolationLevel versionAsOf timestampAsOf namespaces
     documentForm multiLineRow batchSize staged validationMode mode preferredIntegralType
-    preferredFractionalType systemColumns pageSize preferredRegions throughput"""
+    preferredFractionalType systemColumns pageSize preferredRegions throughput partitionColumn"""
 _SOURCE_OFF = """fileList enableCdc enableNativeCdc skipInitialLoad useSchema singleQuoted
     unquotedColumnNames backslashEscape allowComments"""
 _SINK = f"""input mapColumn allowSchemaDrift validateSchema skipDuplicateMapInputs
     skipDuplicateMapOutputs saveOrder {" ".join(POLICIES.values())} keys skipKeyWrites truncate
     recreate preSQLs postSQLs errorHandlingOption partitionFileNames filePattern rowUrlColumn
-    rowFolderUrlColumn quoteAll saveMode output overwrite mergeSchema skipAssertFailures
+    rowFolderUrlColumn quoteAll saveMode output overwrite mergeSchema ignoreAssertFailedRows
     umask batchSize staged allowCopyCommand tableLock useTempDB stagingSchemaName autoCompact
     optimizedWrite vacuum pruneCondition manifestType partitionKey throughput
-    writeThroughputBudget"""
-_SINK_OFF = "preCommands postCommands header outputRejectedData outputAssertFailedRows"
+    writeThroughputBudget stageInsert"""
+_SINK_OFF = "preCommands postCommands header outputAssertFailedRows"
+# ADF's studio leaves these behind when a sink goes back to stopping at its first error.
+_OF_ERROR_ROWS = """outputRejectedData transactionCommit reportSuccessOnError
+    rejectedData_container rejectedData_fileSystem rejectedData_folderPath
+    assertFailure_container assertFailure_fileSystem assertFailure_folderPath"""
 _OF_FILES = (
     "wildcardPaths rowUrlColumn partitionRootPath purgeFiles moveFiles modifiedAfter modifiedBefore"
 )
@@ -40,8 +44,8 @@ _OF_FILES = (
 
 def check_source(work: Work) -> None:
     _check_format(work)
-    work.allow(f"{INLINE} {_SOURCE} {_SOURCE_OFF}")
     work.refuse(_SOURCE_OFF)
+    work.allow(f"{INLINE} {_SOURCE} {_SOURCE_OFF}")
     work.choice("validationMode", "none")
     work.choice("mode", "read")
     if work.flag("inferDriftedColumnTypes"):
@@ -59,9 +63,9 @@ def check_source(work: Work) -> None:
 
 def check_sink(work: Work) -> None:
     _check_format(work)
-    work.allow(f"{INLINE} {_SINK} {_SINK_OFF}")
     work.refuse(f"{_SINK_OFF} pruneCondition")
     work.choice("errorHandlingOption", "stopOnFirstError")
+    work.allow(f"{INLINE} {_SINK} {_SINK_OFF} {_OF_ERROR_ROWS}")
     work.choice("saveMode", "append", "overwrite")
     has_keys = work.step.option("keys") or work.text("format") == "document"
     if set(allowed_policies(work)) - {"insert"} and not has_keys:

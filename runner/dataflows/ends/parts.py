@@ -10,6 +10,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from runner.copy.datasets.base import Files
+from runner.copy.mapping import fold
 from runner.copy.read_ahead import read_ahead
 from runner.dataflows.ends import values
 from runner.dataflows.types import INTEGER, STRING, Type
@@ -85,9 +86,19 @@ def text_part(work: Work, files: Files, opened: Opener, reading: Reading) -> Par
         if len(work.declared() or files.declared_names) != 1:
             reader.refuse_one_wide_column()
 
+    # A column of another type is read even if no step uses it, because its values must fit.
+    typed = {fold(each.name) for each in work.declared() if each.type.kind != "string"}
+    unread = {
+        at
+        for at, name in enumerate(reader.names if dialect.header else ())
+        if fold(name) not in typed and not reading.needs(at, name)
+    }
+
     def read() -> Chunks:
         with opened() as stream:
-            chunks = DelimitedReader(stream, dialect, reading.label, reading.warn).chunks()
+            chunks = DelimitedReader(stream, dialect, reading.label, reading.warn).chunks(
+                None, unread
+            )
             with closing(read_ahead(chunks)) as ahead:
                 yield from ahead
 

@@ -24,6 +24,8 @@ class Delivery:
     context: WorkContext
     about_to_commit: Callable[[JsonObject, int], None]
     """Takes the intent, and the count of rows that the commit will have written."""
+    claimed: dict[str, str]
+    """The files of its store that this run must keep as they are, each with the reason."""
 
     def batches(
         self, *columns: Sql, where: Sql | None = None
@@ -61,10 +63,8 @@ def set_aside(
     stream = replace(
         stream, fields=tuple(replace(f, value=convert_any(f.value)) for f in stream.fields)
     )
-    if work.flag("skipAssertFailures"):
-        stream = stream.saved(
-            database, at, stream.select().where(fill("len($1) = 0", stream.errors))
-        )
+    if work.flag("ignoreAssertFailedRows"):
+        stream = _without_errors(work, stream.kept(database, at))
     allowed = allowed_policies(work)
     if has_policies and (POLICY in stream.marks or allowed != ["insert"]):
         stream = _by_policy(work, stream.kept(database, at), allowed)
@@ -76,14 +76,34 @@ def set_aside(
     return result.saved(database, at, stream.in_order(), keep=True)
 
 
+def _without_errors(work: Work, stream: Stream) -> Stream:
+    failed = stream.select(sql.call("count", 1)).where(fill("len($1) > 0", stream.errors))
+    if count := work.database.rows(failed, work.at)[0][0]:
+        work.shared.warn(work.at, f"{count:,} rows were left out, because they failed a check.")
+    passed = stream.select().where(fill("len($1) = 0", stream.errors))
+    return stream.saved(work.database, work.at, passed)
+
+
+def _keyless_as_inserts(work: Work, stream: Stream) -> Stream:
+    """A null key matches no row, so each such upsert is a new row, even beside an equal one."""
+    keys = (each for name in work.texts("keys") for each in stream.named(name))
+    has_key = sql.all_of(fill("$1 IS NOT NULL", each.value) for each in keys)
+    template = "CASE WHEN $1 = 'upsert' AND NOT $2 THEN 'insert' ELSE $1 END"
+    policy = replace(stream.policy, sql=fill(template, stream.policy, has_key))
+    return stream.marked(POLICY, policy).saved(work.database, work.at)
+
+
 def _by_policy(work: Work, stream: Stream, allowed: list[str]) -> Stream:
-    is_allowed = sql.call("list_contains", sql.call("list_value", "", *allowed), stream.policy)
+    is_allowed: Sql = sql.call("list_contains", sql.call("list_value", "", *allowed), stream.policy)
     others = stream.select(stream.policy.sql, sql.call("count", 1)).where(
         fill("NOT $1", is_allowed)
     )
     for policy, count in work.database.rows(others.group_by(exp.Literal.number(1)), work.at):
         message = f"{count:,} rows to {policy} were left out, because it is not {POLICIES[policy]}."
         work.shared.warn(work.at, message)
+    if "upsert" in allowed:
+        stream = stream.saved(work.database, work.at, stream.select().where(is_allowed))
+        stream, is_allowed = _keyless_as_inserts(work, stream), exp.true()
     query = stream.select().where(is_allowed)
     if allowed != ["insert"]:
         # Two equal changes to one row are one change. Two that differ are refused later.

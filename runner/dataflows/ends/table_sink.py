@@ -1,7 +1,7 @@
 """Writes a table: its scripts and all its changes take effect together, or not at all."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ from runner.copy.mapping import MappingFault, find_column
 from runner.dataflows.casts import to_text
 from runner.dataflows.ends.sinks import Delivery, named_fields
 from runner.dataflows.ends.values import column_for, to_logical
+from runner.dataflows.sql import fill
 from runner.dataflows.streams import Field
 from runner.dataflows.work import Work
 from runner.errors import Failure
@@ -69,7 +70,7 @@ def write_table(delivery: Delivery, table: Table, store: TableStore) -> int:
                 skipped = set(map(str.casefold, work.texts("keys")))
                 chosen = [each for each in chosen if each.name.casefold() not in skipped]
             pairs = _paired(work, label, load, chosen)
-            with closing(delivery.batches(*(each.value.sql for each, _ in pairs))) as batches:
+            with closing(_values(delivery, [each for each, _ in pairs], keys)) as batches:
                 rows = Rows(
                     tuple(c for _, c in pairs), _converted(work, label, pairs, batches, rounded)
                 )
@@ -79,10 +80,7 @@ def write_table(delivery: Delivery, table: Table, store: TableStore) -> int:
                     )
                     written = _change(work, label, load, rows, key, counts)
                 elif (written := load.write(rows)) != counts["insert"]:
-                    raise work.at.failure(
-                        f"{label}: it took {written:,} of {counts['insert']:,} rows, so nothing "
-                        "was kept. Look for a trigger or an index that drops rows."
-                    )
+                    raise _dropped(work, label, written, counts["insert"])
         is_emptied = work.flag("truncate") or work.flag("recreate")
         has_scripts = work.texts("preSQLs") or work.texts("postSQLs")
         is_repeatable = not has_scripts and (is_emptied or "insert" not in counts)
@@ -114,6 +112,30 @@ def _paired(
             )
         pairs[at] = (field, column)
     return [pairs[at] for at in sorted(pairs)]
+
+
+def _values(
+    delivery: Delivery, fields: list[Field], keys: list[Field]
+) -> Generator[pa.RecordBatch, None, None]:
+    """A value that is never written, such as a deleted row's, need not fit its column.
+
+    All rows are checked and held together, so it gives way to the value of a row that is written.
+    """
+    counts, policy, names = delivery.counts(), delivery.stream.policy, [each.name for each in keys]
+    of_keys = "insert" if delivery.work.flag("skipKeyWrites") else None
+    unused = [of_keys if each.name in names else "delete" for each in fields]
+    columns, spares = [each.value.sql for each in fields], {}
+    for own in counts.keys() & unused if len(counts) > 1 else ():
+        with closing(delivery.batches(*columns, where=fill("$1 <> $2", policy, own))) as others:
+            spares[own] = next(others)
+    with closing(delivery.batches(*columns, *[policy.sql] * bool(spares))) as batches:
+        for batch in batches:
+            arrays = batch.columns[: len(fields)]
+            for at, unwritten in enumerate(unused):
+                if unwritten in spares:
+                    is_unused = pc.equal(batch.columns[-1], unwritten)
+                    arrays[at] = pc.if_else(is_unused, spares[unwritten].column(at)[0], arrays[at])
+            yield pa.record_batch(arrays, names=[each.name for each in fields])
 
 
 def _fit(source: Column, target: Column, rounded: Counter[str], values: pa.Array) -> pa.Array:
@@ -182,11 +204,23 @@ def _change(
                     raise _ambiguous(work, label, policy, own)
         if policy == "delete":
             written += held.delete(key)
-        if policy in ("update", "upsert"):
-            written += held.update(key)
-        if policy in ("upsert", "insert"):
-            written += held.insert_new(key if policy == "upsert" else None, unwritten)
+            continue
+        taken = held.update(key) if policy != "insert" else 0
+        if policy != "update":
+            taken += held.insert_new(key if policy == "upsert" else None, unwritten)
+        if taken < count and policy != "update":
+            raise _dropped(work, label, taken, count)
+        if taken < count:
+            work.shared.warn(work.at, f"{count - taken:,} rows to update matched no row.")
+        written += taken
     return written
+
+
+def _dropped(work: Work, label: str, taken: int, count: int) -> Failure:
+    return work.at.failure(
+        f"{label}: it took {taken:,} of {count:,} rows, so nothing was kept. Look for a trigger "
+        "or an index that drops rows."
+    )
 
 
 def _ambiguous(work: Work, label: str, policy: str, key: str) -> Failure:

@@ -90,7 +90,7 @@ def _of_one(call: Call) -> Value:
     )
 
 
-@function("count countAll", 0, 1)
+@function("count countAll", 0, MANY)
 @function("countIf", 1, 2)
 @function("countDistinct countAllDistinct", 1, MANY)
 @function("approxDistinctCount", 1, 2)

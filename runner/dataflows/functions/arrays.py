@@ -1,5 +1,7 @@
 """Arrays, maps and structures. Arrays start at 1."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from runner.dataflows import sql, types
@@ -121,10 +123,14 @@ def _of_sets(call: Call) -> Value:
     return Value(fill(_DISTINCT, fill(template, left, right)), left.type)
 
 
-@function("flatten", 1)
+@function("flatten", 1, 2)
 def _flatten(call: Call) -> Value:
-    items = call.array(0)
-    return Value(sql.call("flatten", items), items.type.item) if items.type.item.parts else items
+    items, is_deep = call.array(0), call.constant(1, BOOLEAN, False)
+    while items.type.item.kind == "array":
+        items = Value(sql.call("flatten", items), items.type.item)
+        if not is_deep:
+            break
+    return items
 
 
 def _body(call: Call, index: int, kind: Type = ANY, /, **variables: Type) -> tuple[Sql, Type]:
@@ -137,6 +143,8 @@ def _body(call: Call, index: int, kind: Type = ANY, /, **variables: Type) -> tup
     depth = 1 + sum(each.startswith("#item_") for each in call.scope.variables)
     bound |= {f"{key}_{depth}": value for key, value in bound.items()}
     result = Call(call.scope.binding(bound), call.term).value(index, kind)
+    if result.sql.find(exp.Subquery):
+        raise call.at.lacks(f"a cache sink within {name_of(call)}()", "Derive a column first.")
     result = convert_any(result)
     return sql.lambda_(result, *names.values()), result.type
 
@@ -162,11 +170,40 @@ def _contains(call: Call) -> Value:
 
 
 @function("map mapIndex", 2)
-@function("mapIf", 3)
 def _transform(call: Call) -> Value:
-    items = _kept(call) if len(call) == 3 else call.array(0)
-    body, kind = _body(call, len(call) - 1, item=items.type.item, index=INTEGER)
+    items = call.array(0)
+    body, kind = _body(call, 1, item=items.type.item, index=INTEGER)
     return Value(sql.call("list_transform", items, body), array(kind))
+
+
+@function("mapIf", 3)
+def _transform_some(call: Call) -> Value:
+    """Each item gives a list of one or none, so that `#index` stays its place in the input."""
+    items, (_, test, value) = call.array(0), call.term.parts
+    chosen = Term("call", call.at, "iif", (test, Term("call", call.at, "array", (value,))))
+    own = Call(call.scope, replace(call.term, parts=(chosen,)))
+    body, kind = _body(own, 0, item=items.type.item, index=INTEGER)
+    return Value(sql.call("flatten", sql.call("list_transform", items, body)), kind)
+
+
+@function("mapAssociation reassociate", 2)
+def _transform_map(call: Call) -> Value:
+    holder = call.value(0)
+    if holder.type.kind != "map":
+        if holder.type == ANY:
+            return holder
+        raise call.at.error(f"{name_of(call)}() needs a map, not {holder.type}.")
+    entry = call.scope.shared.database.new_name("v")
+    bound = {
+        f"#{name}": Value(sql.call("struct_extract", exp.var(entry), name), kind)
+        for name, kind in zip(("key", "value"), holder.type.parts, strict=True)
+    }
+    new = convert_any(Call(call.scope.binding(bound), call.term).value(1))
+    each = sql.call("list_transform", sql.call("map_entries", holder), sql.lambda_(new, entry))
+    values = Value(each, array(new.type))
+    if name_of(call) == "mapAssociation":
+        return values
+    return _map(Value(sql.call("map_keys", holder), array(holder.type.parts[0])), values)
 
 
 @function("mapLoop", 2)

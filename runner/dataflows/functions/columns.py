@@ -15,6 +15,14 @@ from runner.dataflows.streams import MATCH, Field
 from runner.dataflows.syntax import Term
 from runner.dataflows.types import BOOLEAN, INTEGER, STRING, array
 
+_INTEGRAL, _FRACTIONAL = ("short", "integer", "long"), ("float", "double", "decimal")
+_FAMILIES = {
+    "integral": _INTEGRAL,
+    "fractional": _FRACTIONAL,
+    "number": _INTEGRAL + _FRACTIONAL,
+    "datetime": ("date", "timestamp"),
+}
+
 
 def _named(call: Call, name: str) -> Value | None:
     found = call.scope.stream.named(name, call.constant(1, STRING, ""))
@@ -92,9 +100,16 @@ def _columns(call: Call) -> Value:
 
 @function("columnNames", 0, 2)
 def _column_names(call: Call) -> Value:
-    with_drifted = call.constant(1, BOOLEAN, True)
-    names = [each.name for each in _fields(call) if with_drifted or not each.is_drifted]
+    only_drifted = call.constant(1, BOOLEAN, False)
+    names = [each.name for each in _fields(call) if each.is_drifted or not only_drifted]
     return array_of([Value(sql.literal(name), STRING) for name in names], call)
+
+
+@function("typeMatch", 2)
+def _type_match(call: Call) -> Value:
+    own, wanted = (call.constant(index, STRING) for index in range(2))
+    own = re.sub(r"\(\d+,\d+\)$", "", own) if "(" not in wanted else own
+    return Value(sql.literal(own in _FAMILIES.get(wanted, (wanted,))), BOOLEAN)
 
 
 @function("expr", 1)
@@ -108,20 +123,28 @@ def _expression(call: Call) -> Value:
     return call.scope.value(term)
 
 
-@function("isInsert isUpdate isUpsert isDelete", 0)
+def _check_first_stream(call: Call) -> None:
+    if call.constant(0, INTEGER, 1) != 1:
+        raise call.at.lacks(f"{name_of(call)}() of the second stream")
+
+
+@function("isInsert isUpdate isUpsert isDelete", 0, 1)
 def _has_policy(call: Call) -> Value:
+    _check_first_stream(call)
     return Value(fill("$1 = $2", call.scope.stream.policy, name_of(call)[2:].lower()), BOOLEAN)
 
 
-@function("isMatch", 0)
+@function("isMatch", 0, 1)
 def _is_match(call: Call) -> Value:
+    _check_first_stream(call)
     if MATCH not in call.scope.stream.marks:
         raise call.at.error("isMatch() needs a lookup before it.")
     return Value(sql.call("ifnull", call.scope.stream.marks[MATCH], False), BOOLEAN)
 
 
-@function("isError", 0)
+@function("isError", 0, 1)
 def _is_error(call: Call) -> Value:
+    _check_first_stream(call)
     return Value(fill("len($1) > 0", call.scope.stream.errors), BOOLEAN)
 
 

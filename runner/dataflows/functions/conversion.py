@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from runner.dataflows import sql, types
+from runner.dataflows import patterns, sql, types
 from runner.dataflows.casts import convert
 from runner.dataflows.functions.base import function, name_of
 from runner.dataflows.functions.dates import shifted
@@ -47,6 +47,8 @@ def _to_date(call: Call) -> Value:
 def _to_timestamp(call: Call) -> Value:
     kind = replace(types.TIMESTAMP, format=call.constant(1, STRING, ""))
     moment = convert(call.value(0), kind, call.at)
+    if patterns.reads_offset(kind.format):
+        return moment
     return shifted(moment, call, 2, to_utc=True)
 
 

@@ -113,8 +113,9 @@ def _multiply(call: Call) -> Value:
         raise call.at.lacks(
             "a product with over 38 digits after its point", "Use toDecimal() first."
         )
-    product = fill("$1 * $2", _wide(left, digits), _wide(right, digits))
-    return cast(product, types.decimal(digits, scale))
+    if (result := types.decimal(digits, scale)).scale < scale:
+        return decimals.product(left, right, result)
+    return cast(fill("$1 * $2", _wide(left, digits), _wide(right, digits)), result)
 
 
 def divided(left: Value, right: Value, result: types.Type) -> Value:

@@ -102,9 +102,17 @@ def pivot(work: Work) -> Stream:
     for text in values or [None] * work.shared.is_check:
         wanted = convert(sql.cast(text, STRING), key.type, work.at, exact=True)
         only = Value(fill("$1 IS NOT DISTINCT FROM $2", key, wanted), BOOLEAN)
+        if text is not None:
+            # A listed value that the key cannot hold is not its null.
+            only = Value(fill("$1 = $2", key, wanted), BOOLEAN)
         inner = replace(scope, may_aggregate=True).binding({ONLY_ROWS: only})
-        row = []
+        has_rows, row = sql.call("bool_or", only), []
+        has_rows.meta["is_aggregate"] = True
         for each in work.fields(terms, inner, skip=own):
+            if each.value.type.is_number:
+                # As in Spark, a cell with no rows is null, even for count().
+                cell = Value(sql.case([(has_rows, each.value)]), each.value.type)
+                each = replace(each, value=cell)
             pieces = {"$N": each.name.replace(_NO_NAME, ""), "$V": "null" if text is None else text}
             name = "".join(pieces.get(piece, piece) for piece in re.split(r"(\$[NV])", naming))
             row.append(replace(each, name=name, is_drifted=not by[1:]))

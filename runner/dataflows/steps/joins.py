@@ -50,8 +50,8 @@ def _joined(left: Stream, right: Stream, test: Value, side: str = "", kind: str 
 
 
 def join(work: Work) -> Stream:
-    term = the_condition(work, "joinType matchType ignoreSpaces")
     work.choice("matchType", "exact")
+    term = the_condition(work, "joinType matchType ignoreSpaces")
     work.refuse("ignoreSpaces")
     kind = work.choice(
         "joinType", "inner", "cross", *_SIDES, "left_outer", "right_outer", "full_outer"

@@ -100,7 +100,7 @@ def _json_shape(kind: Type, work: Work) -> object:
 
 def parse(work: Work) -> Stream:
     known = "format documentForm columnDelimiter columnNamesAsHeader nullValue"
-    columns, is_json = _typed(work, known), work.choice("format", "json", "delimited") == "json"
+    is_json, columns = work.choice("format", "json", "delimited") == "json", _typed(work, known)
     work.refuse("columnNamesAsHeader")
     fields = []
     for name, value, kind in columns:

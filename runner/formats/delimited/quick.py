@@ -6,7 +6,7 @@ unclosed quote. So blocks are cut and their quoting checked here, and any doubt 
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 
 import pyarrow as pa
@@ -33,9 +33,11 @@ def _well_quoted(delimiter: str, quote: bytes, escape: bytes) -> re.Pattern[byte
 
 
 class QuickParser:
-    def __init__(self, dialect: Dialect, width: int) -> None:
+    def __init__(self, dialect: Dialect, width: int, unread: Container[int] = ()) -> None:
         self._dialect = dialect
         self._names = [str(index) for index in range(width)]
+        # Arrow fills a column that is not there with nulls.
+        self._kept = [f"no {at}" if at in unread else str(at) for at in range(width)]
         self._escape = dialect.distinct_escape.encode()
         self._quote = dialect.quote.encode()
         marks = (dialect.delimiter, dialect.quote or '"', dialect.escape or "\\")
@@ -111,7 +113,9 @@ class QuickParser:
                 invalid_row_handler=on_ragged and handle,
             ),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(self._names, pa.string()),
+                column_types=dict.fromkeys(self._kept, pa.string()),
+                include_columns=self._kept,
+                include_missing_columns=True,
                 null_values=list(dialect.nulls),
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,

@@ -1,7 +1,7 @@
 """Reading one delimited file as batches of text, in bounded memory."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
 
@@ -82,12 +82,17 @@ class DelimitedReader:
                     "If one column is meant, say so in the dataset's schema or structure.",
                 )
 
-    def chunks(self, skip: Callable[[list[str], BadFile], None] | None = None) -> Iterator[Chunk]:
-        """A row with the wrong count of columns goes to `skip` or, with none, is a fault."""
+    def chunks(
+        self, skip: Callable[[list[str], BadFile], None] | None = None, unread: Container[int] = ()
+    ) -> Iterator[Chunk]:
+        """A row with the wrong count of columns goes to `skip` or, with none, is a fault.
+
+        The columns at the indexes in `unread` may come as nulls, which is quicker.
+        """
         self._skip = skip
         if not self.names:
             return
-        quick = SwappingParser(self._dialect, self._width)
+        quick = SwappingParser(self._dialect, self._width, unread)
         while True:
             data = self._settled()
             self._left_out = {}

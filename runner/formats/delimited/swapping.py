@@ -1,5 +1,6 @@
 """Keeping dialects that Arrow lacks on its parser, by swapping each mark for one spare byte."""
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import permutations
 
@@ -19,9 +20,9 @@ _ARROWS_OWN = (None, "\n", "\r")
 class SwappingParser:
     """As QuickParser, which it tries first."""
 
-    def __init__(self, dialect: Dialect, width: int) -> None:
+    def __init__(self, dialect: Dialect, width: int, unread: Container[int] = ()) -> None:
         self._dialect, self._width = dialect, width
-        self._plain = QuickParser(dialect, width)
+        self._plain = QuickParser(dialect, width, unread)
         row_end = dialect.row_delimiter
         self._row_end = "" if row_end in _ARROWS_OWN else row_end or ""
         marks = (dialect.delimiter, dialect.quote, dialect.escape)

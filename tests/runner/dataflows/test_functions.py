@@ -23,6 +23,19 @@ CASES = r"""
 5 % 0 → null
 -7 % 3 → -1
 pMod(-1, 5) → 4
+'9007199254740993' == 9007199254740992L → false
+'9007199254740993' == 9007199254740993L → true
+'1.5' > 1L → true
+toDecimal('10.10', 38, 18) * toDecimal('-1000.10', 38, 18) → -10101.010000
+mapIf([10, 20, 30], #item > 10, #index) → [2,3]
+mapIf([1, 2], #item > 1, toInteger(null())) → [null]
+flatten([[['a'], ['b']]], true) → ["a","b"]
+flatten([@(a = 1)]) → [{"a":1}]
+reassociate(['a' -> 'x'], #key + #value) → {"a":"ax"}
+mapAssociation(['a' -> 1, 'b' -> 2], #value * 2) → [2,4]
+typeMatch('decimal(5,2)', 'fractional') && !typeMatch('string', 'number') → true
+toTimestamp('2024-01-01 12:00+02:00', 'yyyy-MM-dd HH:mmXXX', 'PST') → 2024-01-01 10:00:00
+"all of {[1, 2]}" → all of [1,2]
 -(-3) → 3
 power(2, 10) → 1024.0
 log(8, 2) → 3.0
@@ -190,6 +203,14 @@ def test_decimal_division_is_exact(text_of, a, b):
     with localcontext(prec=80):
         expected = (a / b).quantize(Decimal("1e-19"), ROUND_HALF_UP)
     assert Decimal(text_of(f"toDecimal('{a}', 19, 4) / toDecimal('{b}', 19, 4)")) == expected
+
+
+@settings(max_examples=30, deadline=None)
+@given(*[st.decimals(-(10**15), 10**15, places=18)] * 2)
+def test_a_product_of_wide_decimals_is_rounded_once(text_of, a, b):
+    with localcontext(prec=80):
+        expected = (a * b).quantize(Decimal("1e-6"), ROUND_HALF_UP)
+    assert Decimal(text_of(f"toDecimal('{a:f}', 38, 18) * toDecimal('{b:f}', 38, 18)")) == expected
 
 
 @settings(max_examples=30, deadline=None)
