@@ -18,6 +18,7 @@ from runner.dataflows.steps.rows import split
 from runner.dataflows.streams import Field, Stream
 from runner.dataflows.syntax import Step, Term
 from runner.dataflows.types import INTEGER
+from runner.dataflows.usage import PATH_OPTIONS
 from runner.dataflows.work import Work
 from runner.errors import Failure
 
@@ -155,6 +156,10 @@ class Compiler:
             ):
                 work.shared.warn(work.at, f"It allows no drift, so it does not write {left_out}.")
             stream = replace(stream, fields=fields)
+        for name in filter(None, map(work.text, PATH_OPTIONS)):
+            # It names the file and is not written, so it need not be mapped.
+            if not stream.named(name):
+                stream = stream.with_fields(work.stream.named(name)[:1])
         names = [each.name.casefold() for each in stream.fields]
         for each in stream.fields:
             if names.count(each.name.casefold()) > 1:

@@ -144,6 +144,8 @@ class Scope:
 
     def _call(self, term: Term) -> Value:
         function = self.shared.functions.get(term.name.casefold())
+        if term.calls("ERROR_FUNCTION"):
+            raise term.at.error("This expression was left empty in ADF's studio.")
         if function is None:
             near = did_you_mean(term.name, (each.name for each in self.shared.functions.values()))
             raise term.at.lacks(f"the data flow function '{term.name}'", near.strip())

@@ -83,6 +83,10 @@ class Stream:
         if stream := "@".join(dict.fromkeys(stream.casefold().split("@"))):
             own = [each for each in found if each.stream.casefold() == stream]
             found = own or [each for each in found if stream in each.passed]
+            # A split's branch gives its own name to its columns, so those of a bypass come first.
+            if own and "@" not in stream:
+                splits = [sum("@" in name for name in each.passed) for each in own]
+                found = [each for each, n in zip(own, splits, strict=True) if n == min(splits)]
         found = [each for each in found if not each.is_drifted] or found
         return [each for each in found if each.name == name] or found
 

@@ -1,9 +1,11 @@
 """What the later steps do with a source: which columns they reach, and whether its errors."""
 
 from runner.copy.mapping import fold
-from runner.dataflows.syntax import Step
+from runner.dataflows.syntax import Step, Term
 from runner.dataflows.work import PATTERNS, Work
 
+PATH_OPTIONS = ("rowUrlColumn", "rowFolderUrlColumn")
+"""Of a sink. Each names a column in text."""
 _LATE_BINDING = ("byName", "byNames", "byPosition", "byPath", "columns", "expr")
 _BY_NAME_ONLY = {"derive", "filter", "sort", "split", "alterRow", "keyGenerate", "rank", "window"}
 _BY_NAME_ONLY |= {"join", "lookup", "exists", "cast", "assert", "parse", "stringify"}
@@ -27,9 +29,13 @@ def used_columns(source: Work) -> set[str] | None:
                     pending.append(step)
                 elif not _lists_its_columns(step):
                     return None
-    if any(each.calls(*PATTERNS, *_LATE_BINDING) for each in terms):
+    if any(each.calls(*PATTERNS, *_LATE_BINDING) or _names_a_path(each) for each in terms):
         return None
     return {fold(each.name) for each in terms}
+
+
+def _names_a_path(term: Term) -> bool:
+    return term.kind == "option" and term.name.casefold() in map(str.casefold, PATH_OPTIONS)
 
 
 def _lists_its_columns(step: Step) -> bool:

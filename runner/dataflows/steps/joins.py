@@ -152,6 +152,7 @@ def assert_(work: Work) -> Stream:
     for check in work.step.clauses("expectTrue", "expectUnique", "expectExists"):
         if not check.parts:
             raise check.at.error(f"{check.name}() needs something to check.")
+        check = _with_one_subject(check)
         _, skips_nulls, name, only, message = (*check.parts, None, None, None, None)[:5]
         label = str((name and not name.calls("null") and scope.constant(name)) or work.step.name)
         applies = scope.condition(only).sql if only and not only.calls("null") else exp.true()
@@ -164,6 +165,15 @@ def assert_(work: Work) -> Stream:
         if work.flag("abort") and not work.shared.is_check:
             _abort_on_failure(work, marked.saved(work.database, work.at), check, label)
     return replace(stream.with_errors(failures), is_in_order=False).saved(work.database, work.at)
+
+
+def _with_one_subject(check: Term) -> Term:
+    """`expectUnique(a, b, false, …)` lists its values before its flag."""
+    parts = check.parts
+    flag = next((at for at, each in enumerate(parts) if each.calls("true", "false")), 0)
+    if not check.calls("expectUnique") or flag < 2:
+        return check
+    return replace(check, parts=(Term("call", check.at, "array", parts[:flag]), *parts[flag:]))
 
 
 def _passes(work: Work, scope: Scope, check: Term, applies: Sql) -> Sql:

@@ -153,3 +153,9 @@ def test_rows_are_counted_though_no_column_is_used(lab):
     lab.put(s="a,b\n" + "1,2\n" * 5)
     lab.run(source("s") + "s aggregate(n = count()) ~> x\n" + sink("x", more=named("a.csv")))
     assert lab.files("out") == {"a.csv": "n\n5\n"}
+
+
+def test_the_column_that_names_a_file_need_not_be_mapped(lab):
+    lab.put(s="v,file\n1,out/a.csv\n2,out/b.csv\n")
+    lab.run(source("s") + sink("s", more="rowUrlColumn: 'file', mapColumn(v)"))
+    assert lab.files("out") == {"a.csv": "v\n1\n", "b.csv": "v\n2\n"}

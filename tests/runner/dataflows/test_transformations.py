@@ -279,3 +279,23 @@ def test_skipping_duplicates_keeps_a_column_that_is_mapped_twice(lab):
 def test_a_pivots_aggregate_needs_no_name(lab):
     shown = lab.preview(SALES + "s pivot(pivotBy(shop, ['a']), {} = count()) ~> x")
     assert ([each.name for each in shown.columns], shown.rows) == (["a"], [[1]])
+
+
+def test_a_name_before_a_split_means_the_stream_that_went_around_it(lab):
+    lab.put(s="k\n1\n2\n")
+    script = source("s", "k as integer") + (
+        "s split(k > 0) ~> p@(all)\ns filter(k > 1) ~> f\np@all, f exists(p@all@k == s@k) ~> x"
+    )
+    assert lab.rows(script) == [(2,)]
+
+
+def test_several_values_can_be_unique_together(lab):
+    lab.put(s="a,b\n1,1\n1,2\n1,2\n")
+    script = source("s") + "s assert(expectUnique(a, b, false, 'u')) ~> c\n"
+    found = lab.rows(script + "c select(mapColumn(e = hasError('u'))) ~> x")
+    assert found == [(False,), (True,), (True,)]
+
+
+def test_an_expression_that_was_left_empty_is_an_error(lab):
+    [problem] = lab.problems(SALES + "s filter(ERROR_FUNCTION('')) ~> x")
+    assert "left empty" in problem
