@@ -264,7 +264,7 @@ class _Parser:
                 last = _text(_unescaped(text), at)
                 return Term("call", at, "concat", (*pieces, last)) if pieces else last
             if found[0] == "{" and (inner := self._embedded()):
-                pieces += [_text(_unescaped(text), at), inner]
+                pieces += [_text(_unescaped(text), at), Term("call", at, "toString", (inner,))]
                 text = ""
             else:
                 text += found[0][0] if found[0] in ("{{", "}}") else found[0]

@@ -112,7 +112,7 @@ class Sources:
         def needs(index: int, name: str) -> bool:
             key = fold(name)
             is_wanted = (drifts or key in declared) and (used is None or key in used)
-            return is_wanted or not isinstance(files.format, TypedFormat)
+            return is_wanted or not isinstance(files.format, TypedFormat | None)
 
         chosen, kind = unpacker.unpacked(chosen), files.format
         warn, check = self.access.warn, self.access.cancel.check
