@@ -225,6 +225,7 @@ def preview(
     *,
     rows: int = 100,
     source_rows: int = SOURCE_ROWS,
+    check_query: Callable[[str, str], None] | None = None,
 ) -> Preview:
     """The rows of `step` or `step@branch`, from the first rows of each source. Nothing is written.
 
@@ -251,9 +252,8 @@ def preview(
     with Database(connector.cancel) as database:
         parameters = parameters_of(flow, given_terms(values.get("parameters")))
         shared = Shared(database, FUNCTIONS, warn, parameters=parameters)
-        compiler = Compiler(
-            flow, shared, connector.definitions, Sources(access, values, source_rows).read
-        )
+        sources = Sources(access, values, source_rows, check_query)
+        compiler = Compiler(flow, shared, connector.definitions, sources.read)
         compiler.build([step])
         name = f"{stream}@{step.branches[0]}" if step.branches and "@" not in stream else stream
         if (result := compiler.streams.get(name.casefold())) is None:

@@ -103,7 +103,11 @@ class _Parser:
 
     def _parameter(self) -> Term:
         declared = self._declaration()
-        return replace(declared, parts=(self._primary(),)) if self._peek(r"\(") else declared
+        if not self._take(r"\("):
+            return declared
+        default = self.expression()
+        self.expect(r"\)", "')'")
+        return replace(declared, parts=(default,))
 
     def _step(self) -> Step:
         # A guess, for the faults that come before the name is reached.
@@ -130,7 +134,13 @@ class _Parser:
         name = self.expect(_NAME, "a name")
         return re.sub(r"\\([{}\\])", r"\1", name[1:-1]) if name[0] == "{" else name
 
+    def _since(self, start: int, term: Term) -> Term:
+        return replace(term, span=(start, start + len(self._text[start : self._offset].rstrip())))
+
     def _argument(self) -> Term:
+        return self._since(self._here().offset, self._bare_argument())
+
+    def _bare_argument(self) -> Term:
         at = self._here()
         if self._peek(rf"(?:{_NAME})\s*:"):
             name = self._name()
@@ -183,10 +193,11 @@ class _Parser:
         self._depth += 1
         if self._depth > _MOST_DEPTH:
             raise self._here().lacks(f"an expression nested over {_MOST_DEPTH} deep")
-        left = self._operand()
+        start = self._here().offset
+        left = self._since(start, self._operand())
         while (sign := self._peek(_OPERATOR)) and _OPERATORS[sign[0]][0] >= level:
             at, (own, name) = self._here(), _OPERATORS[self._take(_OPERATOR)]
-            left = Term("call", at, name, (left, self.expression(own + 1)))
+            left = self._since(start, Term("call", at, name, (left, self.expression(own + 1))))
         self._depth -= 1
         return left
 

@@ -32,6 +32,8 @@ class Term:
     type: Type = ANY
     value: Any = None
     stream: str = ""
+    span: tuple[int, int] = (0, 0)
+    """Of an argument or an expression: its offsets in the script, with any brackets around it."""
 
     def calls(self, *names: str) -> bool:
         return self.kind == "call" and self.name.casefold() in map(str.casefold, names)

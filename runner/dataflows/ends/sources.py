@@ -1,5 +1,6 @@
 """Opens a source, and gives its rows to DuckDB as a stream."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -45,6 +46,8 @@ class Sources:
     """The activity's `dataflow`, which has the values for datasets' parameters."""
     limit: int | None = None
     """For a preview: the most rows of each source."""
+    check_query: Callable[[str, str], None] | None = None
+    """Is given a step's name and its query, before that runs."""
     opened: list[Opened] = field(default_factory=list)
 
     def read(self, work: Work) -> Stream:
@@ -82,6 +85,8 @@ class Sources:
         if (level := work.choice("isolationLevel", *_ISOLATION)) not in _ISOLATION[:2]:
             store.set_isolation(level.replace("_", " "))
         query = work.text("query") if work.text("format") != "table" else ""
+        if query and self.check_query:
+            self.check_query(work.step.name, query)
         label = f"{table.label}, " + ("its query" if query else f"table '{table.name(store)}'")
         with ExitStack() as stack:
             rows = stack.enter_context(
