@@ -35,6 +35,11 @@ class Starter:
 def starters(kind: Kind, definitions: Definitions, catalog: Catalog) -> list[Starter]:
     if kind is Kind.PIPELINE:
         return [Starter("Pipeline", "New pipeline", "An empty canvas.", {"activities": []})]
+    if kind is Kind.DATA_FLOW:
+        empty: Json = {key: [] for key in ("sources", "sinks", "transformations", "scriptLines")}
+        flow: JsonObject = {"type": "MappingDataFlow", "typeProperties": empty}
+        starter = Starter("DataFlow", "New data flow", "An empty graph.", flow)
+        return [starter] * (definitions.adf_version == 2)
     if kind is Kind.GLOBAL_PARAMETERS:
         is_offered = definitions.adf_version == 2 and not definitions.of_kind(kind)
         help = "Values that every pipeline can read."

@@ -63,6 +63,23 @@ def _variables(resource: Resource) -> list[str]:
     return list(declared) if isinstance(declared, dict) else []
 
 
+def renamed_ends(stored: Resource, edited: Resource, origins: Origins) -> Names:
+    """A data flow's sources and sinks. Pipelines give values to their datasets by those names."""
+    old, new = _ends(stored), _ends(edited)
+    return _pair("ends", list(old), list(new), origins, lambda was, now: old[was] == new[now])
+
+
+def _ends(flow: Resource) -> dict[str, Json]:
+    settings = member(flow.properties.value, "typeProperties")
+    lists = [member(settings, key) for key in ("sources", "sinks") if flow.kind is Kind.DATA_FLOW]
+    return {
+        str(member(each, "name")): member(each, "dataset") or member(each, "linkedService")
+        for listed in lists
+        if isinstance(listed, list)
+        for each in listed
+    }
+
+
 def _activities(resource: Resource) -> list[str]:
     found = renaming.activities_in(member(resource.properties.value, "activities"))
     return [str(member(each, "name")) for each in found]
@@ -106,10 +123,10 @@ def with_new_names(resource: Resource, names: Mapping[str, str]) -> Resource:
 
 
 def followers(
-    stored: Resource, name: str, parameters: Names, definitions: Definitions
+    stored: Resource, name: str, parameters: Names, ends: Names, definitions: Definitions
 ) -> Iterator[tuple[Resource, Resource]]:
     """Each other resource that must change if it takes that name, before and after."""
-    if name == stored.name and not parameters:
+    if name == stored.name and not parameters and not ends:
         return
     users = {each.user.key: each.user for each in usages_of(stored.key, definitions)}
     for flow in [each for each in users.values() if each.kind is Kind.DATA_FLOW and parameters]:
@@ -120,6 +137,10 @@ def followers(
             renaming.rename_global_reads(changed.document, parameters)
         for path in _passed_to(stored, user, definitions):
             renaming.rename_keys(node_at(changed.root, path).value, parameters)
+        for mention in (each for each in mentions(user) if ends and each.key == stored.key):
+            reference = node_at(changed.root, mention.path[:-1]).value
+            for key in ("datasetParameters", "linkedServiceParameters"):
+                renaming.rename_keys(member(reference, key), ends)
         if changed != user:
             yield user, changed
 

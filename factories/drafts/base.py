@@ -19,6 +19,7 @@ from factories.definitions.following import (
     InnerRenames,
     Origins,
     followers,
+    renamed_ends,
     under_name,
     with_new_names,
 )
@@ -226,7 +227,8 @@ class Draft(ABC):
         others = []
         if stored:
             parameters = InnerRenames.between(stored, resource, origins).parameters
-            others = list(followers(stored, resource.name, parameters, self.definitions()))
+            ends = renamed_ends(stored, resource, origins)
+            others = list(followers(stored, resource.name, parameters, ends, self.definitions()))
             if stored.name != resource.name:
                 resource = with_new_names(resource, {stored.key: resource.name})
         for before, after in others:

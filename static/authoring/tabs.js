@@ -12,7 +12,7 @@ let here = location.pathname;
 export function labelOf(path) {
   const { kind, name } = resourceAt(path);
   if (kind === "globalParameters") return "Global parameters";
-  return name || `New ${kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
+  return name || `New ${kind.replace("dataflow", "data flow").replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
 }
 
 function linksInTree() {

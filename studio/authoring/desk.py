@@ -20,6 +20,7 @@ from studio.authoring import operations
 from studio.authoring.canvas.board import board_of
 from studio.authoring.document import OpenDocument, Selection
 from studio.authoring.editor import Editor
+from studio.authoring.flows.panel import flow_views
 from studio.authoring.forms.panel import TABS, panel_of
 from studio.frame.requests import draft_of
 
@@ -41,7 +42,9 @@ def posted_document(request: HttpRequest, factory: Factory) -> OpenDocument:
 def views_of(document: OpenDocument) -> dict[str, Any]:
     """The context of `authoring/design.html`."""
     context: dict[str, Any] = {"factory": document.draft.factory, "document": document}
-    if document.kind in TABS:
+    if document.kind is Kind.DATA_FLOW:
+        context |= flow_views(document)
+    elif document.kind in TABS:
         context["panel"] = panel_of(document)
     if document.kind is Kind.PIPELINE:
         context["board"] = board_of(document)

@@ -16,7 +16,10 @@ from factories.starters import Starter, starters
 from studio.frame.tags import icon, kind_icon
 
 _IN_EITHER = (Kind.PIPELINE, Kind.DATASET, Kind.LINKED_SERVICE)
-_ALWAYS_LISTED = {1: _IN_EITHER, 2: (*_IN_EITHER, Kind.TRIGGER, Kind.GLOBAL_PARAMETERS)}
+_ALWAYS_LISTED = {
+    1: _IN_EITHER,
+    2: (*_IN_EITHER, Kind.DATA_FLOW, Kind.TRIGGER, Kind.GLOBAL_PARAMETERS),
+}
 
 
 @dataclass

@@ -6,6 +6,7 @@ from studio.authoring import actions, arranging, conflicts, desk, finding, plan,
 from studio.authoring.canvas import debug_keeping, debug_views
 from studio.authoring.data import views as data
 from studio.authoring.expressions import views as builder
+from studio.authoring.flows.preview import preview_step
 
 urlpatterns = [
     path("", allow(GET=(Role.READER, views.overview)), name="author"),
@@ -23,6 +24,7 @@ urlpatterns = [
     ),
     path("browse-data/", allow(POST=(Role.CONTRIBUTOR, data.browse)), name="browse-data"),
     path("preview-data/", allow(POST=(Role.CONTRIBUTOR, data.preview)), name="preview-data"),
+    path("preview-step/", allow(POST=(Role.CONTRIBUTOR, preview_step)), name="preview-step"),
     path(
         "import-schema/", allow(POST=(Role.CONTRIBUTOR, data.import_schema)), name="import-schema"
     ),

@@ -23,7 +23,13 @@ from studio.wording import counted, progress_of, rough_duration, spoken_duration
 
 register = template.Library()
 
-_KIND_ICONS = {"pipeline": "route", "dataset": "table", "linkedService": "plug", "trigger": "clock"}
+_KIND_ICONS = {
+    "pipeline": "route",
+    "dataset": "table",
+    "linkedService": "plug",
+    "trigger": "clock",
+    "dataflow": "sitemap",
+}
 _STATUS_LOOKS = {
     "Succeeded": ("good", "circle-check"),
     "Started": ("good", "player-play"),

@@ -109,7 +109,7 @@ def board_of(document: OpenDocument) -> Board:
         _join_by_datasets(board, document, activities)
     else:
         _join_by_dependencies(board, activities)
-    _lay_out(board)
+    arrange(board)
     return board
 
 
@@ -195,7 +195,7 @@ def _dataset_names(listed: Node) -> Iterator[str]:
         yield from filter(None, (Reference(Kind.DATASET, each).name for each in listed.items()))
 
 
-def _lay_out(board: Board) -> None:
+def arrange(board: Board) -> None:
     edges = tuple((arrow.source, arrow.target) for arrow in board.arrows)
     layout = lay_out(tuple(board.boxes), edges, SLOT_WIDTH, SLOT_HEIGHT)
     board.width, board.height = round(layout.width), round(layout.height)

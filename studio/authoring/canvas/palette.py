@@ -14,7 +14,7 @@ _MOVE, _GENERAL, _CONTROL = "Move and transform", "General", "Iteration and cond
 _COMPUTE = "Databricks and HDInsight"
 _LOOKS = {
     "Copy": (_MOVE, "copy"),
-    "ExecuteDataFlow": (_MOVE, "route"),
+    "ExecuteDataFlow": (_MOVE, "sitemap"),
     "Lookup": (_GENERAL, "search"),
     "GetMetadata": (_GENERAL, "file-info"),
     "Delete": (_GENERAL, "trash"),
@@ -45,7 +45,7 @@ _OTHER = (_GENERAL, "puzzle")
 
 # A template is a whole example. What it names or would run is for the person to choose.
 _EXAMPLES = (
-    *("dataset", "pipeline", "variableName", "url", "functionName", "command"),
+    *("dataset", "dataflow", "pipeline", "variableName", "url", "functionName", "command"),
     *("storedProcedureName", "storedProcedureParameters"),
     *("notebookPath", "pythonFile", "mainClassName", "scriptPath", "rootPath", "entryFilePath"),
 )

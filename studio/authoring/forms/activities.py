@@ -13,6 +13,7 @@ from factories.definitions.views import Activity
 from runner.activities.base import WorkerActivityType
 from runner.copy.settings import CopySettings, Sink, Source
 from runner.copy.sides import Role, traits_of
+from studio.authoring.flows.activity import flow_parts
 from studio.authoring.forms import lists
 from studio.authoring.forms.controls import Controls
 from studio.authoring.forms.data_buttons import preview_button
@@ -79,6 +80,9 @@ def _settings(controls: Controls, activity: Activity, declaration: Declaration[A
     if "linkedServiceName" in template or activity.node.get("linkedServiceName").present:
         service = activity.node.get("linkedServiceName")
         parts.append(controls.reference(service, Kind.LINKED_SERVICE, "Linked service"))
+    if activity.node.is_a("ExecuteDataFlow") and isinstance(node.value, dict):
+        rest = derive(controls, declaration.settings, node, without=["dataflow"])
+        return [*parts, *flow_parts(controls, node.get("dataflow")), *rest]
     traits = {declaration.names[0], *(["procedure"] * ("Procedure" in declaration.names[0]))}
     if isinstance(node.value, dict):
         traits |= _dataset_traits(controls, node.get("dataset"))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
 from factories.definitions.views import Typed
+from factories.drafts.copies import IN_FOLDERS
 from studio.authoring.forms import lists
 from studio.authoring.forms.controls import Controls
 from studio.authoring.forms.derived import derive
@@ -27,7 +28,7 @@ def general(controls: Controls) -> list[Part]:
     document = controls.document
     properties = document.shown.properties
     parts = [controls.text(properties.get("description"), "Description")]
-    if document.adf_version == 2 and document.kind in (Kind.PIPELINE, Kind.DATASET):
+    if document.adf_version == 2 and document.kind in IN_FOLDERS:
         folder = properties.get("folder")
         help = "Such as Sales/Daily."
         parts.append(

@@ -15,6 +15,7 @@ from studio.authoring.forms.controls import Controls
 from studio.authoring.forms.datasets import dataset_tabs
 from studio.authoring.forms.parts import Part, Tab
 from studio.authoring.forms.resources import (
+    data_flow_tabs,
     global_parameter_tabs,
     pipeline_tabs,
     service_tabs,
@@ -24,6 +25,7 @@ from studio.authoring.forms.resources import (
 TABS: dict[Kind, Callable[[Controls], list[Tab]]] = {
     Kind.PIPELINE: pipeline_tabs,
     Kind.DATASET: dataset_tabs,
+    Kind.DATA_FLOW: data_flow_tabs,
     Kind.LINKED_SERVICE: service_tabs,
     Kind.TRIGGER: trigger_tabs,
     Kind.GLOBAL_PARAMETERS: global_parameter_tabs,

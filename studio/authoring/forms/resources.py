@@ -1,4 +1,4 @@
-"""The tabs of pipelines, linked services, triggers and global parameters."""
+"""The tabs of pipelines, data flows, linked services, triggers and global parameters."""
 
 from contextlib import suppress
 
@@ -34,6 +34,10 @@ def pipeline_tabs(controls: Controls) -> list[Tab]:
         variables = lists.declarations(controls, properties.get("variables"), "variable", help)
         tabs += [*parameters_tab(controls), Tab("Variables", [variables])]
     return tabs
+
+
+def data_flow_tabs(controls: Controls) -> list[Tab]:
+    return [Tab("General", [name_control(controls), *general(controls)])]
 
 
 def service_tabs(controls: Controls) -> list[Tab]:

@@ -3,6 +3,7 @@
 from studio.authoring.operations import (  # noqa: F401 (importing declares them)
     activities,
     arrows,
+    flows,
     locations,
     mappings,
     references,

@@ -24,7 +24,8 @@ from studio.authoring.operations.base import operation, target
 def new_reference(document: OpenDocument, kind: Kind, name: str) -> Json:
     if document.adf_version == 1:
         return name if kind is Kind.LINKED_SERVICE else {"name": name}
-    return {"referenceName": name, "type": f"{kind[0].upper()}{kind[1:]}Reference"}
+    spelled = "DataFlow" if kind is Kind.DATA_FLOW else f"{kind[0].upper()}{kind[1:]}"
+    return {"referenceName": name, "type": f"{spelled}Reference"}
 
 
 @operation("refer")

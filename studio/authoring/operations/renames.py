@@ -26,7 +26,7 @@ def rename_activity(document: OpenDocument, request: Node) -> None:
     # Of two with one name, the other keeps whatever points to that name.
     if old.casefold() not in others:
         renaming.rename_activity(document.content, old, new)
-        _note(document, "activities", old, new)
+        note_rename(document, "activities", old, new)
         if document.selection.inside[:1] == [old]:
             document.selection.inside[0] = new
     put(document.content, node, new)
@@ -43,10 +43,10 @@ def rename_declaration(document: OpenDocument, request: Node) -> None:
         raise holder.error(f"There is already one named '{new}'.")
     if document.kind is Kind.PIPELINE and str(way[-1]).lower() == "variables":
         renaming.rename_variables(document.content, {old: new})
-        _note(document, "variables", old, new)
+        note_rename(document, "variables", old, new)
     else:
         renaming.rename_parameters(document.kind, document.content, {old: new})
-        _note(document, "parameters", old, new)
+        note_rename(document, "parameters", old, new)
 
 
 def _new_name(request: Node) -> str:
@@ -58,7 +58,7 @@ def _new_name(request: Node) -> str:
     return name
 
 
-def _note(document: OpenDocument, section: str, old: str, new: str) -> None:
+def note_rename(document: OpenDocument, section: str, old: str, new: str) -> None:
     """Earlier entries stay, as Undo may bring their names back."""
     selection, stored = document.selection, document.draft.definitions()
     if opened := stored.find(document.kind, document.opened_as):

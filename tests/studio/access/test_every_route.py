@@ -58,6 +58,7 @@ LEAST_ROLE = {
         GET,PUT:upload POST:create-folder POST:delete-file GET,POST:edit-file GET,POST:query
         GET,POST:copy-data GET:gallery GET,POST:use-template
         POST:browse-data POST:preview-data POST:import-schema POST:import-mapping
+        POST:preview-step
         GET,POST:new-alert-rule GET,POST:alert-rule POST:delete-alert-rule
         POST:debug-breakpoints POST:debug-resume POST:debug-alone POST:debug-pin POST:debug-test
         GET,POST:active-period GET,POST:event-keys

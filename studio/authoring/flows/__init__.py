@@ -1,0 +1,1 @@
+"""The editor of a data flow: its script, graph, forms and preview."""
