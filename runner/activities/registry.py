@@ -7,6 +7,7 @@ from runner.activities.azure_function import AZURE_FUNCTION, FUNCTION_APP
 from runner.activities.check_slice import CHECK_SLICE
 from runner.activities.copy import COPY
 from runner.activities.custom import AZURE_BATCH, CUSTOM
+from runner.activities.data_flow import EXECUTE_DATA_FLOW
 from runner.activities.delete import DELETE
 from runner.activities.execute_pipeline import EXECUTE_PIPELINE
 from runner.activities.fail import FAIL
@@ -44,6 +45,7 @@ def _clusters() -> list[Declaration[Any]]:
 
 ACTIVITY_TYPES: list[Entry] = [
     COPY,
+    EXECUTE_DATA_FLOW,
     LOOKUP,
     GET_METADATA,
     DELETE,
