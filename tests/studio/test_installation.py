@@ -66,7 +66,7 @@ def test_an_installed_copy_serves_the_studio_and_runs_a_tutorial(headrace, tmp_p
     visitor = Visitor(headrace.serve(factory, "--local")[1])
     assert "json-editor" in visitor.get("/factories/movies-v2/author/pipeline/LoadMovies/")
     for file in (PROJECT / "static").rglob("*.*"):
-        assert visitor.get(f"/static/{file.relative_to(PROJECT / 'static').as_posix()}")
+        assert visitor.download(f"/static/{file.relative_to(PROJECT / 'static').as_posix()}")
 
 
 def test_migrate_createsuperuser_and_runserver_give_a_studio_that_debugs(headrace):
