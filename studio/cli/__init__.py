@@ -1,5 +1,7 @@
 """The `headrace` command. Each subcommand's module is imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -15,6 +17,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = build_parser().parse_args(argv)
+    if arguments.command in ("run", "validate"):
+        # Else all that is imported and read is searched for garbage, again and again, and at exit.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     command = importlib.import_module(f"studio.cli.{arguments.command}")
     try:
         status: int = command.main(arguments)

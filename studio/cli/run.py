@@ -1,7 +1,5 @@
 """`headrace run`: checks its arguments, then starts the engine over a temporary database."""
 
-import atexit
-import gc
 from argparse import Namespace
 
 from factories.definitions.resources import Kind
@@ -13,9 +11,6 @@ from studio.cli.scratch import scratch_database
 
 
 def main(arguments: Namespace) -> int:
-    # Python would search all that was imported for garbage, again and again, and at exit.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
     folder, environment = enter(arguments.env or LIVE, open_factory(arguments.factory))
     pipeline = find_resource(folder, Kind.PIPELINE, arguments.pipeline)
     is_sliced = folder.definitions.adf_version == 1

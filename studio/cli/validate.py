@@ -1,6 +1,5 @@
 """`headrace validate`."""
 
-import gc
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,8 +19,6 @@ from studio.wording import counted
 
 
 def main(arguments: Namespace) -> int:
-    # All that is read stays in use, so searching it for garbage is wasted.
-    gc.set_threshold(500_000)
     folder = open_factory(arguments.factory)
     report = validate(folder.definitions, CATALOG, (file.error for file in folder.broken))
     only = arguments.needs and find_resource(folder, Kind.PIPELINE, arguments.needs).name
