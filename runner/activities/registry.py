@@ -3,12 +3,9 @@
 from typing import Any
 
 from factories.catalog import Declaration, Entry
-from runner.activities.azure_function import AZURE_FUNCTION, FUNCTION_APP
 from runner.activities.check_slice import CHECK_SLICE
 from runner.activities.copy import COPY
-from runner.activities.custom import AZURE_BATCH, CUSTOM
 from runner.activities.data_flow import EXECUTE_DATA_FLOW
-from runner.activities.delete import DELETE
 from runner.activities.execute_pipeline import EXECUTE_PIPELINE
 from runner.activities.fail import FAIL
 from runner.activities.filter import FILTER
@@ -16,16 +13,29 @@ from runner.activities.for_each import FOR_EACH
 from runner.activities.get_metadata import GET_METADATA
 from runner.activities.if_condition import IF_CONDITION
 from runner.activities.lookup import LOOKUP
-from runner.activities.script import SCRIPT
-from runner.activities.stored_procedure import STORED_PROCEDURE
 from runner.activities.switch import SWITCH
 from runner.activities.until import UNTIL
-from runner.activities.validation import VALIDATION
 from runner.activities.variables import APPEND_VARIABLE, SET_VARIABLE
 from runner.activities.wait import WAIT
-from runner.activities.web import WEB
-from runner.activities.webhook import WEBHOOK
 from runner.stores.key_vault.service import KEY_VAULT
+
+
+def _on_stores() -> list[Declaration[Any]]:
+    from runner.activities.delete import DELETE
+    from runner.activities.script import SCRIPT
+    from runner.activities.stored_procedure import STORED_PROCEDURE
+    from runner.activities.validation import VALIDATION
+
+    return [DELETE, VALIDATION, SCRIPT, STORED_PROCEDURE]
+
+
+def _calls() -> list[Declaration[Any]]:
+    from runner.activities.azure_function import AZURE_FUNCTION
+    from runner.activities.custom import CUSTOM
+    from runner.activities.web import WEB
+    from runner.activities.webhook import WEBHOOK
+
+    return [WEB, WEBHOOK, AZURE_FUNCTION, CUSTOM]
 
 
 def _jobs() -> list[Declaration[Any]]:
@@ -36,11 +46,13 @@ def _jobs() -> list[Declaration[Any]]:
     return [*DATABRICKS_TYPES, HIVE, SPARK]
 
 
-def _clusters() -> list[Declaration[Any]]:
+def _services() -> list[Declaration[Any]]:
+    from runner.activities.azure_function import FUNCTION_APP
+    from runner.activities.custom import AZURE_BATCH
     from runner.activities.compute.databricks_workspace import DATABRICKS_WORKSPACE
     from runner.activities.compute.hdinsight_cluster import HDINSIGHT
 
-    return [DATABRICKS_WORKSPACE, HDINSIGHT]
+    return [FUNCTION_APP, AZURE_BATCH, DATABRICKS_WORKSPACE, HDINSIGHT]
 
 
 ACTIVITY_TYPES: list[Entry] = [
@@ -48,10 +60,7 @@ ACTIVITY_TYPES: list[Entry] = [
     EXECUTE_DATA_FLOW,
     LOOKUP,
     GET_METADATA,
-    DELETE,
-    VALIDATION,
-    SCRIPT,
-    STORED_PROCEDURE,
+    _on_stores,
     FOR_EACH,
     IF_CONDITION,
     SWITCH,
@@ -62,17 +71,12 @@ ACTIVITY_TYPES: list[Entry] = [
     FILTER,
     WAIT,
     FAIL,
-    WEB,
-    WEBHOOK,
-    AZURE_FUNCTION,
-    CUSTOM,
+    _calls,
     _jobs,
     CHECK_SLICE,
 ]
 SERVICE_TYPES: list[Entry] = [
     KEY_VAULT,
-    FUNCTION_APP,
-    AZURE_BATCH,
-    _clusters,
+    _services,
 ]
 """The linked services that activities use, and that hold no data."""

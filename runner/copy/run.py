@@ -5,7 +5,6 @@ from dataclasses import replace
 from factories.definitions.node import JsonObject
 from factories.definitions.views import Activity
 from runner.activities.base import Outcome, WorkContext, adf_error
-from runner.copy.binary import copy_bytes
 from runner.copy.datasets.base import Files, resolve
 from runner.copy.datasets.records import Documents, seen_by
 from runner.copy.job import Job
@@ -76,6 +75,8 @@ def _copy(job: Job) -> JsonObject:
         job.progress.add(filesWritten=0)
         refuse_wildcards(plan.sink)
     if plan.copies_bytes and isinstance(plan.sink, Files):
+        from runner.copy.binary import copy_bytes
+
         copy_bytes(job, plan.sink)
     else:
         # Only now is Arrow needed.

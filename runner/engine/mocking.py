@@ -7,7 +7,6 @@ from factories.database import writing
 from factories.definitions.node import Json
 from factories.definitions.views import Activity
 from factories.expressions.errors import ExpressionError
-from runner.activities.azure_function import FUNCTION_APP, function_url
 from runner.activities.base import Outcome
 from runner.engine.reading import PipelineContext, ScopeContext
 from runner.engine.state import RunState
@@ -83,6 +82,8 @@ def _url_of(activity: Activity, state: RunState) -> str | None:
     settings = activity.type_properties
     if not activity.node.is_a("AzureFunctionActivity"):
         return settings.get("url").text() if settings.get("url").present else None
+    from runner.activities.azure_function import FUNCTION_APP, function_url
+
     connector = connector_for(state.run.factory, state.run.environment, state.plan.definitions)
     connector.expressions = PipelineContext(state)
     service = connector.service(FUNCTION_APP.named_by(activity, connector.definitions))
