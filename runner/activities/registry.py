@@ -48,9 +48,9 @@ def _jobs() -> list[Declaration[Any]]:
 
 def _services() -> list[Declaration[Any]]:
     from runner.activities.azure_function import FUNCTION_APP
-    from runner.activities.custom import AZURE_BATCH
     from runner.activities.compute.databricks_workspace import DATABRICKS_WORKSPACE
     from runner.activities.compute.hdinsight_cluster import HDINSIGHT
+    from runner.activities.custom import AZURE_BATCH
 
     return [FUNCTION_APP, AZURE_BATCH, DATABRICKS_WORKSPACE, HDINSIGHT]
 
