@@ -64,6 +64,8 @@ HELD_CALLS = {
     "marked": [(statements.readable(SERVER_COLUMNS),)],
     "count_matches": [(KEYS[0],), (KEYS[0], "a smallint")],
     "update": [(KEYS[1], ["a bit", "a tinyint"])],
+    "take_only": [(range(10),)],
+    "delete": [(key,) for key in KEYS],
     "new_rows": [(None,), (KEYS[0],)],
     "insert": [(HELD.new_rows(KEYS[0]),)],
 }
