@@ -68,6 +68,10 @@ class Factory(models.Model):
         self.published_id, self.folder_base = current.published_id, current.folder_base
         self.environments = current.environments
 
+    def set_folder_base(self, revision_ids: dict[str, int]) -> None:
+        self.folder_base = revision_ids
+        self.save(update_fields=["folder_base"])
+
 
 class Revision(models.Model):
     """One state of one resource. It never changes."""

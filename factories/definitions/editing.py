@@ -1,6 +1,6 @@
 """Changing one value of a document in place. Keys ignore case, and all others stay as they are."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import count
 from typing import Any
 
@@ -71,3 +71,12 @@ def rename_key(holder: Node, old: str, new: str) -> None:
 def free_name(stem: str, taken: Collection[str]) -> str:
     folded = {each.casefold() for each in taken}
     return next(f"{stem}{n}" for n in count(1) if f"{stem}{n}".casefold() not in folded)
+
+
+def with_texts(value: Json, changed: Callable[[str], str]) -> Json:
+    """A copy, with each text in it changed."""
+    if isinstance(value, dict):
+        return {key: with_texts(member, changed) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, changed) for item in value]
+    return changed(value) if isinstance(value, str) else value

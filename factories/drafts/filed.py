@@ -132,8 +132,7 @@ class FiledDraft(Draft):
         self._set_base(store_revisions(self.factory, self.definitions(), self.catalog))
 
     def _set_base(self, revision_ids: dict[str, int]) -> None:
-        self.factory.folder_base = revision_ids
-        self.factory.save(update_fields=["folder_base"])
+        self.factory.set_folder_base(revision_ids)
         self.refresh()
 
     def broken_files(self) -> list[BrokenFile]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from factories.catalog import Catalog
+from factories.definitions.editing import with_texts
 from factories.definitions.errors import DefinitionError, Place, did_you_mean
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Definitions, Kind, Resource
@@ -85,12 +86,12 @@ class Environment:
         if not isinstance(override.value, dict):
             return service, lambda value: value
         mark = uuid4().hex
-        marked = _with_texts(override.value, lambda text: VARIABLE.sub(rf"{mark}\g<1>{mark}", text))
+        marked = with_texts(override.value, lambda text: VARIABLE.sub(rf"{mark}\g<1>{mark}", text))
 
         def fill(text: str) -> str:
             return re.sub(rf"{mark}(\w+?){mark}", lambda m: self._variable(m[1], override), text)
 
-        return self._with_override(service, marked), lambda value: _with_texts(value, fill)
+        return self._with_override(service, marked), lambda value: with_texts(value, fill)
 
     def global_parameters(self, declared: JsonObject) -> JsonObject:
         given = self.node.get("global_parameters").members()
@@ -131,7 +132,7 @@ class Environment:
         def fill(text: str) -> str:
             return VARIABLE.sub(lambda match: self._variable(match[1], node), text)
 
-        return _with_texts(node.value, fill)
+        return with_texts(node.value, fill)
 
     def require_fit(self, definitions: Definitions, catalog: Catalog) -> None:
         """A misspelt override would leave the store that it was to replace in use."""
@@ -199,14 +200,6 @@ class Environment:
 def _merged(under: JsonObject, over: JsonObject) -> JsonObject:
     spelled = {key.casefold(): key for key in under}
     return under | {spelled.get(key.casefold(), key): value for key, value in over.items()}
-
-
-def _with_texts(value: Json, changed: Callable[[str], str]) -> Json:
-    if isinstance(value, dict):
-        return {key: _with_texts(member, changed) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_with_texts(item, changed) for item in value]
-    return changed(value) if isinstance(value, str) else value
 
 
 def _parts(path: str) -> list[str]:

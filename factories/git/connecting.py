@@ -88,7 +88,7 @@ def connect(
             if is_first_time:
                 _begin(repository, author, catalog)
             else:
-                _set_base(factory, repository.base_when_left)
+                factory.set_folder_base(repository.base_when_left)
     except GitError:
         with writing():
             factory.lock()
@@ -137,12 +137,7 @@ def _begin(repository: Repository, author: Person, catalog: Catalog) -> None:
         commit(draft, author, message, mark_of(draft))
     # What only the factory has stays published, as if it had come through the API.
     ids = published_ids(factory)
-    _set_base(factory, {key: ids[key] for key in ids if draft.definitions().get(key)})
-
-
-def _set_base(factory: Factory, revision_ids: dict[str, int]) -> None:
-    factory.folder_base = revision_ids
-    factory.save(update_fields=["folder_base"])
+    factory.set_folder_base({key: ids[key] for key in ids if draft.definitions().get(key)})
 
 
 def reconfigure(
@@ -181,4 +176,4 @@ def disconnect(repository: Repository, user_id: int, catalog: Catalog) -> None:
         repository.is_connected, repository.sealed_credential = False, ""
         repository.base_when_left = factory.folder_base
         repository.save(update_fields=["is_connected", "sealed_credential", "base_when_left"])
-        _set_base(factory, {})
+        factory.set_folder_base({})

@@ -9,7 +9,7 @@ from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Settings, choice, raw, text
 from runner.errors import Failure
 from runner.outbound.identity import factory_token, principal_token
-from runner.outbound.messages import ClientCertificate, Request, with_header
+from runner.outbound.messages import ClientCertificate, Request, basic_authorization, with_header
 from runner.outbound.permissions import ServicePrincipal
 from runner.stores.opening import Connector
 from runner.stores.sign_in import secret
@@ -73,8 +73,8 @@ def signed(request: Request, written: Authentication, connector: Connector) -> R
     settings = Authentication(connector.resolve(written.node))
     connector.secrets.update({settings.password or "", settings.pfx or ""} - {"", MASK})
     if settings.kind == "Basic":
-        pair = f"{settings.real('username')}:{settings.real('password')}"
-        return _authorized(request, f"Basic {base64.b64encode(pair.encode()).decode()}")
+        user, password = settings.real("username"), settings.real("password")
+        return _authorized(request, basic_authorization(user, password))
     if settings.kind == "ClientCertificate":
         return replace(request, certificate=settings.certificate())
     if settings.kind == "ServicePrincipal":

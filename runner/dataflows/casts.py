@@ -187,8 +187,7 @@ def _floating_text(value: Value) -> Value:
         own,
         scientific,
     )
-    once = call("list_transform", call("list_value", value), sql.lambda_(body, "number"))
-    return Value(call("list_extract", once, 1), STRING)
+    return Value(sql.let(value, sql.lambda_(body, "number")), STRING)
 
 
 def _for_text(kind: Type) -> Type:

@@ -41,8 +41,7 @@ def quotient(dividend: sql.Sql, divisor: sql.Argument, mode: int = HALF_UP) -> s
     rest, steps = fill("$1 % $2", a, b), fill("$1 // $2", a, b)
     away = fill(_STEPS_AWAY[mode], rest, b, steps)
     body = fill("$1 + CASE WHEN $2 THEN sign($3) ELSE 0 END", steps, away, a)
-    pair = call("list_value", sql.struct({"a": dividend, "b": divisor}))
-    return call("list_extract", call("list_transform", pair, sql.lambda_(body, "pair")), 1)
+    return sql.let(sql.struct({"a": dividend, "b": divisor}), sql.lambda_(body, "pair"))
 
 
 def scaled(digits: sql.Sql, target: Type) -> Value:
@@ -79,6 +78,4 @@ def rounded_double(value: Value, scale: int, mode: int) -> Value:
     own = Value(exp.var("written"), value.type)
     result = cast(cast(rounded(as_exact(own), scale, mode), STRING), DOUBLE)
     body = sql.lambda_(call("ifnull", result, cast(own, DOUBLE)), "written")
-    return Value(
-        call("list_extract", call("list_transform", call("list_value", value), body), 1), DOUBLE
-    )
+    return Value(sql.let(value, body), DOUBLE)

@@ -162,11 +162,8 @@ def read_time(
         moment = fill("make_timestamp(epoch_us(TRY_CAST($1 AS TIMESTAMPTZ)))", spelled)
     names = call("list_value", *(f"g{at}" for at in range(len(groups))))
     body = sql.case([(fill("struct_extract($1, 'g0') <> ''", found), moment)])
-    parts = call("list_value", call("regexp_extract", text, regex, names))
-    return Value(
-        call("list_extract", call("list_transform", parts, sql.lambda_(body, "found")), 1),
-        TIMESTAMP,
-    )
+    parts = call("regexp_extract", text, regex, names)
+    return Value(sql.let(parts, sql.lambda_(body, "found")), TIMESTAMP)
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,11 @@ def lambda_(body: Argument, *names: str) -> Sql:
     return exp.Lambda(this=tree(body), expressions=list(map(exp.to_identifier, names)), colon=True)
 
 
+def let(value: Argument, function: Sql) -> Sql:
+    """The lambda's result for a value that is worked out once. SQL has no variables."""
+    return call("list_extract", call("list_transform", call("list_value", value), function), 1)
+
+
 def struct(members: dict[str, Argument]) -> Sql:
     pairs = (
         exp.Kwarg(this=exp.to_identifier(name, quoted=True), expression=_enclosed(value))
@@ -108,8 +113,7 @@ def fill(template: str, *arguments: Argument) -> Sql:
     body = given[body.name] if isinstance(body, exp.Placeholder) else body
     if not shared:
         return body
-    once = call("list_transform", call("list_value", struct(shared)), lambda_(body, "shared"))
-    return call("list_extract", once, 1)
+    return let(struct(shared), lambda_(body, "shared"))
 
 
 def _is_literal(node: Sql) -> bool:

@@ -1,11 +1,12 @@
 """The secret values that a run has met, which are masked wherever they turn up again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
 from factories.definitions.connection_strings import MASK
+from factories.definitions.editing import with_texts
 from factories.definitions.masking import SHORTEST_SECRET, strike
 from factories.definitions.node import Json
 from factories.sealing import seal, unseal
@@ -47,7 +48,7 @@ class Secrets:
         """With each secret masked where it stands."""
         if not self.values:
             return value
-        return _with_texts(value, lambda text: strike(text, self._found_in(text)))
+        return with_texts(value, lambda text: strike(text, self._found_in(text)))
 
     def shown(self, value: Json, label: str, *, is_secure: bool) -> Any:
         return {label: MASK} if is_secure else self.struck(value)
@@ -68,7 +69,7 @@ class Secrets:
 
 
 def struck_from(value: Any, secrets: Collection[str]) -> Any:
-    return _with_texts(value, lambda text: strike(text, secrets))
+    return with_texts(value, lambda text: strike(text, secrets))
 
 
 def texts_in(value: Json) -> Iterator[str]:
@@ -81,11 +82,3 @@ def texts_in(value: Json) -> Iterator[str]:
         for key, member in value.items():
             if key not in _COMMON_FIELDS:
                 yield from texts_in(member)
-
-
-def _with_texts(value: Any, changed: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_texts(member, changed) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_with_texts(item, changed) for item in value]
-    return changed(value) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """A request and its reply."""
 
+import base64
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -114,6 +115,10 @@ def with_header(headers: Mapping[str, str], name: str, value: str | None) -> dic
     """A copy in which that header has this value, or is absent."""
     others = {key: each for key, each in headers.items() if key.lower() != name.lower()}
     return others if value is None else {**others, name: value}
+
+
+def basic_authorization(user: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
 
 
 def charset_of(headers: Mapping[str, str]) -> str:

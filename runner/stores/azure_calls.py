@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
 from azure.core.exceptions import AzureError, HttpResponseError
-from requests.adapters import HTTPAdapter
 
 from runner.errors import Failure
 from runner.outbound.tls import new_context
+from runner.outbound.trusting import TrustingAdapter
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.files import Forbidden, InvalidName
@@ -44,19 +43,6 @@ class _Session(requests.Session):
         return self._merged[key]
 
 
-class _Adapter(HTTPAdapter):
-    """It also trusts the administrator's certificate authorities."""
-
-    def __init__(self, ca_file: Path | None) -> None:
-        # A copy's threads each keep a connection, and the default is ten.
-        super().__init__(pool_maxsize=32)
-        self._trust = {"ssl_context": new_context(True, ca_file)} if ca_file else {}
-
-    def build_connection_pool_key_attributes(self, *stated: Any, **named: Any) -> Any:
-        host, options = super().build_connection_pool_key_attributes(*stated, **named)
-        return host, {**options, **self._trust}
-
-
 class AzureCalls:
     def __init__(self, endpoint: str, context: StoreContext) -> None:
         self._endpoint = endpoint
@@ -65,8 +51,11 @@ class AzureCalls:
         self._session = _Session()
         # With no hook of its own, requests would sign in with what it finds in ~/.netrc.
         self._session.auth = lambda request: request
-        self._session.mount("http://", _Adapter(None))
-        self._session.mount("https://", _Adapter(context.permissions.ca_file))
+        ca_file = context.permissions.ca_file
+        tls = new_context(True, ca_file) if ca_file else None
+        # A copy's threads each keep a connection, and the default is ten.
+        self._session.mount("http://", TrustingAdapter(None, pool_maxsize=32))
+        self._session.mount("https://", TrustingAdapter(tls, pool_maxsize=32))
 
     def guarded_options(self, retry_policy: Callable[..., object]) -> dict[str, Any]:
         """Keywords for an SDK's client, once the address is known to be permitted."""

@@ -136,6 +136,15 @@ class SignIn(Settings):
             cause = f"There is no {what}."
         raise SecretMissing(self.node.place, f"{cause} Supply the real one, {_OR_LOCAL}")
 
+    def usable_key(self, stated: str | None) -> str:
+        """An Azure account's key."""
+        key = self.usable(stated, "account key")
+        try:
+            base64.b64decode(key, validate=True)
+        except ValueError:
+            raise self.node.error("The account key is not Base64. Copy it again.") from None
+        return key
+
     def pfx(self, name: str, written: str | None, password: str | None) -> tuple[bytes, str | None]:
         """A certificate with its key, and the password that opens it."""
         written = self.usable(written, "certificate")

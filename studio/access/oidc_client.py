@@ -13,9 +13,9 @@ from authlib.integrations.django_client import DjangoOAuth2App, OAuth
 from authlib.integrations.requests_client import OAuth2Session
 from joserfc.errors import JoseError
 from requests import RequestException
-from requests.adapters import HTTPAdapter
 
 from runner.outbound.tls import new_context
+from runner.outbound.trusting import TrustingAdapter
 from studio.access.grants import AccessError
 from studio.config import IdentityProvider
 
@@ -55,20 +55,8 @@ def _client(provider: IdentityProvider, ca_file: Path | None) -> Any:
 class _Session(OAuth2Session):
     def __init__(self, tls: ssl.SSLContext, **options: Any) -> None:
         super().__init__(**options)
-        self.mount("https://", _Trusting(tls))
+        self.mount("https://", TrustingAdapter(tls))
 
 
 class _App(DjangoOAuth2App):
     client_cls = _Session  # type: ignore[assignment]
-
-
-class _Trusting(HTTPAdapter):
-    """requests' own `verify` would replace the usual authorities, and not add to them."""
-
-    def __init__(self, tls: ssl.SSLContext) -> None:
-        super().__init__()
-        self._tls = tls
-
-    def build_connection_pool_key_attributes(self, *given: Any, **more: Any) -> Any:
-        host, pool = super().build_connection_pool_key_attributes(*given, **more)
-        return host, {**pool, "ssl_context": self._tls}

@@ -220,8 +220,7 @@ def _reduce(call: Call) -> Value:
     start = convert(start, kind, call.at)
     step, _ = _body(call, 2, kind, acc=kind, item=items.type.item)
     finish, result = _body(call, 3, result=kind)
-    total = sql.call("list_value", sql.call("list_reduce", items, step, start))
-    return Value(sql.call("list_extract", sql.call("list_transform", total, finish), 1), result)
+    return Value(sql.let(sql.call("list_reduce", items, step, start), finish), result)
 
 
 @function("sort", 1, 2)

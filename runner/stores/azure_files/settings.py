@@ -41,7 +41,7 @@ class ShareSettings(AccountSettings):
                     "'host' must be like \\\\ACCOUNT.file.core.windows.net\\SHARE."
                 )
             found = self._located(f"https://{self._host_parts[0]}", "host")
-            found = replace(found, key=self._key(self.password))
+            found = replace(found, key=self.usable_key(self.password))
         else:
             found = super().target()
         share = self.share or found.container

@@ -19,6 +19,7 @@ from runner.stores.blob.settings import BlobTarget
 from runner.stores.files import Entry, FileStore, InvalidName, StagedFile
 from runner.stores.filesystem.staging import is_staged, staged_name
 from runner.stores.near_names import differing_in_case
+from runner.stores.remote.pieces import StagedInPieces
 
 T = TypeVar("T")
 
@@ -176,33 +177,22 @@ class ShareStore(FileStore):
             page = self._calls.call(doing, fetch)
 
 
-class _StagedInShare(StagedFile):
+class _StagedInShare(StagedInPieces):
     """A file under a hidden name, which one rename replaces with its own."""
 
     def __init__(
         self, calls: AzureCalls, share: ShareClient, staged: str, path: str, absent: Sequence[str]
     ) -> None:
+        super().__init__(calls.context.cancel, _LARGEST_RANGE)
         self._calls, self._share = calls, share
         self._file = share.get_file_client(staged)
         self._path, self._absent = path, absent
         self._doing = f"write '{path}'"
-        self._pending = bytearray()
         self._size = 0
         self._is_committed = False
         # Not left to a thread on a cancel, or the file might appear after it was discarded.
         with calls.reporting(self._doing):
             self._file.create_file(0)
-
-    def write(self, data: bytes | memoryview) -> None:
-        self._calls.context.cancel.check()
-        self._pending += data
-        while len(self._pending) >= _LARGEST_RANGE:
-            self._send()
-
-    def finish(self) -> None:
-        self._calls.context.cancel.check()
-        if self._pending:
-            self._send()
 
     def commit(self) -> None:
         self.finish()
@@ -218,8 +208,8 @@ class _StagedInShare(StagedFile):
             with self._calls.reporting(f"remove what was staged for '{self._path}'"):
                 _unless_absent(self._file.delete_file)
 
-    def _send(self) -> None:
-        piece, offset = bytes(self._pending[:_LARGEST_RANGE]), self._size
+    def _send(self, piece: bytes) -> None:
+        offset = self._size
 
         def append() -> None:
             self._file.resize_file(offset + len(piece))
@@ -227,7 +217,6 @@ class _StagedInShare(StagedFile):
 
         self._calls.call(self._doing, append)
         self._size += len(piece)
-        del self._pending[:_LARGEST_RANGE]
 
 
 def _unless_absent(request: Callable[[], T], *also: str) -> T | None:

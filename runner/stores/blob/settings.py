@@ -1,6 +1,5 @@
 """The properties of the linked services of a storage account."""
 
-import base64
 import re
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
@@ -75,7 +74,7 @@ class AccountSettings(EntraSignIn):
             return BlobTarget(located.endpoint, account, "", signature, located.container)
         if self.principal_id and not (self.account_key or pairs.get("key")):
             return self._by_identity(endpoint, "connectionString")
-        key = self._key(self.account_key or pairs.get("key"))
+        key = self.usable_key(self.account_key or pairs.get("key"))
         return BlobTarget(endpoint.rstrip("/"), account, key)
 
     def _by_identity(self, url: str, name: str) -> BlobTarget:
@@ -84,14 +83,6 @@ class AccountSettings(EntraSignIn):
             raise self.node.get(name).error("A token is sent only to an https:// address.")
         identity = self.service_principal() if self.principal_id else self.managed_identity()
         return replace(located, identity=identity)
-
-    def _key(self, stated: str | None) -> str:
-        key = self.usable(stated, "account key")
-        try:
-            base64.b64decode(key, validate=True)
-        except ValueError:
-            raise self.node.error("The account key is not Base64. Copy it again.") from None
-        return key
 
     def _from_sas_uri(self, url: str) -> BlobTarget:
         located = self._located(url, "sasUri")
@@ -154,7 +145,7 @@ class DataLakeSettings(AccountSettings):
             elif not self.principal_id and (
                 self.account_key is not None or self.node.get("encryptedCredential").value
             ):
-                found = replace(found, key=self._key(self.account_key))
+                found = replace(found, key=self.usable_key(self.account_key))
             else:
                 found = self._by_identity(self.plain("url"), "url")
         endpoint = re.sub(r"(?i)\.dfs\.", ".blob.", found.endpoint, count=1)

@@ -8,8 +8,7 @@ from azure.core.exceptions import ResourceExistsError, ResourceNotFoundError
 from azure.storage.blob import BlobBlock, ContentSettings
 
 from runner.stores.blob.client import BlobClient
-from runner.stores.files import StagedFile
-from runner.stores.remote.pieces import PIECE_BYTES, RangeReader
+from runner.stores.remote.pieces import PIECE_BYTES, RangeReader, StagedInPieces
 
 
 def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReader:
@@ -31,10 +30,11 @@ def read_blob(client: BlobClient, path: str, size: int, etag: str) -> RangeReade
     return client.ranges(path, size, fetch)
 
 
-class StagedBlob(StagedFile):
+class StagedBlob(StagedInPieces):
     """Uncommitted blocks, which no reader sees and which Azure drops after a week."""
 
     def __init__(self, client: BlobClient, path: str) -> None:
+        super().__init__(client.context.cancel, PIECE_BYTES)
         self._client = client
         self._doing = f"write '{path}'"
         self._container, name = path.split("/", 1)
@@ -42,18 +42,6 @@ class StagedBlob(StagedFile):
         # Two writers of one blob must not share ids, or a commit could mix their blocks.
         self._writer = secrets.token_hex(13)
         self._blocks: list[BlobBlock] = []
-        self._pending = bytearray()
-
-    def write(self, data: bytes | memoryview) -> None:
-        self._client.context.cancel.check()
-        self._pending += data
-        while len(self._pending) >= PIECE_BYTES:
-            self._send()
-
-    def finish(self) -> None:
-        self._client.context.cancel.check()
-        if self._pending:
-            self._send()
 
     def commit(self) -> None:
         self.finish()
@@ -69,8 +57,7 @@ class StagedBlob(StagedFile):
         # Blocks can be removed only by writing the blob, which must stay as it is.
         self._pending = bytearray()
 
-    def _send(self) -> None:
-        piece = bytes(self._pending[:PIECE_BYTES])
+    def _send(self, piece: bytes) -> None:
         block = BlobBlock(f"{self._writer}{len(self._blocks):06}")
 
         def stage() -> None:
@@ -82,7 +69,6 @@ class StagedBlob(StagedFile):
 
         self._client.call(self._doing, stage)
         self._blocks.append(block)
-        del self._pending[:PIECE_BYTES]
 
     def _create_container(self) -> None:
         with suppress(ResourceExistsError):

@@ -3,7 +3,7 @@
 from factories.definitions.fields import no_effect, text
 from runner.stores.base import Evidence
 from runner.stores.documents.declaring import record_store
-from runner.stores.documents.endpoint import Endpoint, account_key
+from runner.stores.documents.endpoint import Endpoint
 from runner.stores.drivers import Driver
 from runner.stores.entra import EntraSignIn
 from runner.stores.services import address, url_at
@@ -31,7 +31,7 @@ class CosmosSettings(EntraSignIn):
         if self.principal_id:
             return Endpoint(url, {}, f"https://{url.host}", self.service_principal(), details)
         if self.connection_string or self.key is not None or self.plain("encryptedCredential"):
-            details["key"] = account_key(self, self.key or stated.get("accountKey"))
+            details["key"] = self.usable_key(self.key or stated.get("accountKey"))
             return Endpoint(url, details=details)
         return Endpoint(url, {}, f"https://{url.host}", self.managed_identity(), details)
 

@@ -1,11 +1,10 @@
 """Where a service is that speaks HTTP, and who signs in to it."""
 
-import base64
 from dataclasses import dataclass, field
 
+from runner.outbound.messages import basic_authorization
 from runner.outbound.urls import Url
 from runner.stores.entra import EntraIdentity
-from runner.stores.sign_in import SignIn
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,13 +20,4 @@ class Endpoint:
 
 
 def basic(user: str, password: str) -> dict[str, str]:
-    return {"Authorization": f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"}
-
-
-def account_key(settings: SignIn, stated: str | None) -> str:
-    key = settings.usable(stated, "account key")
-    try:
-        base64.b64decode(key, validate=True)
-    except ValueError:
-        raise settings.node.error("The account key is not Base64. Copy it again.") from None
-    return key
+    return {"Authorization": basic_authorization(user, password)}

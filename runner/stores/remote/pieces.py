@@ -1,10 +1,12 @@
-"""A file that is fetched a piece at a time, so that a reader can seek in it."""
+"""A file that is fetched or sent a piece at a time. So a reader can seek in it."""
 
 import io
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from runner.cancel import CancelToken
+from runner.stores.files import StagedFile
 
 PIECE_BYTES = 8 * 2**20
 # So that a preview or a header does not fetch a whole piece.
@@ -45,3 +47,30 @@ class RangeReader(io.RawIOBase):
         self._piece = self._piece[count:]
         self._position += count
         return count
+
+
+class StagedInPieces(StagedFile):
+    """It gathers what is written, and sends it in pieces of `piece_bytes` and a last one."""
+
+    def __init__(self, cancel: CancelToken, piece_bytes: int) -> None:
+        self._cancel, self._piece_bytes = cancel, piece_bytes
+        self._pending = bytearray()
+
+    def write(self, data: bytes | memoryview) -> None:
+        self._cancel.check()
+        self._pending += data
+        while len(self._pending) >= self._piece_bytes:
+            self._send_next()
+
+    def finish(self) -> None:
+        self._cancel.check()
+        if self._pending:
+            self._send_next()
+
+    @abstractmethod
+    def _send(self, piece: bytes) -> None: ...
+
+    def _send_next(self) -> None:
+        piece = bytes(self._pending[: self._piece_bytes])
+        self._send(piece)
+        del self._pending[: len(piece)]

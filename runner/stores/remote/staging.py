@@ -9,7 +9,7 @@ from pathlib import Path
 from runner.errors import Failure, no_room
 from runner.stores.files import StagedFile
 from runner.stores.remote.calls import Calls
-from runner.stores.remote.pieces import PIECE_BYTES
+from runner.stores.remote.pieces import PIECE_BYTES, StagedInPieces
 from runner.stores.remote.server import Server
 
 # The most that Data Lake Gen1 takes in one request.
@@ -33,31 +33,23 @@ class Destination:
                     raise
 
 
-class StagedOnServer(StagedFile):
+class StagedOnServer(StagedInPieces):
     """A file under a hidden name, which a rename replaces with its own."""
 
     def __init__(self, server: Server, calls: Calls, destination: Destination, staged: str) -> None:
+        super().__init__(calls.context.cancel, _SENT_BYTES)
         self._server, self._calls = server, calls
         self._destination, self._staged = destination, staged
         self._doing = f"write '{destination.path}'"
-        self._pending = bytearray()
         self._size = 0
         self._is_finished = self._is_committed = False
         # Not left to a thread on a cancel, or the file might appear after it was discarded.
         with calls.reporting(self._doing):
             self._writing = server.write(staged)
 
-    def write(self, data: bytes | memoryview) -> None:
-        self._calls.context.cancel.check()
-        self._pending += data
-        while len(self._pending) >= _SENT_BYTES:
-            self._send()
-
     def finish(self) -> None:
-        self._calls.context.cancel.check()
+        super().finish()
         if not self._is_finished:
-            if self._pending:
-                self._send()
             self._calls.call(self._doing, self._close)
             self._is_finished = True
 
@@ -76,11 +68,10 @@ class StagedOnServer(StagedFile):
             with self._calls.reporting(f"remove what was staged for '{self._destination.path}'"):
                 self._server.sweep(self._staged, self._destination.place)
 
-    def _send(self) -> None:
-        piece, offset = bytes(self._pending[:_SENT_BYTES]), self._size
+    def _send(self, piece: bytes) -> None:
+        offset = self._size
         self._calls.call(self._doing, lambda: self._writing.append(offset, piece))
         self._size += len(piece)
-        del self._pending[:_SENT_BYTES]
 
     def _close(self) -> None:
         self._writing.close()

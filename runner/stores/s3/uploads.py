@@ -9,10 +9,9 @@ import hashlib
 from typing import Any
 
 from runner.errors import Failure
-from runner.stores.files import StagedFile
 from runner.stores.filesystem.staging import staged_name
 from runner.stores.remote.calls import Calls
-from runner.stores.remote.pieces import PIECE_BYTES
+from runner.stores.remote.pieces import PIECE_BYTES, StagedInPieces
 from runner.stores.s3.client import S3Client
 
 # An upload has at most 10,000 parts, so they grow.
@@ -32,8 +31,9 @@ def sweep(client: S3Client, path: str, staging_id: str) -> None:
         _abort(client, {"Bucket": bucket, "Key": marker["Key"], "UploadId": marker["UploadId"]})
 
 
-class StagedObject(StagedFile):
+class StagedObject(StagedInPieces):
     def __init__(self, client: S3Client, calls: Calls, path: str, staging_id: str) -> None:
+        super().__init__(calls.context.cancel, PIECE_BYTES)
         self._client, self._calls = client, calls
         self._path, self._staging_id = path, staging_id
         self._bucket, self._key = path.split("/", 1)
@@ -41,18 +41,6 @@ class StagedObject(StagedFile):
         self._upload: dict[str, str] = {}
         self._marker: dict[str, str] = {}
         self._parts: list[dict[str, Any]] = []
-        self._pending = bytearray()
-
-    def write(self, data: bytes | memoryview) -> None:
-        self._calls.context.cancel.check()
-        self._pending += data
-        while len(self._pending) >= self._part_bytes:
-            self._send()
-
-    def finish(self) -> None:
-        self._calls.context.cancel.check()
-        if self._pending:
-            self._send()
 
     def commit(self) -> None:
         self.finish()
@@ -77,10 +65,6 @@ class StagedObject(StagedFile):
                     each.clear()
 
     @property
-    def _part_bytes(self) -> int:
-        return PIECE_BYTES << len(self._parts) // _PARTS_OF_ONE_SIZE
-
-    @property
     def _stated(self) -> dict[str, Any]:
         content = {parameter_name(name): text for name, text in self.attributes.content.items()}
         return {"Metadata": self.attributes.metadata, **content}
@@ -89,19 +73,19 @@ class StagedObject(StagedFile):
         begun = self._client.ask("create_multipart_upload", Bucket=self._bucket, Key=key, **stated)
         return {"Bucket": self._bucket, "Key": key, "UploadId": begun["UploadId"]}
 
-    def _send(self) -> None:
+    def _send(self, piece: bytes) -> None:
         if not self._upload:
             # Not left to a thread on a cancel, or they might begin after they were discarded.
             with self._calls.reporting(self._doing):
                 self._upload = self._begin(self._key, **self._stated)
                 prefix = _marker_prefix(self._path, self._staging_id)
                 self._marker = self._begin(prefix + self._upload["UploadId"])
-        piece, number = bytes(self._pending[: self._part_bytes]), len(self._parts) + 1
+        number = len(self._parts) + 1
         digest = base64.b64encode(hashlib.md5(piece, usedforsecurity=False).digest()).decode()
         part = {"PartNumber": number, "Body": piece, "ContentMD5": digest, **self._upload}
         sent = self._calls.call(self._doing, lambda: self._client.ask("upload_part", **part))
         self._parts.append({"PartNumber": number, "ETag": sent["ETag"]})
-        del self._pending[: len(piece)]
+        self._piece_bytes = PIECE_BYTES << len(self._parts) // _PARTS_OF_ONE_SIZE
 
 
 def _marker_prefix(path: str, staging_id: str) -> str:

@@ -7,7 +7,7 @@ from factories.definitions.connection_strings import MASK
 from runner.stores.base import Evidence
 from runner.stores.blob.settings import locate_account
 from runner.stores.documents.declaring import record_store
-from runner.stores.documents.endpoint import Endpoint, account_key
+from runner.stores.documents.endpoint import Endpoint
 from runner.stores.entra import EntraSignIn
 from runner.stores.services import address, url_at
 from runner.stores.sign_in import connection_string, secret
@@ -56,7 +56,7 @@ class TableSettings(EntraSignIn):
         url = pairs.get("endpoint") or f"{protocol}://{account}.table.{suffix}"
         if "signature" in pairs:
             return self._at(url, "connectionString", signature=pairs["signature"])
-        key = account_key(self, self.key or pairs.get("key"))
+        key = self.usable_key(self.key or pairs.get("key"))
         return self._at(url, "connectionString", key=key, account=account)
 
     def _at(self, url: str, name: str, **details: str) -> Endpoint:

@@ -1,6 +1,5 @@
 """A real web server, and signing in to it."""
 
-import base64
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from runner.errors import Failure
 from runner.outbound.client import HttpClient
 from runner.outbound.download import start_of
 from runner.outbound.identity import principal_token
-from runner.outbound.messages import HttpFailure, Reply, Request, header_of
+from runner.outbound.messages import HttpFailure, Reply, Request, basic_authorization, header_of
 from runner.outbound.permissions import ServicePrincipal
 from runner.outbound.retries import BadStatus, with_retries
 from runner.outbound.urls import Url
@@ -74,8 +73,7 @@ class RemoteSite(Site):
             return request
         authorization = ""
         if target.scheme == "Basic":
-            pair = f"{target.user}:{target.password}".encode()
-            authorization = f"Basic {base64.b64encode(pair).decode()}"
+            authorization = basic_authorization(target.user, target.password)
         elif target.scheme == "Digest" and challenge:
             authorization = self._digest(request, challenge)
         elif target.token_endpoint:

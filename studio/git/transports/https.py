@@ -1,6 +1,5 @@
 """Git's smart HTTP, through the client that checks addresses and certificates."""
 
-import base64
 import io
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -15,7 +14,7 @@ from factories.git.errors import GitError
 from runner.cancel import CancelToken
 from runner.outbound.client import HttpClient
 from runner.outbound.guard import loopback_addresses
-from runner.outbound.messages import Reply, Request
+from runner.outbound.messages import Reply, Request, basic_authorization
 from runner.outbound.urls import Url
 from studio.git.transports import check_mode, wire
 
@@ -38,8 +37,8 @@ class HttpRemote(wire.WireRemote):
         # Some hosts answer only what calls itself git.
         self._headers = {"User-Agent": "git/2.0 (Headrace)", "Pragma": "no-cache"}
         if address.credential:
-            login = f"{address.username or 'git'}:{address.credential}".encode()
-            self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+            user = address.username or "git"
+            self._headers["Authorization"] = basic_authorization(user, address.credential)
 
     def _client(self) -> AbstractContextManager[GitClient]:
         check_mode(self._url.host)
