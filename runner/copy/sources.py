@@ -13,13 +13,13 @@ from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, find_column, fold, listing
-from runner.copy.read_ahead import read_ahead
 from runner.copy.selection import SourceFile
 from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
 from runner.errors import Failure, no_room
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited.reader import DelimitedReader
+from runner.formats.read_ahead import read_ahead
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
 

@@ -217,7 +217,7 @@ class _Run:
         delivery = Delivery(work, sink.stream, self.context, about_to_commit, claimed)
         if data is None:
             self._cache(delivery)
-            self._metrics |= metrics(delivery.count())
+            self._metrics |= metrics(delivery.count)
             return
         if not sink.stream.fields:
             self._warn(work.at, "It has no columns, so nothing was written.")

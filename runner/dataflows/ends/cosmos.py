@@ -63,7 +63,7 @@ def write_container(delivery: Delivery, data: Documents, opened: Store) -> int:
     """Nothing is sent until every document is known to fit."""
     work, store, sent = delivery.work, data.store(opened), 0
     loads: list[tuple[Collection, Intake, Path]] = []
-    for policy in delivery.counts():
+    for policy in delivery.counts:
         collection = data.collection(Node({"writeBehavior": policy}, work.at.origin.place))
         intake = store.intake(collection)
         assert intake
@@ -72,7 +72,7 @@ def write_container(delivery: Delivery, data: Documents, opened: Store) -> int:
             spool_lines(_lines(delivery, policy, intake), spool)
         loads.append((collection, intake, path))
     is_repeatable = all(intake.is_repeatable for _, intake, _ in loads)
-    delivery.about_to_commit({"repeatable": is_repeatable, "isPiecemeal": True}, delivery.count())
+    delivery.about_to_commit({"repeatable": is_repeatable, "isPiecemeal": True}, delivery.count)
     for collection, intake, path in loads:
         with path.open("rb") as lines:
             for batch in in_batches(lines, intake.batch_size, intake):

@@ -126,7 +126,7 @@ def _name(text: str) -> str:
 
 
 def write_delta(delivery: Delivery, files: Files, store: FileStore) -> int:
-    work, stream, counts = delivery.work, delivery.stream, delivery.counts()
+    work, stream, counts = delivery.work, delivery.stream, delivery.counts
     copy, schema = _Copy(work, files, store), schema_of(stream)
     # Spark's timestamp is an instant.
     zoned = pa.timestamp("us", "UTC")
@@ -182,7 +182,7 @@ def write_delta(delivery: Delivery, files: Files, store: FileStore) -> int:
     contents = ((join_path(copy.root, each), blocks(each)) for each in new)
     is_repeatable = work.flag("overwrite") or work.flag("truncate") or "insert" not in counts
     publish(delivery, files, store, contents, is_repeatable=is_repeatable, before_last=check_alone)
-    return delivery.count()
+    return delivery.count
 
 
 def _refuse_repeated_keys(delivery: Delivery, keys: list[str], label: str) -> None:

@@ -118,7 +118,7 @@ def write_files(delivery: Delivery, files: Files, store: FileStore) -> int:
         )
         publish(delivery, files, store, contents, is_repeatable=True)
     _clear(delivery, files, store)
-    return delivery.count()
+    return delivery.count
 
 
 def _clear(delivery: Delivery, files: Files, store: FileStore) -> None:
@@ -168,7 +168,7 @@ def publish(
                 context.cancel.check()
                 file.write(block)
             file.finish()
-        delivery.about_to_commit({"repeatable": is_repeatable}, delivery.count())
+        delivery.about_to_commit({"repeatable": is_repeatable}, delivery.count)
         for at, file in enumerate(staged.values()):
             try:
                 if at == len(staged) - 1:

@@ -11,19 +11,21 @@ import pyarrow as pa
 
 from runner.copy.datasets.base import Files
 from runner.copy.mapping import fold
-from runner.copy.read_ahead import read_ahead
 from runner.dataflows.ends import values
 from runner.dataflows.types import INTEGER, STRING, Type
 from runner.dataflows.work import Work
 from runner.formats.base import Chunk, Reading, damaged, guarded
 from runner.formats.delimited.reader import DelimitedReader
 from runner.formats.kinds import ExcelFormat, ParquetFormat, TypedFormat
+from runner.formats.read_ahead import read_ahead
 from runner.formats.reading import read_table, seekable
 from runner.rows.columns import Rows
 
 Chunks = Generator[Chunk, None, None]
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 _HEADER_BYTES = 1 << 16
+# More than Copy's: a flow may use more memory, and each batch is handed from thread to thread.
+_BLOCK_BYTES = 4 << 20
 _BATCH_ROWS = 32_768
 
 
@@ -96,10 +98,8 @@ def text_part(work: Work, files: Files, opened: Opener, reading: Reading) -> Par
 
     def read() -> Chunks:
         with opened() as stream:
-            chunks = DelimitedReader(stream, dialect, reading.label, reading.warn).chunks(
-                None, unread
-            )
-            with closing(read_ahead(chunks)) as ahead:
+            text = DelimitedReader(stream, dialect, reading.label, reading.warn, _BLOCK_BYTES)
+            with text.fetching_ahead(), closing(read_ahead(text.chunks(None, unread))) as ahead:
                 yield from ahead
 
     return Part(

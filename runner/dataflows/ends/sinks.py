@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pyarrow as pa
 from sqlglot import exp
@@ -33,11 +34,13 @@ class Delivery:
         query = self.stream.in_order(*columns)
         return self.work.database.batches(query.where(where) if where else query, self.work.at)
 
+    @cached_property
     def count(self) -> int:
         return int(
             self.work.database.rows(self.stream.select(sql.call("count", 1)), self.work.at)[0][0]
         )
 
+    @cached_property
     def counts(self) -> dict[str, int]:
         """Of the rows under each policy, in the order in which they come."""
         policy = self.stream.policy.sql

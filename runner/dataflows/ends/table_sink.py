@@ -51,7 +51,7 @@ def _script(work: Work, store: TableStore, name: TableName) -> str | None:
 
 def write_table(delivery: Delivery, table: Table, store: TableStore) -> int:
     work, fields = delivery.work, delivery.stream.fields
-    name, counts = table.name(store), delivery.counts()
+    name, counts = table.name(store), delivery.counts
     label = f"{table.label}, table '{name}'"
     keys = named_fields(
         work, delivery.stream, "keys", work.texts("keys") if set(counts) - {"insert"} else []
@@ -121,7 +121,7 @@ def _values(
 
     All rows are checked and held together, so it gives way to the value of a row that is written.
     """
-    counts, policy, names = delivery.counts(), delivery.stream.policy, [each.name for each in keys]
+    counts, policy, names = delivery.counts, delivery.stream.policy, [each.name for each in keys]
     of_keys = "insert" if delivery.work.flag("skipKeyWrites") else None
     unused = [of_keys if each.name in names else "delete" for each in fields]
     columns, spares = [each.value.sql for each in fields], {}

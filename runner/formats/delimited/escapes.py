@@ -27,11 +27,12 @@ class EscapeWatch:
             self._up_to_pair = re.compile(f"(?>[^{escape}]++|{escape}(?!{escape}))*+")
             self._up_to_plain = re.compile(f"(?>[^{escape}]++|{escaped})*+")
 
-    def contradiction(self, records: bytes) -> int | None:
+    def contradiction(self, data: bytes, end: int) -> int | None:
         """Takes the file's whole records in turn. The offset at which it has shown both ways."""
         dialect = self._dialect
-        if not self._pair or (dialect.quote and dialect.quote.encode() not in records):
+        if not self._pair or (dialect.quote and data.find(dialect.quote.encode(), 0, end) < 0):
             return None
+        records = data[:end]
         signs = [dialect.escape, *([dialect.quote * 2] if dialect.quote else [])]
         found = []
         # Looking for one byte is many times quicker than looking for two.

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from runner.formats.delimited.escapes import EscapeWatch
 from runner.formats.delimited.swapping import SwappingParser
 from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
 from runner.formats.encodings import WrongEncoding, utf8_blocks
+from runner.formats.read_ahead import read_ahead
 
 BLOCK_SIZE = 2 << 20
 LONGEST_ROW = 64 << 20
@@ -81,6 +83,12 @@ class DelimitedReader:
                     f"{self._label}: each row would be read as one wide column.{better} "
                     "If one column is meant, say so in the dataset's schema or structure.",
                 )
+
+    @contextmanager
+    def fetching_ahead(self) -> Iterator[None]:
+        """Meanwhile, another thread reads the stream and checks its encoding."""
+        with closing(read_ahead(self._blocks)) as self._blocks:
+            yield
 
     def chunks(
         self, skip: Callable[[list[str], BadFile], None] | None = None, unread: Container[int] = ()
@@ -262,7 +270,7 @@ class DelimitedReader:
             self._warn(f"{self._label}: {what} at the end were not read as rows ({count}).")
 
     def _check_escapes(self, size: int) -> None:
-        offset = self._escapes.contradiction(self._pending[:size])
+        offset = self._escapes.contradiction(self._pending, size)
         if offset is not None:
             raise self._fault(
                 "DelimitedTextBadDataDetected", offset, advice.no_escapes(self._dialect)

@@ -1,17 +1,18 @@
-"""Parsing a file's next rows on a second thread, while the last ones are converted and written."""
+"""Getting a file's next bytes or rows on another thread, while the last ones are worked on."""
 
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
-from runner.formats.base import Chunk
+_Chunk = TypeVar("_Chunk")
 
 # A file this short is not worth a thread.
 _CHUNKS_IN_TURN = 2
 CHUNKS_AHEAD = 2
 
 
-def read_ahead(chunks: Iterator[Chunk]) -> Generator[Chunk, None, None]:
+def read_ahead(chunks: Iterator[_Chunk]) -> Generator[_Chunk, None, None]:
     """The same chunks, and then the same fault. Once it is closed, nothing reads `chunks`."""
     for _ in range(_CHUNKS_IN_TURN):
         if (first := next(chunks, None)) is None:

@@ -4,8 +4,8 @@ from itertools import count
 import pyarrow as pa
 import pytest
 
-from runner.copy.read_ahead import CHUNKS_AHEAD, read_ahead
 from runner.formats.base import BadFile, Chunk
+from runner.formats.read_ahead import CHUNKS_AHEAD, read_ahead
 from tests.runner.copy.harness import csv
 
 
