@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each process starts servers of its own, so more than four gain little.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: run test test-all lint bench reference
 
@@ -8,11 +10,11 @@ run: .venv/.run
 
 test: .venv/.test
 	scripts/install-test-servers
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-all: .venv/.test
 	scripts/install-test-servers --all
-	$(BIN)/pytest -m '' $(ARGS)
+	$(PYTEST) -m '' $(ARGS)
 
 # The tools load Django's settings, which would otherwise make the real home folder.
 lint: export HEADRACE_HOME := $(CURDIR)/.tools/home
