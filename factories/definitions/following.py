@@ -63,6 +63,14 @@ def _variables(resource: Resource) -> list[str]:
     return list(declared) if isinstance(declared, dict) else []
 
 
+def renamed_parameters(stored: Resource, edited: Resource, origins: Origins) -> Names:
+    if stored.kind is not Kind.DATA_FLOW:
+        return InnerRenames.between(stored, edited, origins).parameters
+    # They are declared in its script, which cannot be read here. So only a form's word counts.
+    keys = ((key.partition("/"), first) for key, first in origins.items())
+    return {first: name for (section, _, name), first in keys if section == "parameters"}
+
+
 def renamed_ends(stored: Resource, edited: Resource, origins: Origins) -> Names:
     """A data flow's sources and sinks. Pipelines give values to their datasets by those names."""
     old, new = _ends(stored), _ends(edited)

@@ -20,6 +20,7 @@ from factories.definitions.following import (
     Origins,
     followers,
     renamed_ends,
+    renamed_parameters,
     under_name,
     with_new_names,
 )
@@ -226,7 +227,7 @@ class Draft(ABC):
             raise name.error("The global parameters are always named 'default'.")
         others = []
         if stored:
-            parameters = InnerRenames.between(stored, resource, origins).parameters
+            parameters = renamed_parameters(stored, resource, origins)
             ends = renamed_ends(stored, resource, origins)
             others = list(followers(stored, resource.name, parameters, ends, self.definitions()))
             if stored.name != resource.name:

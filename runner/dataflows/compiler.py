@@ -16,7 +16,7 @@ from runner.dataflows.scope import Cache, Parameter, Shared
 from runner.dataflows.steps import MANY, TRANSFORMATIONS
 from runner.dataflows.steps.rows import split
 from runner.dataflows.streams import Field, Stream
-from runner.dataflows.syntax import Step, Term
+from runner.dataflows.syntax import Step, Term, is_cache
 from runner.dataflows.types import INTEGER
 from runner.dataflows.usage import PATH_OPTIONS
 from runner.dataflows.work import Work
@@ -26,11 +26,6 @@ _MAPPING = "mapColumn skipDuplicateMapInputs skipDuplicateMapOutputs"
 _INPUTS = {"source": (0, 0), "input": (0, 0), "compose": (0, MANY)}
 _INPUTS |= dict.fromkeys(("sink", "output", "split"), (1, 1))
 _INPUTS |= {name: (least, most) for name, (_, least, most) in TRANSFORMATIONS.items()}
-
-
-def is_cache(step: Step) -> bool:
-    store = step.option("store")
-    return bool(store and store.value == "cache")
 
 
 def parameters_of(

@@ -16,7 +16,7 @@ from runner.cancel import CancelToken
 from runner.copy.datasets.base import Files, resolve
 from runner.copy.datasets.records import Documents
 from runner.dataflows.arguments import given_terms
-from runner.dataflows.compiler import Compiler, empty_stream, is_cache, parameters_of
+from runner.dataflows.compiler import Compiler, empty_stream, parameters_of
 from runner.dataflows.database import Database
 from runner.dataflows.ends.file_sink import with_paths
 from runner.dataflows.ends.fitting import Fitter
@@ -30,7 +30,7 @@ from runner.dataflows.samples import sample
 from runner.dataflows.scope import Shared
 from runner.dataflows.sql import null
 from runner.dataflows.streams import POLICY, Field, Stream
-from runner.dataflows.syntax import Term
+from runner.dataflows.syntax import Term, is_cache
 from runner.dataflows.types import STRING
 from runner.dataflows.work import Work
 from runner.errors import Failure

@@ -12,7 +12,7 @@ from runner.activities.base import Outcome, WorkContext, adf_error
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, resolve
 from runner.copy.datasets.records import Documents
 from runner.dataflows.arguments import given_terms
-from runner.dataflows.compiler import Compiler, Output, is_cache, parameters_of
+from runner.dataflows.compiler import Compiler, Output, parameters_of
 from runner.dataflows.database import Database
 from runner.dataflows.ends import choosing
 from runner.dataflows.ends.cosmos import write_container
@@ -28,6 +28,7 @@ from runner.dataflows.functions import FUNCTIONS
 from runner.dataflows.samples import sample
 from runner.dataflows.scope import Shared
 from runner.dataflows.streams import Stream
+from runner.dataflows.syntax import is_cache
 from runner.dataflows.types import INTEGER
 from runner.errors import Cancelled, Failure, OutcomeUnknown
 from runner.stores.tables import TableStore

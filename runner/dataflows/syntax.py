@@ -78,6 +78,11 @@ class Step:
         return [each.partition("@")[0] for each in self.inputs] + caches
 
 
+def is_cache(step: Step) -> bool:
+    store = step.option("store")
+    return bool(store and store.value == "cache")
+
+
 @dataclass(frozen=True)
 class Script:
     parameters: tuple[Term, ...]

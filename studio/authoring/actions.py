@@ -28,6 +28,7 @@ from studio.access.proxies import absolute_url
 from studio.access.rules import View
 from studio.authoring.document import Selection
 from studio.authoring.editor import Editor
+from studio.authoring.flows.parameters import standing_origins
 from studio.authoring.plan import plan_of
 from studio.authoring.workspace import workspace
 from studio.frame.parameters import parameter_fields, posted_parameters
@@ -62,6 +63,8 @@ def action(*, saves_first: bool) -> Callable[[Action], View]:
 
 def _saved(request: HttpRequest, draft: Draft, editor: Editor) -> Editor:
     origins = Selection.parse(editor.selection).origins_since(editor.tag)
+    if editor.kind is Kind.DATA_FLOW:
+        origins = standing_origins(editor.text, origins)
     done = draft.save_edit(
         editor.kind, editor.text, opened_as=editor.opened_as, tag=editor.tag, origins=origins
     )

@@ -34,6 +34,8 @@ class Selection:
     """A path to jump to. It decides the rest, and is then dropped."""
     imported: JsonObject = field(default_factory=dict)
     """The columns that Import schemas last found, so that Mapping can offer them unconnected."""
+    unfinished: str = ""
+    """What was last typed into a control of a data flow, if it is not a whole expression."""
     origins: dict[str, str] = field(default_factory=dict)
     """What the forms have renamed, as `following.Origins`, so that Save can follow it."""
     origins_tag: str = ""
@@ -53,6 +55,7 @@ class Selection:
                 tab=node.get("tab").text() if node.get("tab").present else "",
                 focus=list(path_of(node.get("focus"))),
                 imported={key: each.value for key, each in node.get("imported").members().items()},
+                unfinished=str(node.get("unfinished").value or ""),
                 origins={key: each.text() for key, each in node.get("origins").members().items()},
                 origins_tag=str(node.get("origins_tag").value or ""),
             )
@@ -60,7 +63,8 @@ class Selection:
             raise Http404 from None
 
     def __str__(self) -> str:
-        return json.dumps({k: v for k, v in asdict(self).items() if v or "origins" not in k})
+        rare = ("unfinished", "origins", "origins_tag")
+        return json.dumps({k: v for k, v in asdict(self).items() if v or k not in rare})
 
 
 def path_of(node: Node) -> JsonPath:

@@ -2,6 +2,7 @@
 
 import { send, settled } from "../desk.js";
 import { choose, directionOf, focusOn, following, neighbour } from "./choosing.js";
+import "./flow-completion.js";
 import { chosenBoxes, design, follow, isActivity, isEditable, part } from "./parts.js";
 import { fit, pan, viewDrawn, zoomBy } from "./viewport.js";
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from studio.authoring.canvas.board import Arrow, Board, Box, arrange
 from studio.authoring.flows.kinds import KINDS, kind_of
-from studio.authoring.flows.script import step_name
+from studio.authoring.flows.script import step_name, streams_of
 from studio.authoring.flows.view import FlowView
 from studio.authoring.forms.parts import op
 
@@ -29,8 +29,10 @@ def graph_of(view: FlowView) -> Board:
     keys = {each.name.casefold(): f"s{at}" for at, each in reversed(list(enumerate(steps)))}
     for at, step in enumerate(steps):
         kind = kind_of(step)
-        count = len(view.columns(step.name))
-        label = f"{kind.label}\n{count} column{'s' * (count != 1)}" if count else kind.label
+        count = len(view.columns(streams_of(step)[0]))
+        branches = ", ".join(each.partition("@")[2] for each in step.inputs if "@" in each)
+        label = f"{kind.label} of {branches}" if branches else kind.label
+        label += f"\n{count} column{'s' * (count != 1)}" * bool(count)
         findings = [each.finding for each in view.faults if each.step is step]
         board.boxes[f"s{at}"] = Box(
             "activity", step.name, label, kind.icon, is_chosen=step is chosen, findings=findings

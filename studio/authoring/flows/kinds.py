@@ -12,8 +12,8 @@ class Rows:
     """Some of a statement's arguments, each as a row."""
 
     label: str
-    shape: Literal["pair", "typed", "call", "key", "single"]
-    """`a = b`, `a as type`, `f(a)`, `a == b` among `&&`, or the one expression of a filter."""
+    shape: Literal["pair", "typed", "call", "key", "single", "branch"]
+    """`a = b`, `a as type`, `f(a)`, `a == b` among `&&`, one expression, or a split's condition."""
     heads: tuple[str, str] = ("Column", "Expression")
     new: str = ""
     """`NAME` stands for a free name, and `COLUMN` for a column of the input."""
@@ -26,10 +26,21 @@ class Rows:
 class Option:
     name: str
     label: str
-    reading: Literal["flag", "text", "words", "source"] = "flag"
+    reading: Literal["flag", "text", "words", "word", "lines", "source"] = "flag"
+    """`words` is a list of texts, and `word` a list of one. `lines` is a long text."""
     default: bool = False
     choices: tuple[str, ...] = ()
     is_rare: bool = False
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Of a clause, such as the `orders` of `unroll(orders)`. All but the first may be left out."""
+
+    label: str
+    clause: str
+    index: int = 0
+    help: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class StepKind:
     icon: str
     new: str = ""
     """A new one's arguments. With none, it is not in the palette."""
-    form: tuple[Rows | Option, ...] = ()
+    form: tuple[Rows | Option | Argument, ...] = ()
     inputs: int = 1
 
 
@@ -53,6 +64,14 @@ _RULES = ("insertIf", "updateIf", "upsertIf", "deleteIf")
 _TYPED = Rows("Columns", "typed", ("Column", "Type"), "NAME as string", "output")
 _MAPPED = Rows("Columns", "pair", ("Name", "From"), "COLUMN", "mapColumn")
 _IGNORES_CASE = Option("caseInsensitive", "Ignore case")
+_GROUPS = Rows("Group by", "pair", new="COLUMN", clause="groupBy")
+_TOTALS = Rows("Aggregates", "pair", new="NAME = count()")
+_TEXT_FORMAT = (
+    Option("format", "Format", "text", choices=("json", "delimited")),
+    Option("columnDelimiter", "Delimiter", "text", is_rare=True),
+)
+_PARSED = "NAME = COLUMN ? (id as string)"
+BRANCHES = Rows("Branches", "branch", ("Branch", "Condition"))
 
 KINDS = {
     "source": StepKind(
@@ -63,6 +82,7 @@ KINDS = {
             _TYPED,
             *_DRIFT,
             Option("inferDriftedColumnTypes", "Infer drifted columns' types", is_rare=True),
+            Option("query", "Query", "lines", is_rare=True),
             Option("wildcardPaths", "Wildcard paths", "words", is_rare=True),
             Option("rowUrlColumn", "Column for the file's name", "text", is_rare=True),
             Option("ignoreNoFilesFound", "Allow no files", is_rare=True),
@@ -76,6 +96,7 @@ KINDS = {
         (
             _MAPPED,
             *_DRIFT,
+            Option("partitionFileNames", "Write one file, named", "word", is_rare=True),
             Option("truncate", "Empty it first", is_rare=True),
             Option("insertable", "Allow insert", default=True, is_rare=True),
             Option("updateable", "Allow update", is_rare=True),
@@ -91,15 +112,7 @@ KINDS = {
     ),
     "select": StepKind("Select", "list-check", "mapColumn(EVERY)", (_MAPPED,)),
     "filter": StepKind("Filter", "filter", "true()", (Rows("Condition", "single"),)),
-    "aggregate": StepKind(
-        "Aggregate",
-        "chart-bar",
-        "NAME = count()",
-        (
-            Rows("Group by", "pair", new="COLUMN", clause="groupBy"),
-            Rows("Aggregates", "pair", new="NAME = count()"),
-        ),
-    ),
+    "aggregate": StepKind("Aggregate", "chart-bar", _TOTALS.new, (_GROUPS, _TOTALS)),
     "join": StepKind(
         "Join",
         "git-branch",
@@ -141,7 +154,12 @@ KINDS = {
         (Option("byName", "Match columns by name", default=True),),
         inputs=2,
     ),
-    "split": StepKind("Conditional split", "arrows-split", "true(), disjoint: false"),
+    "split": StepKind(
+        "Conditional split",
+        "arrows-split",
+        "true(), disjoint: false",
+        (BRANCHES, Option("disjoint", "A row goes to every branch that it matches")),
+    ),
     "sort": StepKind("Sort", "chevron-down", _ORDER.new, (_ORDER, _IGNORES_CASE)),
     "alterRow": StepKind(
         "Alter row",
@@ -178,14 +196,49 @@ KINDS = {
         ),
     ),
     "pivot": StepKind(
-        "Pivot", "table", "pivotBy(COLUMN), NAME = count(), columnNaming: '$N$V', lateral: true"
+        "Pivot",
+        "table",
+        "pivotBy(COLUMN), NAME = count(), columnNaming: '$N$V', lateral: true",
+        (
+            _GROUPS,
+            Argument("Pivot key", "pivotBy"),
+            Argument("Its values", "pivotBy", 1, "As ['a', 'b']. With none, the data gives them."),
+            _TOTALS,
+            Option("columnNaming", "Column names ($N is the aggregate, $V the value)", "text"),
+        ),
     ),
     "unpivot": StepKind(
-        "Unpivot", "table", "output(name as string, value as string), ungroupBy(COLUMN)"
+        "Unpivot",
+        "table",
+        "output(name as string, value as string), ungroupBy(COLUMN)",
+        (
+            Rows("Columns that stay", "pair", new="COLUMN", clause="ungroupBy"),
+            Rows("Name and value", "typed", _TYPED.heads, _TYPED.new, "output"),
+            Option("ignoreNullPivots", "Drop rows with no value"),
+        ),
     ),
-    "foldDown": StepKind("Flatten", "sitemap", "unroll(COLUMN), mapColumn(EVERY)"),
-    "parse": StepKind("Parse", "braces", "NAME = COLUMN ? (id as string), format: 'json'"),
-    "stringify": StepKind("Stringify", "code", "NAME = COLUMN ? string, format: 'json'"),
+    "foldDown": StepKind(
+        "Flatten",
+        "sitemap",
+        "unroll(ARRAY), mapColumn(EVERY)",
+        (
+            Argument("Unroll by", "unroll", 0, "An array. Below, its name stands for one item."),
+            Argument("Unroll root", "unroll", 1, "A row with nothing in this array is dropped."),
+            _MAPPED,
+        ),
+    ),
+    "parse": StepKind(
+        "Parse",
+        "braces",
+        f"{_PARSED}, format: 'json'",
+        (Rows("Columns", "pair", new=_PARSED), *_TEXT_FORMAT),
+    ),
+    "stringify": StepKind(
+        "Stringify",
+        "code",
+        "NAME = COLUMN ? string, format: 'json'",
+        (Rows("Columns", "pair", new="NAME = COLUMN ? string"), *_TEXT_FORMAT),
+    ),
     "assert": StepKind("Assert", "flask", "expectTrue(true(), false, 'check1'), abort: true"),
     "compose": StepKind("Flowlet", "puzzle"),
     "input": StepKind("Input", "upload"),

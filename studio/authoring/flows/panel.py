@@ -6,10 +6,12 @@ from typing import Any
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
-from runner.dataflows.syntax import Step, Term
+from runner.dataflows.syntax import Step, Term, is_cache
 from studio.authoring.document import OpenDocument, is_within
 from studio.authoring.flows.board import OFFERS, graph_of
-from studio.authoring.flows.kinds import Option, Rows, kind_of
+from studio.authoring.flows.completion import words_for
+from studio.authoring.flows.kinds import Argument, Option, Rows, kind_of
+from studio.authoring.flows.parameters import TYPES, parameters_tab
 from studio.authoring.flows.script import UNREADABLE, Span, streams_of
 from studio.authoring.flows.statements import Statement
 from studio.authoring.flows.view import FlowView
@@ -18,8 +20,6 @@ from studio.authoring.forms.panel import Panel
 from studio.authoring.forms.parts import Part, Tab, more, op
 from studio.authoring.forms.resources import data_flow_tabs
 
-_TYPES = ("string", "integer", "long", "double", "decimal(10,2)", "boolean", "date", "timestamp")
-
 
 def flow_views(document: OpenDocument) -> dict[str, Any]:
     """For `authoring/design.html`. It settles `document.selection`."""
@@ -27,6 +27,10 @@ def flow_views(document: OpenDocument) -> dict[str, Any]:
     panel = Panel(document.shown.name, "Data flow")
     controls = Controls(document, document.definitions, frozenset({"v2"}))
     try:
+        if view.script.is_power_query:
+            panel.caveat = "Power Query has no graph. Its script is in the JSON."
+            panel.open_tab, *_ = panel.tabs = data_flow_tabs(controls)
+            return {"panel": panel}
         _jump(view)
         step, graph = view.chosen, graph_of(view)
         selection.chosen = [step.name] if step else []
@@ -34,7 +38,7 @@ def flow_views(document: OpenDocument) -> dict[str, Any]:
             panel.title, panel.type_label = step.name, kind_of(step).label
             panel.tabs = _StepForm(view, controls, Statement(view.script, step)).tabs()
         else:
-            panel.tabs = data_flow_tabs(controls)
+            panel.tabs = [*data_flow_tabs(controls), parameters_tab(view.script)]
     except DefinitionError as error:
         panel.fault = f"{error.place.json_path}: {error.message}"
         return {"panel": panel}
@@ -50,7 +54,9 @@ def flow_views(document: OpenDocument) -> dict[str, Any]:
         # One that stops the whole script from being read explains why no column is known.
         and (step in (None, each.step) or not each.step or not view.script.is_readable)
     ]
-    return {"panel": panel, "graph": graph, "offers": OFFERS, "step": step, "faults": faults}
+    faults = list({each.finding.message: each for each in faults}.values())
+    views = {"panel": panel, "graph": graph, "offers": OFFERS, "step": step, "faults": faults}
+    return views | {"words": words_for(view)}
 
 
 def _jump(view: FlowView) -> None:
@@ -101,7 +107,9 @@ class _StepForm:
         rare, is_set = list[Part](), False
         for each in form:
             if isinstance(each, Rows):
-                main.append(self._rows(each))
+                main += self._branches(each) if each.shape == "branch" else [self._rows(each)]
+            elif isinstance(each, Argument):
+                main.append(self._argument(each))
             else:
                 (rare if each.is_rare else main).append(self._option(each))
                 is_set |= each.is_rare and step.option(each.name) is not None
@@ -121,7 +129,8 @@ class _StepForm:
 
     def _with_faults(self, part: Part, span: Span) -> Part:
         for at, each in enumerate(self.view.faults):
-            is_here = each.offset is not None and span[0] <= each.offset < span[1]
+            # What is unfinished has its fault just past its end.
+            is_here = each.offset is not None and span[0] <= each.offset <= span[1]
             if is_here and at not in self._placed:
                 part.findings.append(each.finding)
                 self._placed.append(at)
@@ -130,6 +139,7 @@ class _StepForm:
     def _source(self, label: str, change: str, span: Span, **data: Any) -> Part:
         text = self.view.script.spelling(span)
         template = "code" if "\n" in text else "text"
+        data = {"completes": True, **data}
         return self._with_faults(self._part(template, label, change, value=text, **data), span)
 
     def _choice(self, label: str, change: str, choices: list[str], chosen: str) -> Part:
@@ -139,7 +149,7 @@ class _StepForm:
 
     def _text_of_it(self) -> Part:
         text = self.view.script.spelling(self.statement.span)
-        return self._part("code", "Statement", op("set-statement"), value=text)
+        return self._part("code", "Statement", op("set-statement"), value=text, completes=True)
 
     def _input(self, index: int, name: str) -> Part:
         labels = ["Left stream", "Right stream"] if len(self.step.inputs) == 2 else []
@@ -153,10 +163,8 @@ class _StepForm:
         entry = script.entry(self.step.name) or Node(None, script.settings.place / "sources" / 0)
         is_inline = entry.get("linkedService").present and not entry.get("dataset").present
         kind = Kind.LINKED_SERVICE if is_inline else Kind.DATASET
-        store = self.step.option("store")
-        is_cache = bool(store and store.value == "cache")
         part = self.controls.reference(
-            entry.get(kind), kind, kind.label.capitalize(), is_optional=is_cache
+            entry.get(kind), kind, kind.label.capitalize(), is_optional=is_cache(self.step)
         )
         if part.template == "choice":
             part.data["op"] = op("refer-step", kind=kind)
@@ -165,18 +173,44 @@ class _StepForm:
             part.parts = []
         return part
 
+    def _argument(self, argument: Argument) -> Part:
+        change = op("set-argument", label=argument.label)
+        if term := self.statement.argument(argument):
+            return self._source(argument.label, change, term.span, help=argument.help)
+        return self._part("text", argument.label, change, argument.help, completes=True)
+
+    def _branches(self, rows: Rows) -> list[Part]:
+        terms, lines = self.statement.terms(rows), []
+        names = [*self.step.branches, *[""] * (len(terms) + 1)]
+        for at, term in enumerate(terms):
+            cells = [
+                self._part("text", rows.heads[0], op("name-branch", index=at), value=names[at]),
+                self._source(
+                    rows.heads[1], op("set-cell", rows=rows.label, index=at, cell=0), term.span
+                ),
+            ]
+            remove = {"remove": op("remove-branch", index=at)}
+            lines.append(Part("row", (), f"{rows.label} {at + 1}", parts=cells, data=remove))
+        change, help = op("name-branch", index=len(terms)), "With no name, they are dropped."
+        return [
+            Part("rows", (), rows.label, "", lines, {"add": op("add-branch"), "heads": rows.heads}),
+            self._part("text", "Branch for other rows", change, help, value=names[len(terms)]),
+        ]
+
     def _option(self, option: Option) -> Part:
         term = self.step.option(option.name)
         change = op("set-option", name=option.name, as_=option.reading)
         if option.reading == "flag" and (term is None or term.calls("true", "false")):
             is_on = term.calls("true") if term else option.default
             return self._part("flag", option.label, change, is_on=is_on)
-        if term is None or (option.reading == "text" and _is_text(term)):
+        if option.reading == "lines" and (term is None or _is_literal(term)):
+            part = self._part("code", option.label, change, value=term.value if term else "")
+        elif term is None or (option.reading == "text" and _is_text(term)):
             value = term.value if term else ""
             part = self._part("text", option.label, change, value=value)
             if option.choices:
                 part = self._choice(option.label, change, list(option.choices), value)
-        elif option.reading == "words" and term.calls("array") and all(map(_is_word, term.parts)):
+        elif _lists_words(option, term):
             value = ", ".join(each.value for each in term.parts)
             part = self._part("text", option.label, change, value=value)
         else:
@@ -206,15 +240,34 @@ class _StepForm:
             if rows.calls and cell == 0 and len(spans) == 2:
                 cells.append(self._choice(label, change, list(rows.calls), term.name))
             else:
-                hints = _TYPES if rows.shape == "typed" and cell else ()
-                cells.append(self._source(label, change, span, hints=hints))
+                hints = TYPES if rows.shape == "typed" and cell else ()
+                is_name = rows.shape == "pair" and cell < len(spans) - 1
+                completes = rows.shape != "typed" and not is_name
+                if is_name and span[1] == spans[1][1]:
+                    # It is a part of the expression, whose faults belong there.
+                    value = self.view.script.spelling(span)
+                    cells.append(self._part("text", label, change, value=value))
+                else:
+                    cells.append(
+                        self._source(label, change, span, hints=hints, completes=completes)
+                    )
         remove = op("remove-row", rows=rows.label, index=index)
         row = Part("row", (), f"{rows.label} {index + 1}", parts=cells, data={"remove": remove})
         return row if rows.shape == "single" else self._with_faults(row, term.span)
 
 
+def _is_literal(term: Term) -> bool:
+    return term.kind == "literal" and isinstance(term.value, str)
+
+
 def _is_text(term: Term) -> bool:
-    return term.kind == "literal" and isinstance(term.value, str) and "\n" not in term.value
+    return _is_literal(term) and "\n" not in term.value
+
+
+def _lists_words(option: Option, term: Term) -> bool:
+    if option.reading == "word":
+        return term.calls("array") and len(term.parts) == 1 and _is_text(term.parts[0])
+    return option.reading == "words" and term.calls("array") and all(map(_is_word, term.parts))
 
 
 def _is_word(term: Term) -> bool:

@@ -12,7 +12,7 @@ from factories.definitions.node import Json, Node
 from factories.definitions.resources import Resource
 from runner.dataflows.errors import Origin, Position
 from runner.dataflows.parser import parse_script
-from runner.dataflows.syntax import Step
+from runner.dataflows.syntax import Script, Step, Term
 
 Span = tuple[int, int]
 Splice = tuple[Span, str]
@@ -37,8 +37,14 @@ def step_name(stream: str) -> str:
 class FlowScript:
     """Members raise DefinitionError if the JSON has another shape. After a write it is stale."""
 
-    def __init__(self, resource: Resource) -> None:
-        self.resource = resource
+    def __init__(self, resource: Resource, unfinished: str = "") -> None:
+        """`unfinished` was typed into a control. If only that does not parse, the form stays."""
+        self.resource, self.unfinished = resource, unfinished
+
+    @property
+    def is_power_query(self) -> bool:
+        """Its script is in another language, though its sources have statements of this one."""
+        return self.resource.properties.is_a("WranglingDataFlow")
 
     @property
     def settings(self) -> Node:
@@ -83,9 +89,9 @@ class FlowScript:
         return other
 
     @cached_property
-    def _whole(self) -> list[Step] | None:
+    def _whole(self) -> Script | None:
         with suppress(DefinitionError):
-            return list(parse_script(self.text, self.node.place).steps)
+            return parse_script(self.text, self.node.place)
         return None
 
     @property
@@ -95,14 +101,19 @@ class FlowScript:
     @cached_property
     def steps(self) -> list[Step]:
         if self._whole is not None:
-            return self._whole
-        steps, start = [], self._after_parameters()
+            return list(self._whole.steps)
+        steps, start = [], self.after_parameters
         for ending in _ENDING.finditer(self.text, start):
             steps.append(self._statement(start, ending))
             start = ending.end()
         return steps
 
-    def _after_parameters(self) -> int:
+    @cached_property
+    def parameters(self) -> tuple[Term, ...]:
+        return parse_script(self.text[: self.after_parameters], self.node.place).parameters
+
+    @cached_property
+    def after_parameters(self) -> int:
         for brace in re.finditer(r"\}", self.text.partition("~>")[0]):
             with suppress(DefinitionError):
                 parse_script(self.text[: brace.end()], self.node.place)
@@ -114,11 +125,27 @@ class FlowScript:
         start = ending.end() - len(text)
         with suppress(DefinitionError):
             return parse_script(" " * start + text, self.node.place).steps[0]
+        if step := self._around_unfinished(" " * start + text):
+            return step
         head = _INPUTS.match(text)
         inputs = tuple(re.findall(_STREAM, head[1] if head else ""))
         branches = tuple(re.findall(r"\w+", ending[2] or ""))
         at = Position(Origin(self.node.place, self.text), start)
         return Step(ending[1], UNREADABLE, inputs, (), branches, at, ending.end())
+
+    def _around_unfinished(self, text: str) -> Step | None:
+        """The statement, with a name of the same length in the place of what was typed."""
+        for found in re.finditer(re.escape(self.unfinished), text) if self.unfinished else ():
+            patched = text[: found.start()] + "_" * len(found[0]) + text[found.end() :]
+            with suppress(DefinitionError):
+                step = parse_script(patched, self.node.place).steps[0]
+                if any(each.span == found.span() for each in step.terms()):
+                    return step
+        return None
+
+    def unfinished_span(self, step: Step) -> Span | None:
+        blanks = (t.span for t in step.terms() if t.name and t.name == "_" * len(self.unfinished))
+        return next((each for each in blanks if self.spelling(each) == self.unfinished), None)
 
     def step(self, name: str) -> Step | None:
         return next((each for each in self.steps if each.name.casefold() == step_name(name)), None)
@@ -160,41 +187,50 @@ class FlowScript:
     def write(self, text: str) -> None:
         document, node = self.resource.document, self.node
         before = {each.name.casefold() for each in self.steps}
+        unmatched = self.unmatched() if self.is_readable else ()
         for each in self._scattered:
             remove(document, each)
         lines: Json = list(text.split("\n")) if text else []
         put(document, node, text if isinstance(node.value, str) else lines)
-        FlowScript(self.resource).list_steps(before)
+        FlowScript(self.resource).list_steps(before, unmatched)
 
-    def list_steps(self, before: Collection[str] = ()) -> None:
+    def unmatched(self) -> set[str]:
+        """Steps with no entry and entries with no step, which some real flows have."""
+        listed = {str(each.get("name").value) for each in self.entries}
+        return set(map(str.casefold, listed ^ {each.name for each in self.steps}))
+
+    def list_steps(self, before: Collection[str], left_alone: Collection[str]) -> None:
         """ADF needs an entry for each step. While the script has no meaning, all of them stay."""
         if not self.is_readable:
             return
         document = self.resource.document
         for key in _LISTS:
             listed = self.settings.get(key)
-            gone = [each for each in listed.items() if not self._belongs(each, key)]
-            taken = {_name_of(e) for k in _LISTS for e in self._kept(k)}
+            gone = [e for e in listed.items() if not self._belongs(e, key, left_alone)]
+            taken = {_name_of(e) for k in _LISTS for e in self._kept(k, left_alone)} | {*left_alone}
             new = [s for s in self.steps if _list_for(s) == key and s.name.casefold() not in taken]
             is_swap = len(gone) == len(new) == 1 and _name_of(gone[0]) in before
             if is_swap and new[0].name.casefold() not in before:
                 # It was renamed in the script, and keeps its dataset.
                 put(document, gone[0].get("name"), new[0].name)
             elif gone or new:
-                kept = [each.value for each in self._kept(key)]
+                kept = [each.value for each in self._kept(key, left_alone)]
                 added: list[Json] = [{"name": each.name} for each in new]
                 put(document, listed, kept + added)
         for step in self.steps:
-            if entry := self.entry(step.name):
+            if step.name.casefold() not in left_alone and (entry := self.entry(step.name)):
                 put(document, entry.get("name"), step.name)
 
-    def _kept(self, key: str) -> list[Node]:
-        return [each for each in self.settings.get(key).items() if self._belongs(each, key)]
+    def _kept(self, key: str, left_alone: Collection[str]) -> list[Node]:
+        return [
+            each for each in self.settings.get(key).items() if self._belongs(each, key, left_alone)
+        ]
 
-    def _belongs(self, entry: Node, key: str) -> bool:
-        step = self.step(_name_of(entry))
+    def _belongs(self, entry: Node, key: str, left_alone: Collection[str]) -> bool:
+        if (step := self.step(_name_of(entry))) is None:
+            return _name_of(entry) in left_alone
         # A flowlet may stand for a source or a sink.
-        return step is not None and (step.operation == "compose" or _list_for(step) == key)
+        return step.operation == "compose" or _list_for(step) == key
 
 
 def _name_of(entry: Node) -> str:

@@ -4,20 +4,21 @@ import re
 from dataclasses import dataclass
 
 from runner.dataflows.syntax import Step, Term
-from studio.authoring.flows.kinds import Rows
+from studio.authoring.flows.kinds import Argument, Rows
 from studio.authoring.flows.script import FlowScript, Span, Splice
 
 BETWEEN = ",\n     "
 """As ADF's studio lays out arguments."""
 
-_CLAUSES = ("groupBy", "over", "asc", "desc", "partitionBy")
+RESERVED = ("true", "false", "null")
+_CLAUSES = ("groupBy", "over", "asc", "desc", "partitionBy", "pivotBy")
 _BRACED = r"\{(?:\\.|[^}\\])*\}"
 _COLUMN = rf"(?:\w+@)*(?:[^\W\d]\w*|{_BRACED})"
-_DECLARATION = re.compile(rf"(\w+|{_BRACED})\s+as\s*", re.DOTALL)
+DECLARATION = re.compile(rf"(\w+|{_BRACED})\s+as\s*", re.DOTALL)
 
 
 def as_name(name: str) -> str:
-    if re.fullmatch(r"[^\W\d]\w*", name) and name not in ("true", "false", "null"):
+    if re.fullmatch(r"[^\W\d]\w*", name) and name not in RESERVED:
         return name
     return "{" + re.sub(r"([{}\\])", r"\\\1", name) + "}"
 
@@ -46,6 +47,8 @@ class Statement:
         if rows.calls:
             return self.step.clauses(*rows.calls)
         free = [t for t in self.step.arguments if t.kind != "option" and not t.calls(*_CLAUSES)]
+        if rows.shape == "branch":
+            return [each for each in free if each.kind != "local"]
         if rows.shape == "key" and len(free) == 1:
             return self._conjuncts(free[0])
         return free
@@ -66,13 +69,15 @@ class Statement:
         start, end = term.span
         if rows.shape == "pair" and term.kind == "column":
             return [(start + len(term.stream) + bool(term.stream), end), term.span]
+        if rows.shape == "pair" and term.kind == "member":
+            return [(term.at.offset + 1, end), term.span]
         if (rows.shape == "pair" and term.kind == "assignment") or (
             rows.shape == "key" and self._is_infix(term, "equals")
         ):
             return [each.span for each in term.parts]
         if rows.shape == "call" and term.parts:
             return [(start, start + len(term.name)), term.parts[0].span]
-        if term.kind == "declaration" and (found := _DECLARATION.match(self.script.text, start)):
+        if term.kind == "declaration" and (found := DECLARATION.match(self.script.text, start)):
             return [found.span(1), (found.end(), end)]
         return [term.span]
 
@@ -81,7 +86,7 @@ class Statement:
         if len(cells) == 2 and index == 0 and rows.shape in ("pair", "typed"):
             is_name = term.kind != "assignment" or term.parts[0].kind == "column"
             text = typed_name(text) if is_name else text
-        if rows.shape == "pair" and term.kind == "column":
+        if rows.shape == "pair" and term.kind in ("column", "member"):
             name, value = map(self.script.spelling, cells)
             if index == 0:
                 return term.span, value if text == name else f"{text} = {value}"
@@ -104,26 +109,38 @@ class Statement:
         if self.step.arguments and (rows.clause not in ("", "mapColumn") or rows.shape == "key"):
             start = self.step.arguments[0].span[0]
             return (start, start), text + BETWEEN
-        return self._appended(text)
+        return self.appended(text)
 
     def without_row(self, rows: Rows, term: Term) -> Splice:
         if rows.clause:
             clause = next(c for c in self.step.clauses(rows.clause) if term in c.parts)
             if len(clause.parts) > 1:
-                return _without(term, list(clause.parts))
+                return without(term.span, [each.span for each in clause.parts])
             term = clause
         siblings = list(self.step.arguments)
-        return _without(term, siblings if term in siblings else self.terms(rows))
+        siblings = siblings if term in siblings else self.terms(rows)
+        return without(term.span, [each.span for each in siblings])
+
+    def argument(self, argument: Argument) -> Term | None:
+        return next(iter(self.step.inside(argument.clause)[argument.index :]), None)
+
+    def with_argument(self, argument: Argument, text: str) -> list[Splice]:
+        """With no text, it is taken out."""
+        rows = Rows("", "single", clause=argument.clause)
+        if term := self.argument(argument):
+            return [(term.span, text) if text else self.without_row(rows, term)]
+        return [self.with_row(rows, text)] if text else []
 
     def with_option(self, name: str, text: str) -> list[Splice]:
         """With no text, it is taken out."""
         options = (each for each in self.step.arguments if each.kind == "option")
         term = next((each for each in options if each.name.casefold() == name.casefold()), None)
         if term is None:
-            return [self._appended(f"{name}: {text}")] if text else []
-        return [(term.parts[0].span, text) if text else _without(term, list(self.step.arguments))]
+            return [self.appended(f"{name}: {text}")] if text else []
+        siblings = [each.span for each in self.step.arguments]
+        return [(term.parts[0].span, text) if text else without(term.span, siblings)]
 
-    def _appended(self, text: str) -> Splice:
+    def appended(self, text: str) -> Splice:
         if self.step.arguments:
             end = self.step.arguments[-1].span[1]
             return (end, end), BETWEEN + text
@@ -131,9 +148,9 @@ class Statement:
         return (end, end), text
 
 
-def _without(term: Term, siblings: list[Term]) -> Splice:
+def without(span: Span, siblings: list[Span]) -> Splice:
     """It takes one separator with it."""
-    at = siblings.index(term)
+    at = siblings.index(span)
     if at:
-        return (siblings[at - 1].span[1], term.span[1]), ""
-    return (term.span[0], siblings[1].span[0] if siblings[1:] else term.span[1]), ""
+        return (siblings[at - 1][1], span[1]), ""
+    return (span[0], siblings[1][0] if siblings[1:] else span[1]), ""

@@ -1,16 +1,22 @@
 """An open data flow as the graph and the panel see it. One with faults shows too."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from factories.definitions.errors import DefinitionError
 from factories.validation.findings import Finding
+from runner.dataflows.parser import parse_expression
 from runner.dataflows.syntax import Step
 from studio.authoring.document import OpenDocument
 from studio.authoring.flows.script import FlowScript
+from studio.authoring.flows.statements import as_name
 
 if TYPE_CHECKING:
-    from runner.dataflows.inspection import Analysis, ColumnInfo
+    from runner.dataflows.inspection import Analysis, ColumnInfo, Problem
 
 _AROUND = 60
 
@@ -32,7 +38,8 @@ class FlowView:
     """Its members raise DefinitionError if the JSON has another shape."""
 
     def __init__(self, document: OpenDocument) -> None:
-        self.document, self.script = document, FlowScript(document.shown)
+        self.document = document
+        self.script = FlowScript(document.shown, document.selection.unfinished)
 
     @property
     def chosen(self) -> Step | None:
@@ -49,12 +56,38 @@ class FlowView:
         found = self._analysis.schemas.items()
         return next((each for name, each in found if name.casefold() == stream.casefold()), [])
 
+    def reachable(self, streams: Iterable[str]) -> "list[tuple[str, ColumnInfo]]":
+        """Their columns, each as an expression must spell it in a step that reads them all."""
+        found = [(name, each) for name in streams for each in self.columns(name)]
+        names = Counter(each.name.casefold() for _, each in found)
+        made = Counter((each.stream, each.name.casefold()) for _, each in found)
+        spelled = []
+        for stream, each in found:
+            side = each.stream if made[each.stream, each.name.casefold()] == 1 else stream
+            is_alone = names[each.name.casefold()] == 1
+            spelled.append((f"{side}@" * (not is_alone) + as_name(each.name), each))
+        return spelled
+
+    def _unfinished_problems(self) -> "list[Problem]":
+        """Read with the rest of the script, its fault may show far from the control."""
+        from runner.dataflows.inspection import Problem
+
+        script = self.script
+        for step in () if script.is_readable else script.steps:
+            if span := script.unfinished_span(step):
+                alone = re.sub(".", " ", script.text[: span[0]]) + script.unfinished
+                try:
+                    parse_expression(alone, FlowScript(script.gathered()).node.place, step.name)
+                except DefinitionError as error:
+                    return [Problem.of(error)]
+        return []
+
     @cached_property
     def faults(self) -> list[Fault]:
         script, found = self.script, []
         own, lines = script.gathered(), script.text.split("\n")
         place = FlowScript(own).node.place
-        for each in self._analysis.problems:
+        for each in self._unfinished_problems() or self._analysis.problems:
             # One in a flowlet has that flowlet's lines.
             if each.finding.place != place or not 0 < each.line <= len(lines):
                 found.append(Fault(each.finding))

@@ -3,6 +3,8 @@
 from studio.authoring.operations import (  # noqa: F401 (importing declares them)
     activities,
     arrows,
+    flow_branches,
+    flow_parameters,
     flows,
     locations,
     mappings,

@@ -1,84 +1,39 @@
 """Edits to a data flow. But for `set-script`, each is about the step that is chosen."""
 
 import re
-from collections.abc import Iterator
 
-from factories.definitions.editing import free_name, put
+from factories.definitions.editing import put
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
 from runner.copy.sides import traits_of
-from runner.dataflows.syntax import Step, Term
+from runner.dataflows.syntax import Term
 from studio.authoring.document import OpenDocument
-from studio.authoring.flows.kinds import KINDS, Rows, kind_of
-from studio.authoring.flows.script import FlowScript, Splice, step_name, streams_of
+from studio.authoring.flows.editing import (
+    chosen_statement,
+    put_typed,
+    readable,
+    require_name,
+    require_type,
+    script_of,
+    typed,
+)
+from studio.authoring.flows.kinds import KINDS, Argument, Rows, kind_of
+from studio.authoring.flows.mentions import renamed_stream
+from studio.authoring.flows.script import Splice, step_name, streams_of
+from studio.authoring.flows.starters import filled
 from studio.authoring.flows.statements import BETWEEN, Statement, as_name, quoted
-from studio.authoring.flows.view import FlowView
 from studio.authoring.operations.base import apply, operation
 from studio.authoring.operations.renames import note_rename
-
-_TAKE_A_STREAM = {
-    **dict.fromkeys(("byname", "bynames", "bypath", "hascolumn", "haspath"), 1),
-    **dict.fromkeys(("columns", "columnnames"), 0),
-}
-"""Functions, each with the argument that may name a stream."""
-
-
-def _script(document: OpenDocument) -> FlowScript:
-    if document.kind is not Kind.DATA_FLOW:
-        raise document.resource.root.error("Only a data flow has steps.")
-    return FlowScript(document.resource)
-
-
-def _chosen(document: OpenDocument) -> Statement:
-    script = _script(document)
-    if step := script.step(next(iter(document.selection.chosen), "")):
-        return Statement(script, step)
-    raise script.node.error("Choose a step first.")
-
-
-def _readable(script: FlowScript) -> FlowScript:
-    if not script.is_readable:
-        raise script.node.error("Mend the script first: not all of it can be read.")
-    return script
-
-
-def _typed(request: Node) -> str:
-    return request.get("value").text().replace("\r\n", "\n")
-
-
-def _origins(document: OpenDocument, streams: list[str]) -> list[dict[str, str]]:
-    """For each stream, its columns with the step that each comes from."""
-    view = FlowView(document)
-    return [{each.name: each.stream for each in view.columns(name)} for name in streams]
-
-
-def _filled(template: str, document: OpenDocument, script: FlowScript, inputs: list[str]) -> str:
-    """A new step or row begins with columns that are there, so that it is valid if it can be."""
-    left, right, *_ = *_origins(document, inputs), dict[str, str](), dict[str, str]()
-    shared = [each for each in left if each in right]
-    keys = [next(iter(shared or each), "id") for each in (left, right)]
-    # As in ADF's studio, a column goes by the step that made it, if that tells the sides apart.
-    origins = [left.get(keys[0], ""), right.get(keys[1], "")]
-    sides = origins if all(origins) and origins[0] != origins[1] else inputs
-    step = script.step(next(iter(document.selection.chosen), ""))
-    taken = [*left, *(each.name for each in (step.terms() if step else ()))]
-    words = {
-        "NAME": free_name("column", taken),
-        "COLUMN": as_name(next(iter(left), "id")),
-        "EVERY": f"{BETWEEN}     ".join(map(as_name, left)) or "each(match(true()))",
-        **{w: f"{s}@{as_name(k)}" for w, s, k in zip(("LEFT", "RIGHT"), sides, keys, strict=False)},
-    }
-    return re.sub("NAME|COLUMN|EVERY|LEFT|RIGHT", lambda m: words.get(m[0], "id"), template)
 
 
 @operation("set-script")
 def set_script(document: OpenDocument, request: Node) -> None:
-    _script(document).write(_typed(request))
+    script_of(document).write(typed(request))
 
 
 @operation("set-statement")
 def set_statement(document: OpenDocument, request: Node) -> None:
-    statement, text = _chosen(document), _typed(request).strip()
+    statement, text = chosen_statement(document), typed(request).strip()
     if not (ending := re.search(r"~>\s*(\w+)(?:\s*@\s*\([^)]*\))?\Z", text)):
         # Without its ending it would run into the next statement.
         text += " ~> " + statement.script.spelling(
@@ -95,13 +50,13 @@ def set_statement(document: OpenDocument, request: Node) -> None:
 @operation("add-step")
 def add_step(document: OpenDocument, request: Node) -> None:
     """It goes between the chosen step and that step's readers. A sink branches off instead."""
-    script = _readable(_script(document))
+    script = readable(script_of(document))
     word = request.get("operation").choice([name for name, each in KINDS.items() if each.new])
     kind, name = KINDS[word], script.free_name(word)
     inputs, splices = list[str](), list[Splice]()
     earlier = [each for each in script.steps if each.operation == "source"]
     if kind.inputs:
-        before = _chosen(document).step
+        before = chosen_statement(document).step
         if before.operation == "sink":
             raise request.error("Nothing follows a sink. Choose the step that it is to follow.")
         read = {each.casefold() for step in script.steps for each in step.inputs}
@@ -131,7 +86,7 @@ def add_step(document: OpenDocument, request: Node) -> None:
                 for term in step.terms()
                 if term.kind == "column" and term.stream.casefold() == inputs[0].casefold()
             ]
-    arguments = _filled(kind.new, document, script, inputs) if inputs else kind.new
+    arguments = filled(kind.new, document, script, inputs) if inputs else kind.new
     text = f"{', '.join(inputs)} {word}({arguments}) ~> {name}".lstrip()
     text += "@(matched, rest)" * (word == "split")
     if script.steps and not earlier:
@@ -143,55 +98,29 @@ def add_step(document: OpenDocument, request: Node) -> None:
     document.selection.chosen, document.selection.tab = [name], ""
 
 
-def _uses(script: FlowScript, used: Step, new: str, *, keeps_branch: bool) -> Iterator[Splice]:
-    """Wherever another statement names that step."""
-    branches = "|".join(used.branches)
-    tail = rf"(?:@(?:{branches})\b)?" if branches and not keeps_branch else ""
-    pattern = re.compile(rf"{used.name}\b{tail}", re.IGNORECASE)
-    for step in (each for each in script.steps if each is not used):
-        starts = [start for start, _ in script.input_spans(step)]
-        for term in step.terms():
-            starts += [term.at.offset] if term.stream else []
-            starts += [each.at.offset + 1 for each in _stream_literals(term, used.name)]
-        matches = (pattern.match(script.text, start) for start in starts)
-        yield from ((each.span(), new) for each in matches if each)
-
-
-def _stream_literals(term: Term, name: str) -> list[Term]:
-    found: tuple[Term, ...] = ()
-    if term.kind == "call" and (at := _TAKE_A_STREAM.get(term.name.casefold())) is not None:
-        found = term.parts[at : at + 1]
-    elif term.calls("match"):
-        tests = (t for t in term.walk() if t.calls("equals", "notEquals", "equalsIgnoreCase"))
-        about = (t for t in tests if any(p.name in ("stream", "origin") for p in t.parts))
-        found = tuple(part for test in about for part in test.parts)
-    return [t for t in found if t.kind == "literal" and step_name(str(t.value)) == name.casefold()]
-
-
 @operation("name-step")
 def name_step(document: OpenDocument, request: Node) -> None:
-    _rename(document, _typed(request).strip())
+    _rename(document, typed(request).strip())
 
 
 def _rename(document: OpenDocument, name: str) -> None:
-    statement = _chosen(document)
-    script, step = _readable(statement.script), statement.step
+    statement = chosen_statement(document)
+    script, step = readable(statement.script), statement.step
     if name == step.name:
         return
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9]*", name):
-        raise script.node.error("A step's name has only letters and digits, and a letter first.")
+    require_name(script, name, "step")
     if script.step(name) not in (None, step):
         raise script.node.error(f"There is already a step named '{name}'.")
     if entry := script.entry(step.name):
         put(document.content, entry.get("name"), name)
-    script.splice((script.name_span(step), name), *_uses(script, step, name, keeps_branch=True))
+    script.splice((script.name_span(step), name), *renamed_stream(script, step.name, name))
     note_rename(document, "ends", step.name, name)
     document.selection.chosen = [name]
 
 
 @operation("remove-step")
 def remove_step(document: OpenDocument, request: Node) -> None:
-    statement = _chosen(document)
+    statement = chosen_statement(document)
     script, step = statement.script, statement.step
     others = [each for each in script.steps if each is not step]
     readers = [s.name for s in others if step.name.casefold() in map(str.casefold, s.needs)]
@@ -203,8 +132,10 @@ def remove_step(document: OpenDocument, request: Node) -> None:
         end += 1
     elif script.text[start - 1 : start] == "\n":
         start -= 1
-    rewired = _uses(script, step, step.inputs[0], keeps_branch=False) if step.inputs else ()
-    script.splice(((start, end), ""), *rewired)
+    rewired: dict[int, Splice] = {}
+    for old in (step.name, *streams_of(step)) if step.inputs else ():
+        rewired |= {each[0][0]: each for each in renamed_stream(script, old, step.inputs[0])}
+    script.splice(((start, end), ""), *rewired.values())
     before = script.step(step.inputs[0]) if step.inputs else None
     document.selection.chosen = [before.name] if before else []
 
@@ -212,7 +143,7 @@ def remove_step(document: OpenDocument, request: Node) -> None:
 @operation("set-input")
 def set_input(document: OpenDocument, request: Node) -> None:
     """The step's own `old@column` follows. The index after the last adds an input."""
-    statement, index = _chosen(document), request.get("index").integer()
+    statement, index = chosen_statement(document), request.get("index").integer()
     script, step = statement.script, statement.step
     new, spans = request.get("value").choice(script.streams_for(step)), script.input_spans(step)
     if not 0 <= index < len(spans):
@@ -227,33 +158,63 @@ def set_input(document: OpenDocument, request: Node) -> None:
 
 @operation("refer-step")
 def refer_step(document: OpenDocument, request: Node) -> None:
-    statement = _chosen(document)
-    statement.script.list_steps()
+    statement = chosen_statement(document)
+    statement.script.list_steps((), statement.script.unmatched() - {statement.step.name.casefold()})
     if (entry := statement.script.entry(statement.step.name)) is None:
         raise statement.script.node.error("Mend the script first: not all of it can be read.")
     kind = request.get("kind").choice([Kind.DATASET, Kind.LINKED_SERVICE])
-    asked = {"op": "refer", "kind": kind, "value": _typed(request)}
+    asked = {"op": "refer", "kind": kind, "value": typed(request)}
     apply(document, Node({**asked, "path": [*entry.get(kind).place.path]}, request.place))
-    if dataset := kind == Kind.DATASET and document.definitions.find(Kind.DATASET, _typed(request)):
+    if dataset := kind == Kind.DATASET and document.definitions.find(Kind.DATASET, typed(request)):
         # ADF needs this with a table, and it is wrong with files.
         traits = traits_of(dataset, document.definitions, document.catalog)
         stated = statement.step.option("format")
         if "table" in traits and stated is None:
-            statement.script.splice(*statement.with_option("format", "'table'"))
+            wanted = "'query'" if statement.step.option("query") else "'table'"
+            statement.script.splice(*statement.with_option("format", wanted))
         elif "files" in traits and stated and stated.value == "table":
             statement.script.splice(*statement.with_option("format", ""))
 
 
 @operation("set-option")
 def set_option(document: OpenDocument, request: Node) -> None:
-    statement, reading = _chosen(document), request.get("as").text()
-    text = str(request.get("value").flag()).lower() if reading == "flag" else _typed(request)
-    if reading == "text" and text:
+    statement, reading = chosen_statement(document), request.get("as").text()
+    text = str(request.get("value").flag()).lower() if reading == "flag" else typed(request)
+    name = request.get("name").text()
+    if reading in ("text", "lines") and text:
         text = quoted(text)
+    elif reading == "word":
+        text = text.strip() and f"[{quoted(text.strip())}]"
     elif reading == "words":
         words = ", ".join(quoted(each.strip()) for each in text.split(",") if each.strip())
         text = words and f"[{words}]"
-    statement.script.splice(*statement.with_option(request.get("name").text(), text.strip()))
+    put_typed(document, statement.script, text.strip(), *statement.with_option(name, text.strip()))
+    _follow_option(chosen_statement(document), name)
+
+
+def _follow_option(statement: Statement, name: str) -> None:
+    """Two options mean nothing to ADF without another."""
+    step, script = statement.step, statement.script
+    stated = step.option("format")
+    if name == "query" and stated and stated.value in ("table", "query"):
+        wanted = "'query'" if step.option("query") else "'table'"
+        script.splice(*statement.with_option("format", wanted))
+    elif name == "partitionFileNames" and step.option(name) and not step.clauses("partitionBy"):
+        script.splice(statement.appended("partitionBy('hash', 1)"))
+
+
+@operation("set-argument")
+def set_argument(document: OpenDocument, request: Node) -> None:
+    statement, text = chosen_statement(document), typed(request).strip()
+    form = kind_of(statement.step).form
+    arguments = {each.label: each for each in form if isinstance(each, Argument)}
+    if (argument := arguments.get(request.get("label").text())) is None:
+        raise request.error("That part of the step is no longer there.")
+    if not (text or argument.index):
+        raise request.error("This cannot be empty.")
+    if argument.index > len(statement.step.inside(argument.clause)):
+        raise request.error("Fill in the one above it first.")
+    put_typed(document, statement.script, text, *statement.with_argument(argument, text))
 
 
 def _rows(statement: Statement, request: Node) -> Rows:
@@ -272,29 +233,35 @@ def _term(statement: Statement, rows: Rows, request: Node) -> Term:
 
 @operation("set-cell")
 def set_cell(document: OpenDocument, request: Node) -> None:
-    statement = _chosen(document)
+    statement = chosen_statement(document)
     rows = _rows(statement, request)
     term, cell = _term(statement, rows, request), request.get("cell").integer()
-    if not (text := _typed(request).strip()):
+    if not (text := typed(request).strip()):
         raise request.error("This cannot be empty.")
     if not 0 <= cell < len(statement.cells(rows, term)):
         raise request.error("That row is no longer there.")
-    statement.script.splice(statement.with_cell(rows, term, cell, text))
+    if rows.shape == "typed" and cell:
+        require_type(statement.script, text)
+    span, spelled = statement.with_cell(rows, term, cell, text)
+    if rows.shape != "typed" and spelled.endswith(text):
+        put_typed(document, statement.script, text, (span, spelled))
+    else:
+        statement.script.splice((span, spelled))
 
 
 @operation("add-row")
 def add_row(document: OpenDocument, request: Node) -> None:
-    statement = _chosen(document)
+    statement = chosen_statement(document)
     rows, inputs = _rows(statement, request), list(statement.step.inputs)
     # A sink with no mapping writes every column, and its first row must not drop the others.
     is_first = rows.clause == "mapColumn" and not statement.terms(rows)
-    text = _filled("EVERY" if is_first else rows.new, document, statement.script, inputs)
+    text = filled("EVERY" if is_first else rows.new, document, statement.script, inputs)
     statement.script.splice(statement.with_row(rows, text))
 
 
 @operation("remove-row")
 def remove_row(document: OpenDocument, request: Node) -> None:
-    statement = _chosen(document)
+    statement = chosen_statement(document)
     rows = _rows(statement, request)
     statement.script.splice(statement.without_row(rows, _term(statement, rows, request)))
 
@@ -302,7 +269,7 @@ def remove_row(document: OpenDocument, request: Node) -> None:
 @operation("declare-columns")
 def declare_columns(document: OpenDocument, request: Node) -> None:
     """Adds to a source's columns. `columns` has each one's type by its name."""
-    statement, members = _chosen(document), request.get("columns").members()
+    statement, members = chosen_statement(document), request.get("columns").members()
     declared = (f"{as_name(name)} as {each.text()}" for name, each in members.items())
     rows = Rows("", "typed", clause="output")
     statement.script.splice(statement.with_row(rows, f"{BETWEEN}     ".join(declared)))

@@ -1,11 +1,16 @@
+import copy
+import json
+import re
+
 import pytest
 from django.urls import reverse
 
 from factories.definitions.folder import read_folder
-from factories.definitions.resources import Kind
+from factories.definitions.resources import Kind, Resource
 from factories.definitions.sources import read_source
 from factories.drafts.folder import open_folder
 from studio.authoring.flows.kinds import KINDS, Rows, kind_of
+from studio.authoring.flows.parameters import declared_in
 from studio.authoring.flows.script import FlowScript
 from studio.authoring.flows.statements import Statement
 from tests.support.corpus import contents
@@ -68,8 +73,10 @@ def test_the_graph_has_each_step_with_its_inputs_and_caches(edit):
 def test_every_new_step_parses_and_most_are_valid_as_they_are(edit, word):
     desk = edit("", "a").send("add-step", operation=word)
     assert desk.context["step"].operation == word
-    needs_a_choice = word in ("source", "sink", "foldDown", "parse", "stringify")
+    needs_a_choice = word in ("source", "sink", "parse", "stringify")
     assert needs_a_choice or faults_of(desk) == {}
+    labels = [box.label for box in desk.context["graph"].boxes.values()]
+    assert labels == [box.label for box in desk.send().context["graph"].boxes.values()]
 
 
 def test_a_step_is_wired_in_and_removing_it_restores_the_text(edit):
@@ -174,12 +181,130 @@ def test_a_script_that_does_not_parse_still_draws_and_loses_nothing(edit):
     assert [box.name for box in desk.context["graph"].boxes.values()] == ["a", "b", "f", "out"]
     assert "line 3, column 15: This text has no closing quote" in faults_of(desk)["f"]
     assert "Mend the script" in desk.press("Filter").answer["refusal"]
+    assert desk.select("f").labels == ["Statement"]
     assert desk.set("Statement", "a filter(id > 1)").document == before
     desk.tab("Script").set("Script", "nonsense (")
     assert settings_of(desk) == before["properties"]["typeProperties"] | {
         "scriptLines": ["nonsense ("]
     }
     assert "Line 1, column 11" in desk.html
+
+
+@pytest.mark.parametrize("typed", ["upper(", "'it", "1 +\n* 2", "@pipeline().RunId"])
+def test_an_expression_that_does_not_parse_stays_in_its_control_with_its_fault(edit, typed):
+    script = "a derive(x = upper('it'), y = 1) ~> d\nd derive(z = 'it' /* x */ + {id}) ~> e"
+    desk = edit(script, "d").set("Expression", typed, nth=1).set("Column", "first one")
+    (wrong,) = [part for part in desk.context["panel"].open_tab.walk() if part.findings]
+    assert (wrong.label, wrong.data["value"]) == ("Expression", typed)
+    assert list(faults_of(desk)) == ["d"]
+    desk.set("Expression", "1", nth=1).set("Column", "x")
+    assert script_of(desk) == script
+
+
+@pytest.mark.parametrize("typed", ["{unit", "1 /* x", "1, 2", "1) ~> x\nx derive(q = 2"])
+def test_an_expression_cannot_take_in_or_add_rows_and_steps(edit, typed):
+    desk = edit("a derive(y = 1) ~> d\nd sink() ~> out\nd derive(z = 1 /* x */ + {id}) ~> e", "d")
+    before = desk.document
+    assert "not one whole expression" in desk.set("Expression", typed).answer["refusal"]
+    assert desk.document == before
+
+
+def test_what_would_break_the_script_is_refused(edit):
+    desk = edit("a, b join(a@id == b@id) ~> j", "a")
+    assert "'null' is a value" in desk.set("Name", "null").answer["refusal"]
+    assert "'int' is not a type" in desk.set("Type", "int").answer["refusal"]
+    assert script_of(desk.set("Type", "integer")) == "a, b join(a@id == b@id) ~> j"
+
+
+def test_a_mapping_after_a_join_tells_columns_of_one_name_apart(edit):
+    desk = edit("a, b join(a@id == b@id) ~> j", "j").press("Select")
+    assert "mapColumn(id = a@id,{unit price},tags,id1 = b@id,town)" in re.sub(
+        r"\n +", "", script_of(desk)
+    )
+    assert faults_of(desk) == {}
+
+
+def test_a_splits_branches_are_rows_and_their_readers_follow(edit):
+    desk = edit("a split(id > 1) ~> s@(id, rest)\ns@id derive(n = s@id + s@id@id) ~> d", "s")
+    desk.set("Branch", "big").send("add-branch").set("Condition", "id < 0", nth=1)
+    desk.set("Branch for other rows", "").set("A row goes to every branch that it matches", True)
+    assert script_of(desk) == (
+        "a split(id > 1,\n     id < 0,\n     disjoint: true) ~> s@(big, branch1)\n"
+        "s@big derive(n = s@id + s@big@id) ~> d"
+    )
+    assert faults_of(desk) == {}
+    assert desk.context["graph"].boxes["s3"].label == "Derived column of big\n4 columns"
+    assert "'big' is read by d" in desk.press("Remove Branches 1").answer["refusal"]
+    assert "already a branch" in desk.set("Branch", "BIG", nth=1).answer["refusal"]
+    desk.press("Remove Branches 2").set("Branch for other rows", "small")
+    assert "split(id > 1,\n     disjoint: true) ~> s@(big, small)" in script_of(desk)
+    assert script_of(desk.send("remove-step")) == "a derive(n = a@id + a@id) ~> d"
+
+
+def test_flatten_and_pivot_have_forms(edit):
+    desk = edit("a foldDown(unroll(id), mapColumn(id, o.sku)) ~> f", "f")
+    desk.set("Unroll by", "tags").set("Unroll root", "tags").set("Name", "the sku", nth=2)
+    assert "unroll(tags,\n          tags), mapColumn(id, {the sku} = o.sku)" in script_of(desk)
+    desk.set("Unroll root", "").set("From", "tags", nth=1)
+    assert script_of(desk) == "a foldDown(unroll(tags), mapColumn(id, {the sku} = tags)) ~> f"
+    desk.press("Pivot").set("Pivot key", "{the sku}").set("Its values", "['x', 'y']")
+    desk.send("add-row", rows="Group by")
+    (_, (_, _, columns)) = desk.tab("Columns").context["panel"].open_tab.parts[0].data["tables"]
+    assert [each.name for each in columns] == ["id", "column1x", "column1y"]
+
+
+def test_a_query_and_a_files_name_bring_what_adf_needs_with_them(edit):
+    desk = edit("source(format: 'table') ~> t\nt sink() ~> out", "t").set("Query", "SELECT\n'a'")
+    assert "format: 'query',\n     query: 'SELECT\\n\\'a\\''" in script_of(desk)
+    assert "SELECT\n&#x27;a&#x27;</textarea>" in desk.html
+    desk.set("Query", "").select("out").set("Write one file, named", "a, b.csv")
+    assert script_of(desk) == (
+        "source(format: 'table') ~> t\n"
+        "t sink(partitionFileNames: ['a, b.csv'],\n     partitionBy('hash', 1)) ~> out"
+    )
+
+
+def test_parameters_have_a_form_and_their_readers_follow(edit):
+    desk = edit("a filter(id > $parameter1 && \"{$PARAMETER1}\" != '$parameter1') ~> f", "f")
+    before = desk.document
+    desk.select().tab("Parameters").press("Add parameter").set("Type", "decimal(4,1)")
+    desk.set("Default", "(1 + 1)").press("Add parameter").set("Default", "$parameter1", nth=1)
+    assert script_of(desk.set("Name", "least")) == (
+        "parameters{\n     least as decimal(4,1) ((1 + 1)),\n"
+        "     parameter2 as string ($least)\n}\n"
+        f"{SOURCES}a filter(id > $least && \"{{$least}}\" != '$parameter1') ~> f"
+    )
+    assert faults_of(desk) == {}
+    for label, value, refusal in [
+        ("Name", "Parameter2", "already a parameter"),
+        ("Name", "a b", "only letters"),
+        ("Type", "string, b as long", "is not a type"),
+        ("Default", "'open", "no closing quote"),
+    ]:
+        assert refusal in desk.set(label, value).answer["refusal"]
+    assert "read by a default, f" in desk.press("Remove parameter least").answer["refusal"]
+    assert "decimal(4,1),\n" in script_of(desk.set("Default", ""))
+    desk.press("Remove parameter parameter2").select("f").send("remove-step").select()
+    desk.tab("Parameters").press("Remove parameter least")
+    assert (
+        settings_of(desk)["scriptLines"]
+        == before["properties"]["typeProperties"]["scriptLines"][:2]
+    )
+
+
+def test_saving_a_renamed_parameter_renames_the_value_that_pipelines_give_it(desk, world):
+    own = flow("parameters{a as long, b as long}\nsource() ~> s")
+    given = {"referenceName": "Flow", "type": "DataFlowReference", "parameters": {"a": 1, "b": 2}}
+    activity = {"name": "Run", "type": "ExecuteDataFlow", "typeProperties": {"dataflow": given}}
+    world.save(lake(), csv("In", "in/a.csv"), own, pipeline("P", activity))
+    editor = desk.client.get(f"{AUTHOR}dataflow/Flow/").context["editor"]
+    desk.open(own, editor.text, is_saved=True).tab("Parameters").set("Name", "x").set("Name", "y")
+    before_undo = desk.text
+    desk.set("Name", "undone", nth=1).text = before_undo
+    assert desk.client.post(f"{AUTHOR}save/", desk.form | {"tag": editor.tag}).status_code == 200
+    saved = desk.client.get(f"{AUTHOR}pipeline/P/").context["document"].content
+    given = saved["properties"]["activities"][0]["typeProperties"]["dataflow"]
+    assert given["parameters"] == {"y": 1, "b": 2}
 
 
 def test_the_lists_follow_the_script(edit):
@@ -200,6 +325,13 @@ def test_the_older_ways_to_keep_a_script_are_edited_too(desk):
         "scriptLines": ["source() ~> c"],
     }
     assert "No form can show this" in desk.open(flow_with(scriptLines=3)).html
+
+
+def test_a_power_query_is_not_edited_as_a_mapping(desk):
+    own = flow_with(script="section Section1;", sources=[{"name": "a", "script": "source() ~> a"}])
+    own.document["properties"]["type"] = "WranglingDataFlow"
+    assert "Power Query has no graph" in desk.open(own).select("a").html
+    assert desk.send("name-step", value="b").document == own.document
 
 
 def flow_with(**settings):
@@ -262,6 +394,24 @@ def test_every_cell_of_a_real_flow_takes_back_its_own_text():
     assert cells > 500
 
 
+def test_an_edit_to_a_real_flow_changes_nothing_but_that_part_of_its_script():
+    parameters = 0
+    for each in real_flows():
+        resource = Resource(
+            each.kind, each.name, copy.deepcopy(FlowScript(each).gathered().document)
+        )
+        script, before = FlowScript(resource), json.dumps(resource.document)
+        for declared in declared_in(script):
+            assert script.spelling(declared.name) == declared.term.name
+            assert script.spelling(declared.type).startswith(str(declared.term.type)[:4])
+            parameters += 1
+        for step in script.steps[-1:]:
+            script.splice(((step.end, step.end), " /* a note */"))
+            FlowScript(resource).write(script.text)
+        assert json.dumps(resource.document) == before, each.name
+    assert parameters > 20
+
+
 def test_every_real_flow_draws_and_saving_it_changes_no_byte(client, settings, tmp_path):
     opened = 0
     for number, definitions in enumerate(real_factories()):
@@ -272,7 +422,10 @@ def test_every_real_flow_draws_and_saving_it_changes_no_byte(client, settings, t
         for each in folder.definitions.of_kind(Kind.DATA_FLOW):
             page = client.get(reverse("edit", args=[factory.name, "dataflow", each.name]))
             assert page.context["panel"].fault == ""
-            assert len(page.context["graph"].boxes) == FlowScript(each).text.count("~>")
+            if FlowScript(each).is_power_query:
+                assert "graph" not in page.context
+            else:
+                assert len(page.context["graph"].boxes) == FlowScript(each).text.count("~>")
             editor = page.context["editor"]
             form = {name: getattr(editor, name) for name in ("kind", "text", "opened_as", "tag")}
             assert client.post(reverse("save", args=[factory.name]), form).status_code == 200
