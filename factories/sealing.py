@@ -40,9 +40,9 @@ def resealed(sealed: str) -> str:
     return _cipher(_first_key()).encrypt(content).decode()
 
 
-def key_id() -> str:
-    """Tells the first key from others, and nothing else about it."""
-    return hashlib.sha256(_first_key().encode()).hexdigest()[:16]
+def key_id(key: str | None = None) -> str:
+    """Tells a key, by default the first, from others, and nothing else about it."""
+    return hashlib.sha256((_first_key() if key is None else key).encode()).hexdigest()[:16]
 
 
 def _first_key() -> str:

@@ -69,6 +69,26 @@ def build_parser() -> argparse.ArgumentParser:
     keys.add_parser("new", help="print a new key")
     keys.add_parser("rotate", help="encrypt all stored secrets with a new key")
 
+    backup = command("backup", "write the home folder's state to one file, while it is in use")
+    backup.add_argument("file", metavar="FILE", type=_folder, help="or a folder to put it in")
+    backup.add_argument("--with-key", action="store_true", help="put the secrets key in it too")
+    backup.add_argument("--overwrite", action="store_true", help="replace FILE, if it is there")
+
+    restore = command("restore", "put a backup in the home folder, and keep what was there")
+    restore.add_argument("file", metavar="FILE", type=_folder, nargs="?")
+    restore.add_argument("--key", type=_folder, metavar="FILE", help="its secrets key")
+    afterwards = restore.add_mutually_exclusive_group()
+    afterwards.add_argument(
+        "--carry-on",
+        action="store_true",
+        help="nothing ran after the backup, so runs, triggers and slices may go on",
+    )
+    afterwards.add_argument(
+        "--only-stop-work",
+        action="store_true",
+        help="with no FILE: stop the work in a database that was restored by other means",
+    )
+
     run = command("run", "run a pipeline, with no server")
     _add_factory(run)
     run.add_argument("pipeline", metavar="PIPELINE")

@@ -2,37 +2,102 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
+from filelock import FileLock, ReadWriteLock, Timeout
 
-from studio.cli.output import FAILED, CommandError
+from studio import config
+from studio.backups import BackupError
+from studio.backups.placing import UNFINISHED
+from studio.cli.output import FAILED, CommandError, note
+
+_IN_USE = "in-use.lock"
+_until_exit = ExitStack()
 
 
 @contextmanager
 def opening_home() -> Iterator[None]:
-    """Start Django. A wrong setting, or a database that is down, becomes a plain message."""
-    os.environ["DJANGO_SETTINGS_MODULE"] = "studio.settings"
+    """Start Django, unless the home is of a newer version or is being restored."""
+    with plain_errors():
+        home = config.home_folder()
+        try:
+            # A worker with its keys in variables may have a home that it cannot write to.
+            if os.access(home, os.W_OK):
+                _until_exit.enter_context(ReadWriteLock(home / _IN_USE).read_lock(timeout=1))
+        except Timeout:
+            raise BackupError(f"{home} is being restored. Wait until that has ended.") from None
+        if (home / UNFINISHED).exists():
+            raise BackupError(f"A restore of {home} was cut short. Run `headrace restore` again.")
+        start_django()
+        require_known_version()
+        yield
+
+
+@contextmanager
+def alone_at_home(home: Path) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(ReadWriteLock(home / _IN_USE).write_lock(timeout=1))
+        except Timeout:
+            raise BackupError(
+                f"A server, a worker or another command is using {home}. Stop it first, or "
+                "restore to another folder with HEADRACE_HOME. Nothing was changed."
+            ) from None
+        yield
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """A wrong setting, or a database that is down or damaged, becomes a plain message."""
     try:
-        django.setup()
         yield
     except ImproperlyConfigured as error:
         raise CommandError(str(error)) from None
-    except OperationalError as error:
+    except BackupError as error:
+        raise CommandError(str(error), FAILED) from None
+    except DatabaseError as error:
+        if type(error) not in (DatabaseError, OperationalError):
+            raise
         raise CommandError(f"Headrace's own database cannot be used: {error}", FAILED) from None
+
+
+def start_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "studio.settings"
+    django.setup()
+
+
+def require_known_version() -> None:
+    from studio.backups.versions import applied_migrations, require_known
+
+    advice = ", or restore a backup from before it was migrated"
+    require_known(applied_migrations(), "This home's database", advice)
 
 
 def migrate() -> None:
     from django.conf import settings
     from django.core.management import call_command
-    from filelock import FileLock
 
     with FileLock(settings.HEADRACE_HOME / "migrate.lock"), _alone_in_the_cluster():
+        # A newer server may have had the lock first.
+        require_known_version()
         if not is_migrated():
+            keep_a_way_back()
             call_command("migrate", verbosity=0, skip_checks=True)
         require_right_key()
+
+
+def keep_a_way_back() -> None:
+    from studio.backups.versions import applied_migrations
+
+    if applied_migrations():
+        from studio.backups.taking import back_up_before_migrating
+
+        if file := back_up_before_migrating():
+            note(f"Migrating the database. It is backed up, as it was, in {file}.")
 
 
 def require_right_key() -> None:

@@ -1,0 +1,5 @@
+"""Backing up a home folder, and bringing one back."""
+
+
+class BackupError(Exception):
+    pass
