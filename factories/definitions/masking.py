@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -49,21 +50,23 @@ def keep_secrets(
     known = {secret.slot: secret for secret in before if secret.value != MASK}
     masks = [secret for secret in after if secret.value == MASK and secret.slot in known]
     if gone := known.keys() - {secret.slot for secret in after}:
+        slots = {each.slot for each in before}
         for secret in after:
-            if secret.value == MASK and secret.slot not in {each.slot for each in before}:
+            if secret.value == MASK and secret.slot not in slots:
                 raise secret.node.error(
                     f"This {MASK} has moved, so it is not clear which secret it stands for. "
                     "Type the secret again."
                 )
         shown = mask(stored, catalog).document
-        texts = [_at(shown, known[slot].node.place.path) for slot in gone]
+        texts = [_at(shown, path) for path in {known[slot].node.place.path for slot in gone}]
         if len(bare := _outside(after, edited, texts)) > len(_outside(before, stored, texts)):
             raise bare[-1].error(
                 f"This is no longer a secret, so {MASK} would be saved in its place. "
                 "Type the secret again, or undo the change."
             )
     restored = _replaced(edited, [(secret, known[secret.slot].value) for secret in masks])
-    for secret in masks if checks_address else ():
+    by_owners = {(each.owner.place, known[each.slot].owner.place): each for each in masks[::-1]}
+    for secret in reversed(by_owners.values()) if checks_address else ():
         owner = Node(_at(restored.document, secret.owner.place.path), secret.owner.place)
         if _address(owner) != _address(known[secret.slot].owner):
             raise secret.node.error(
@@ -133,12 +136,16 @@ def _replaced(resource: Resource, changes: list[tuple[Secret, str]]) -> Resource
     if not changes:
         return resource
     document = copy.deepcopy(resource.document)
-    # From the right, so that the spans further left stay true.
-    for secret, text in sorted(changes, key=lambda change: change[0].span, reverse=True):
-        *parents, last = secret.node.place.path
+    by_place = defaultdict(list)
+    for secret, text in changes:
+        by_place[secret.node.place.path].append((*secret.span, text))
+    for (*parents, last), spans in by_place.items():
         holder = _at(document, tuple(parents))
-        start, end = secret.span
-        holder[last] = str(holder[last])[:start] + text + str(holder[last])[end:]
+        old, pieces, position = str(holder[last]), [], 0
+        for start, end, text in sorted(spans):
+            pieces += [old[position:start], text]
+            position = end
+        holder[last] = "".join(pieces) + old[position:]
     return Resource(resource.kind, resource.name, document)
 
 

@@ -1,6 +1,7 @@
 """Where the secrets in a document are: by declaration, by the name of their key, or by shape."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -131,20 +132,35 @@ def _declared_secrets(resource: Resource, catalog: Catalog) -> set[str]:
 def _parts(text: str, slot: tuple[str, ...], signs_in: bool) -> list[tuple[str, Span]]:
     """The secrets inside a longer text, each with a label that tells it from the others."""
     found: list[tuple[str, Span]] = []
+    closers: list[int] = []
     # The key may be one step up, as in {"connectionString": {"value": ..., "type": ...}}.
     key = slot[-2] if slot[-1] == "value" and len(slot) > 1 else slot[-1]
     if key.endswith("connectionstring") and not _is_computed(text):
         try:
-            pairs = [pair for pair in split_pairs(text) if SECRET_KEY.search(pair.key)]
+            pairs = split_pairs(text)
         except ValueError:
             return [("", (0, len(text)))]
-        found = [("password" if pair.key == "pwd" else pair.key, pair.span) for pair in pairs]
+        closers = [
+            each.span[1] - 1 for each in pairs if each.written[:1] + each.written[-1:] == "{}"
+        ]
+        seen = Counter[str]()
+        # The last of a repeated key is the one that counts, so it has the plain label.
+        for pair in (each for each in reversed(pairs) if SECRET_KEY.search(each.key)):
+            label = "password" if pair.key == "pwd" else pair.key
+            found.insert(0, (f"{label}={seen[label]}" if seen[label] else label, pair.span))
+            seen[label] += 1
     matches = list(_IN_ANY_TEXT.finditer(text))
     # In SQL, `password=` is a comparison.
     if signs_in or _SIGNS_OF_A_CONNECTION.search(text):
         matches += _PASSWORD_PAIR.finditer(text)
-    for index, match in enumerate(matches[:100]):
+    taken = bytearray(len(text) if matches else 0)
+    for _, (start, end) in found:
+        taken[start:end] = b"\1" * (end - start)
+    for index, match in enumerate(matches):
         start, end = match.span(match.lastgroup or 0)
-        if all(end <= span[0] or span[1] <= start for _, span in found):
+        # A mask that took the closing brace of a value would join it to the next pair.
+        end = next((at for at in closers if start <= at < end), end)
+        if text[start:end].strip() and 1 not in taken[start:end]:
+            taken[start:end] = b"\1" * (end - start)
             found.append((f"{match.lastgroup} {index}", (start, end)))
     return found

@@ -168,3 +168,20 @@ def test_a_mask_that_has_moved_never_replaces_the_stored_secret():
 )
 def test_text_that_could_make_a_pattern_backtrack_is_got_through(text):
     assert mask(service("S", "SqlServer", connectionString=text), CATALOG).name == "S"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Server=h;Password=first;Pwd=second",
+        "Server=h;Database={a;Pwd=first};Uid=u;Pwd=second",
+        "Server=h;Password=\t",
+        "Server=h;Files=" + " ".join(f"https://h/{n}?sig=first{n}" for n in range(150)),
+    ],
+    ids=["repeated", "in braces", "blank", "many"],
+)
+def test_each_of_several_secrets_in_one_text_is_hidden_and_comes_back(text):
+    stored = service("S", "Odbc", connectionString=text)
+    shown = mask(stored, CATALOG)
+    assert not any(each in str(shown.document) for each in ("first", "second"))
+    assert keep_secrets(shown, stored, CATALOG).document == stored.document
