@@ -11,8 +11,8 @@ import requests
 from azure.core.exceptions import AzureError, HttpResponseError
 
 from runner.errors import Failure
+from runner.outbound.guarded_pools import GuardedAdapter
 from runner.outbound.tls import new_context
-from runner.outbound.trusting import TrustingAdapter
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.files import Forbidden, InvalidName
@@ -54,8 +54,8 @@ class AzureCalls:
         ca_file = context.permissions.ca_file
         tls = new_context(True, ca_file) if ca_file else None
         # A copy's threads each keep a connection, and the default is ten.
-        self._session.mount("http://", TrustingAdapter(None, pool_maxsize=32))
-        self._session.mount("https://", TrustingAdapter(tls, pool_maxsize=32))
+        self._session.mount("http://", GuardedAdapter(None, pool_maxsize=32))
+        self._session.mount("https://", GuardedAdapter(tls, pool_maxsize=32))
 
     def guarded_options(self, retry_policy: Callable[..., object]) -> dict[str, Any]:
         """Keywords for an SDK's client, once the address is known to be permitted."""

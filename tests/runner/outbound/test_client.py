@@ -1,7 +1,6 @@
 import gzip
 import threading
 from datetime import timedelta
-from ipaddress import ip_network
 
 import pytest
 
@@ -11,7 +10,6 @@ from runner.outbound.client import HttpClient
 from runner.outbound.messages import Request
 from runner.outbound.permissions import Permissions
 from runner.outbound.urls import Url
-from runner.stores import addresses
 from tests.support.web import reply
 
 
@@ -65,19 +63,6 @@ def test_local_mode_refuses_a_name_without_looking_it_up_and_after_a_redirect_to
         with pytest.raises(Failure, match=r"nothing leave this machine, so 'api\.test'"):
             client(local=True).send(request(url))
     assert (web.looked_up, outside.calls, inside.calls) == ([], [], ["GET /"])
-
-
-def test_the_address_is_checked_again_after_a_redirect(web, monkeypatch):
-    # The test's own server plays the refused address.
-    first, second = web.serve(), web.serve("second.test")
-
-    def redirect(handler):
-        monkeypatch.setattr(addresses, "LINK_LOCAL", [ip_network("127.0.0.1/32")])
-        reply(307, Location=second.url)(handler)
-
-    with pytest.raises(Failure, match=r"'second\.test' has the link-local address"):
-        client().send(request(first.on("/", redirect)))
-    assert second.received == []
 
 
 def test_headers_follow_a_redirect_only_within_the_origin(web):

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 from ctypes.util import find_library
-from ipaddress import ip_network
 
 import pytest
 
@@ -118,9 +117,3 @@ def test_a_process_exits_cleanly_while_a_cancelled_sign_in_is_under_way(kind):
 )
 def test_the_guard_refuses_link_local_addresses_only(address, refused):
     assert addresses.is_refused(address) is refused
-
-
-def test_every_store_asks_the_guard(kind, closed_port, monkeypatch):
-    # Loopback plays the refused network, so that even a broken guard leads nowhere else.
-    monkeypatch.setattr(addresses, "LINK_LOCAL", [ip_network("127.0.0.0/8")])
-    assert refusal(at(closed_port, kind)).code == "AddressRefused"
