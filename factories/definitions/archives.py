@@ -9,9 +9,11 @@ from typing import IO
 
 from factories.definitions.folder import UnreadableFactory
 from factories.definitions.json_files import LARGEST_FILE
+from factories.definitions.json_text import MOST_VALUES, count_values
 
 MOST_FILES = 20_000
 MOST_BYTES = 4 * LARGEST_FILE
+MOST_VALUES_IN_ALL = 4 * MOST_VALUES
 _LONGEST_PATH = 1024
 
 
@@ -19,11 +21,15 @@ def read_zip(path: Path, content: Path | IO[bytes]) -> dict[Path, bytes]:
     """Its JSON files, each named as if `path` were a folder."""
     try:
         with zipfile.ZipFile(content) as archive:
-            return {
+            files = {
                 inner: _read(archive, member) for inner, member in _members(path, archive).items()
             }
     except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error):
         raise UnreadableFactory(f"{path} is damaged, or is not a zip.") from None
+    # Latin-1 reads any bytes, and keeps the commas and brackets of UTF-8 and UTF-16.
+    if sum(count_values(each.decode("latin-1")) for each in files.values()) > MOST_VALUES_IN_ALL:
+        raise UnreadableFactory(f"{path} holds over {MOST_VALUES_IN_ALL:,} values.")
+    return files
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

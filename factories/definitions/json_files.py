@@ -1,5 +1,6 @@
 """Folders of JSON files, on disk or held in memory, so that a zip is read as a folder is."""
 
+import errno
 import json
 import os
 from collections import defaultdict
@@ -118,9 +119,18 @@ class HeldTree:
         return self._files.get(folder, [])
 
 
+def read_bounded(path: Path) -> bytes:
+    """Raises OSError, also for a file that is too large to be a definition."""
+    with path.open("rb") as file:
+        data = file.read(LARGEST_FILE + 1)
+    if len(data) > LARGEST_FILE:
+        raise OSError(errno.EFBIG, f"it is over {LARGEST_FILE // 2**20} MB")
+    return data
+
+
 def file_at(path: Path) -> JsonFile:
     try:
-        return JsonFile(path, path.read_bytes())
+        return JsonFile(path, read_bounded(path))
     except OSError as error:
         return JsonFile(path, error)
 

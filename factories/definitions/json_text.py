@@ -10,6 +10,8 @@ from factories.definitions.errors import JsonPath
 from factories.definitions.node import Json, JsonObject
 
 MAX_DEPTH = 100
+MOST_VALUES = 1_000_000
+"""In one document. An empty list takes three bytes to write, and sixty to hold."""
 
 # An open string or comment matches as far as it goes, so that no text is scanned twice.
 _STRING = r'"(?>[^"\\\n]|\\.)*+"?'
@@ -49,7 +51,23 @@ def parse_document(text: str) -> JsonObject:
     return document
 
 
-def parse_value(text: str) -> Json:
+def count_values(text: str, *, above: int = 0) -> int:
+    """Without reading them. A count of up to `above` may be too high, which is quicker."""
+    count = sum(map(text.count, ",[{"))
+    return sum(map(re.sub(_STRING, "", text).count, ",[{")) if count > above else count
+
+
+def is_deeper(value: Json, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth + 1):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        if not holders:
+            return False
+        level = [v for each in holders for v in (each.values() if isinstance(each, dict) else each)]
+    return True
+
+
+def parse_value(text: str, *, most_values: int = MOST_VALUES, depth: int = MAX_DEPTH) -> Json:
     def refuse_number(spelling: str) -> NoReturn:
         raise JsonSyntaxError(text, text.find(spelling), f"{spelling[:20]} is not a number in JSON")
 
@@ -67,6 +85,8 @@ def parse_value(text: str) -> Json:
                 raise JsonSyntaxError(text, _repeated_key(text, key), cause)
         return members
 
+    if count_values(text, above=most_values) > most_values:
+        raise JsonSyntaxError(text, 0, f"It holds over {most_values:,} values")
     try:
         document: Json = json.loads(
             strict_text(text),
@@ -75,7 +95,7 @@ def parse_value(text: str) -> Json:
             parse_int=read_int,
             object_pairs_hook=read_object,
         )
-        if _depth(document) > MAX_DEPTH:
+        if is_deeper(document, depth):
             raise RecursionError
         json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
@@ -139,10 +159,3 @@ def strict_text(text: str) -> str:
     return _TRAILING_COMMA.sub(
         blank, _COMMENT.sub(blank, text.replace("\ufeff", " ", text.startswith("\ufeff")))
     )
-
-
-def _depth(value: Json) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    children = value.values() if isinstance(value, dict) else value
-    return 1 + max(map(_depth, children), default=0)

@@ -43,7 +43,7 @@ def read_source(
     elif is_template(file := file_at(path)):
         source = read_template(file, DISK, values)
     elif kind_of(file):
-        source = _search(path.parent, HeldTree({path: path.read_bytes()}), values, if_unclear)
+        source = _search(path.parent, HeldTree({path: file}), values, if_unclear)
     else:
         raise UnreadableFactory(
             f"{path} is not a factory's folder, ARM template, zip or resource. {file.fault}".strip()

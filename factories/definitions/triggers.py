@@ -86,17 +86,18 @@ class RecurrenceSettings(Settings):
     @property
     def recurrence(self) -> Recurrence:
         chosen = self.timetable
+        # Without repeats, because a period's times are the product of these lists.
         return Recurrence(
             self.frequency,
             self.interval,
             self._in_zone("startTime").replace(microsecond=0),
             self._in_zone("endTime").astimezone(UTC) if self._ends else LATEST,
             self.zone,
-            chosen.minutes,
-            chosen.hours,
-            chosen.weekdays,
-            chosen.month_days,
-            tuple((each.day, each.number) for each in chosen.occurrences),
+            tuple(dict.fromkeys(chosen.minutes)),
+            tuple(dict.fromkeys(chosen.hours)),
+            tuple(dict.fromkeys(chosen.weekdays)),
+            tuple(dict.fromkeys(chosen.month_days)),
+            tuple(dict.fromkeys((each.day, each.number) for each in chosen.occurrences)),
         )
 
     def problems(self) -> Iterator[DefinitionError]:

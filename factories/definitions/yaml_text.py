@@ -12,10 +12,9 @@ from pathlib import Path
 import yaml
 
 from factories.definitions.errors import DefinitionError, Place
+from factories.definitions.json_files import LARGEST_FILE, read_bounded
+from factories.definitions.json_text import MAX_DEPTH, MOST_VALUES
 from factories.definitions.node import Json, JsonObject, Node
-
-MOST_VALUES = 1_000_000
-"""Aliases can make a few lines stand for billions."""
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _WORDS: JsonObject = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -25,7 +24,7 @@ def read_yaml(file: Path, name: str) -> Node:
     """`name` stands for the file in messages. Raises DefinitionError."""
     place = Place(name)
     try:
-        tree = yaml.compose(file.read_bytes(), yaml.BaseLoader)
+        tree = yaml.compose(read_bounded(file), yaml.BaseLoader)
         return Node(_Reader(place).value_of(tree) if tree else None, place)
     except OSError as error:
         raise DefinitionError(place, f"It cannot be read: {error.strerror}.") from None
@@ -36,7 +35,7 @@ def read_yaml(file: Path, name: str) -> Node:
     except yaml.YAMLError:
         raise DefinitionError(place, "It is not text in UTF-8 or UTF-16.") from None
     except RecursionError:
-        raise DefinitionError(place, "It nests too deeply, or holds itself.") from None
+        raise DefinitionError(place, f"It nests over {MAX_DEPTH} deep, or holds itself.") from None
 
 
 def write_yaml(value: Json) -> str:
@@ -59,22 +58,33 @@ def _at(mark: yaml.Mark | None) -> str:
 
 class _Reader:
     def __init__(self, place: Place) -> None:
-        self._place, self._count = place, 0
+        self._place = place
+        self._count = self._characters = 0
 
-    def value_of(self, node: yaml.Node) -> Json:
+    def _count_in(self, node: yaml.Node) -> None:
+        """Aliases can make a few lines stand for billions."""
         self._count += 1
+        self._characters += len(node.value)
         if self._count > MOST_VALUES:
             raise DefinitionError(self._place, f"It holds over {MOST_VALUES:,} values.")
+        if self._characters > LARGEST_FILE:
+            raise DefinitionError(self._place, f"It expands to over {LARGEST_FILE >> 20} MB.")
+
+    def value_of(self, node: yaml.Node, depth: int = 0) -> Json:
+        self._count_in(node)
         if isinstance(node, yaml.ScalarNode):
             return node.value if node.style else _bare(node.value)
+        if depth == MAX_DEPTH:
+            raise RecursionError
         if isinstance(node, yaml.SequenceNode):
-            return [self.value_of(each) for each in node.value]
+            return [self.value_of(each, depth + 1) for each in node.value]
         members: JsonObject = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode) or key.value in members or _merges(key):
                 fault = "a key must be plain text that comes once, and not '<<'."
                 raise DefinitionError(self._place, f"{_at(key.start_mark)}: {fault}")
-            members[key.value] = self.value_of(value)
+            self._characters += len(key.value)
+            members[key.value] = self.value_of(value, depth + 1)
         return members
 
 

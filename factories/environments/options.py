@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +12,9 @@ from factories.definitions.folder import (
     factory_files,
     with_factory_file,
 )
+from factories.definitions.json_files import read_bounded
 from factories.definitions.node import JsonObject, Node
+from factories.definitions.toml_text import parse_toml
 from factories.environments.checking import (
     ENVIRONMENT_NAME,
     ENVIRONMENT_NAME_RULE,
@@ -43,9 +44,9 @@ class Options:
 def read_options(folder: Path) -> Options:
     file = folder / FILE_NAME
     try:
-        data = file.read_bytes()
+        data = read_bounded(file)
         # PowerShell's `>` writes UTF-16, with a byte order mark that json knows how to tell.
-        root = Node(tomllib.loads(data.decode(json.detect_encoding(data))), Place(FILE_NAME))
+        root = Node(parse_toml(data.decode(json.detect_encoding(data))), Place(FILE_NAME))
     except FileNotFoundError:
         return Options(file)
     except UnicodeDecodeError:

@@ -1,7 +1,6 @@
 """The environments that a factory keeps in the database, so that every process reads the same."""
 
 import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from django.conf import settings
 
 from factories.database import writing
 from factories.definitions.node import JsonObject
+from factories.definitions.toml_text import parse_toml
 from factories.environments.checking import checked
 from factories.environments.environment import LIVE, LOCAL, Environment, settings_node
 from factories.models import Factory
@@ -57,8 +57,8 @@ def text_of(factory: Factory, name: str) -> str:
 
 def parsed(name: str, text: str) -> JsonObject:
     try:
-        return checked(name, tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+        return checked(name, parse_toml(text))
+    except ValueError as error:
         raise settings_node(name, None).error(f"This is not TOML: {error}.") from None
 
 

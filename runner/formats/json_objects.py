@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import BinaryIO
 
-from factories.definitions.json_text import MAX_DEPTH
+from factories.definitions.json_text import MAX_DEPTH, is_deeper
 from factories.definitions.node import Json, JsonObject
 from runner.formats.base import BadFile
 from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
@@ -109,7 +109,7 @@ class JsonReader:
 
     def _checked(self, found: JsonObject, source: str) -> JsonObject:
         """Refuse what could not be stored as an output."""
-        if source.count("{") + source.count("[") > MAX_DEPTH and _is_deeper(found, MAX_DEPTH):
+        if source.count("{") + source.count("[") > MAX_DEPTH and is_deeper(found, MAX_DEPTH):
             raise RecursionError
         if "\\u" in source and _HALF_A_CHARACTER.search(json.dumps(found, ensure_ascii=False)):
             raise ValueError("a \\u escape in the object gives only half of a character.")
@@ -176,10 +176,3 @@ def _exact_whole_number(spelling: str) -> Json:
 
 def _no_number(spelling: str) -> Json:
     raise ValueError(f"the object holds {spelling}, which is not a number in JSON.")
-
-
-def _is_deeper(value: Json, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return not levels or any(_is_deeper(child, levels - 1) for child in children)

@@ -8,10 +8,17 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, urljoin
 
+from factories.definitions.arm.syntax import TemplateError
 from factories.definitions.json_text import parse_value
 
 LONGEST_VALUE = 4 * 2**20
+MOST_SEPARATORS = 100
 MISUSE = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
+
+
+def check_length(characters: int) -> None:
+    if characters > LONGEST_VALUE:
+        raise TemplateError(f"An expression gives over {LONGEST_VALUE >> 20} MB.")
 
 
 def as_text(value: Any) -> str:
@@ -28,8 +35,8 @@ def _concat(*values: Any) -> Any:
 
 def _format(pattern: str, *values: Any) -> str:
     texts = list(map(as_text, values))
-    if pattern.count("{") * max(map(len, texts), default=0) > 16 * LONGEST_VALUE:
-        raise ValueError
+    # Roughly, and before the memory is spent. The result is measured too.
+    check_length(pattern.count("{") * max(map(len, texts), default=0) // 16)
     # A width or a format, as in {0:N2}, is no whole number, and so is refused.
     return re.sub(
         r"\{\{|\}\}|\{([^{}]*)\}", lambda m: m[0][0] if m[1] is None else texts[int(m[1])], pattern
@@ -37,8 +44,9 @@ def _format(pattern: str, *values: Any) -> str:
 
 
 def _replace(text: str, old: str, new: str) -> str:
-    if not old or text.count(old) * len(new) > LONGEST_VALUE:
+    if not old:
         raise ValueError
+    check_length(text.count(old) * len(new))
     return text.replace(old, new)
 
 
@@ -51,6 +59,8 @@ def _substring(text: str, start: int, length: int | None = None) -> str:
 
 def _split(text: str, separators: str | list[str]) -> list[str]:
     listed = [separators] if isinstance(separators, str) else separators
+    if not 0 < len(listed) <= MOST_SEPARATORS or not all(listed):
+        raise ValueError
     return re.split("|".join(map(re.escape, listed)), text)
 
 
@@ -102,7 +112,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "startswith": lambda text, start: text.lower().startswith(start.lower()),
     "endswith": lambda text, end: text.lower().endswith(end.lower()),
     "string": as_text,
-    "int": lambda value: int(value),
+    "int": lambda value: _whole(operator.add)(int(value), 0),
     "bool": _bool,
     "json": parse_value,
     "base64": lambda text: base64.b64encode(text.encode()).decode(),

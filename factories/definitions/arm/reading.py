@@ -14,6 +14,7 @@ from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.folder import FactoryFolder, UnreadableFactory, gather
 from factories.definitions.gaps import GAP
 from factories.definitions.json_files import JsonFile, Tree, folders_named
+from factories.definitions.json_text import MAX_DEPTH, is_deeper
 from factories.definitions.names import FACTORY_NAME, named_resource
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
@@ -185,6 +186,8 @@ class _Reader:
         found: Resource | DefinitionError
         try:
             value = within.scope.resolve(Node(properties.value, place / "properties"))
+            if is_deeper(value, MAX_DEPTH - 1):
+                raise DefinitionError(place, f"It nests more than {MAX_DEPTH} levels deep.")
             self.connections |= name_connections(value)
             found = named_resource(kind, {"name": name, "properties": value}, place)
         except DefinitionError as error:

@@ -4,7 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from factories.definitions.arm.functions import FUNCTIONS, LONGEST_VALUE, MISUSE, as_text
+from factories.definitions.arm.functions import (
+    FUNCTIONS,
+    LONGEST_VALUE,
+    MISUSE,
+    as_text,
+    check_length,
+)
 from factories.definitions.arm.syntax import Call, Member, TemplateError, Term, parse
 from factories.definitions.connection_strings import MASK
 from factories.definitions.errors import DefinitionError
@@ -13,6 +19,9 @@ from factories.definitions.masking import strike
 from factories.definitions.node import Json, Node
 
 MOST_COPIES = 800
+MOST_EXPANSION = 32 * LONGEST_VALUE
+"""All that is worked out on the way. A character counts 1, and a value counts _VALUE_COST."""
+_VALUE_COST = 100
 
 # An unknown part stays in its place in these. In any other, it makes the whole unknown.
 _KEEP_THEIR_PARTS = ("concat", "format", "createarray", "createobject")
@@ -22,7 +31,7 @@ _KEEP_THEIR_PARTS = ("concat", "format", "createarray", "createobject")
 class Ledger:
     """Shared by a template and those that it links to."""
 
-    characters_left: int = 32 * LONGEST_VALUE
+    characters_left: int = MOST_EXPANSION
     secure_values: set[str] = field(default_factory=set)
     computed: set[str] = field(default_factory=set)
     """The texts that expressions gave. Only these can hold a secure value, other than by chance."""
@@ -35,7 +44,7 @@ class Ledger:
 
     def spend(self, characters: int) -> None:
         """A few lines of variables that double each other would otherwise fill the memory."""
-        self.characters_left -= characters + 100
+        self.characters_left -= characters + _VALUE_COST
         if self.characters_left < 0:
             raise TemplateError("The template expands to more than can be read.")
 
@@ -57,6 +66,10 @@ class Scope:
 
     def resolve(self, node: Node) -> Json:
         """The node's value, with each expression in it worked out."""
+        try:
+            self.ledger.spend(len(node.value) if isinstance(node.value, str) else 0)
+        except TemplateError as error:
+            raise node.error(str(error)) from None
         if isinstance(node.value, list):
             return [self.resolve(item) for item in node.items()]
         if isinstance(node.value, dict):
@@ -69,14 +82,17 @@ class Scope:
                 else:
                     members[as_text(self.resolve(Node(key, member.place)))] = self.resolve(member)
             return members
+        if not isinstance(node.value, str):
+            return node.value
         try:
-            if not isinstance(node.value, str):
-                self.ledger.spend(0)
-                return node.value
             term = parse(node.value)
+            if isinstance(term, str):
+                return term
             value = self._evaluate(term)
-            if not isinstance(term, str):
-                self.ledger.computed |= _texts_in(Node(value, node.place))
+            for each in Node(value, node.place).walk():
+                self.ledger.spend(0)
+                if isinstance(each.value, str):
+                    self.ledger.computed.add(each.value)
             return value
         except TemplateError as error:
             raise node.error(str(error)) from None
@@ -107,7 +123,9 @@ class Scope:
             value = _member(self._evaluate(term.owner), self._evaluate(term.key))
         else:
             value = term
-        self.ledger.spend(len(as_text(value)))
+        length = len(as_text(value))
+        self.ledger.spend(length)
+        check_length(length)
         return value
 
     def _call(self, call: Call) -> Json:

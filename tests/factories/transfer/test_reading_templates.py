@@ -91,8 +91,9 @@ def test_variables_that_double_each_other_are_stopped():
     doubling = {
         f"v{n}": f"[concat(variables('v{n - 1}'), variables('v{n - 1}'))]" for n in range(1, 50)
     }
-    with pytest.raises(UnreadableFactory, match="expands to more"):
-        opened(holding("[variables('v49')]", variables={"v0": "x" * 100, **doubling}))
+    source = opened(holding("[variables('v49')]", variables={"v0": "x" * 100, **doubling}))
+    [broken] = source.folder.broken
+    assert broken.error.message.endswith("An expression gives over 4 MB.")
 
 
 def test_values_come_from_the_parameters_file_then_from_defaults(tmp_path):
