@@ -1,6 +1,5 @@
 """What `headrace deploy` calls: once for the plan, and again to apply it."""
 
-import json
 import re
 from typing import cast
 
@@ -9,7 +8,9 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from factories.database import writing
+from factories.definitions.archives import MOST_BYTES, MOST_VALUES_IN_ALL
 from factories.definitions.errors import Place
+from factories.definitions.json_text import MAX_DEPTH, JsonSyntaxError, decode, parse_value
 from factories.definitions.names import named_resource
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
@@ -24,8 +25,6 @@ from studio.access.roles import Role
 from studio.access.rules import require_role
 from studio.api.calls import ApiError
 
-MOST_BYTES = 128 * 1024 * 1024
-
 
 def deploy(request: HttpRequest, factory_name: str, factory: Factory | None) -> HttpResponse:
     """Without `apply`, which takes the plan's `mark`, nothing is changed."""
@@ -36,6 +35,11 @@ def deploy(request: HttpRequest, factory_name: str, factory: Factory | None) -> 
     with writing():
         factory = _target(factory_name, factory, adf_version)
         deployment = _deployment(factory, sent, body)
+        # Even the same value, or the answer would tell whether a guess at it was right.
+        if sent_names := [name for name, value in deployment.variables.items() if value]:
+            names = ", ".join(sent_names)
+            deed = f"The server keeps the values of unset variables. Sending one ({names})"
+            require_role(request, Role.OWNER, deed)
         if deployment.changes_environment:
             require_role(request, Role.OWNER, "Changing the environment")
         reply = {"factory": factory.name, "isNew": is_new, **deployment.plan()}
@@ -56,9 +60,11 @@ def _body(request: HttpRequest) -> Node:
     if len(content) > MOST_BYTES:
         raise ApiError(413, "RequestTooLarge", f"The body is over {MOST_BYTES // 2**20} MB.")
     try:
-        return Node(json.loads(content), Place("The body"))
-    except (ValueError, RecursionError):
-        raise ApiError(400, "InvalidRequestContent", "The body is not JSON.") from None
+        # Each document stands three levels down.
+        body = parse_value(decode(content), most_values=MOST_VALUES_IN_ALL, depth=MAX_DEPTH + 3)
+    except (JsonSyntaxError, UnicodeDecodeError) as error:
+        raise ApiError(400, "InvalidRequestContent", f"The body cannot be read. {error}") from None
+    return Node(body, Place("The body"))
 
 
 def _resource(node: Node) -> Resource:

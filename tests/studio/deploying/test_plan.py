@@ -185,3 +185,21 @@ def test_a_run_under_way_does_not_reach_a_store_whose_override_was_renamed(deplo
         address_of(old)
     deployer.deploy(old, new)
     assert address_of(old) == "https://written.test"
+
+
+def test_a_contributor_cannot_test_a_guess_at_a_variable(deployer):
+    deployer.deploy(pipeline("P", wait("W")), environment=ENVIRONMENT)
+    contributor = Deployer("other", Role.CONTRIBUTOR)
+
+    def sending(value, status):
+        environment = ENVIRONMENT | {"variables": {"A": value}}
+        return contributor.ask(pipeline("P", wait("W")), environment=environment, status=status)
+
+    assert sending("one", 403) == sending("wrong", 403)
+    assert sending("", 200)["missingSecrets"] == []
+
+
+@pytest.mark.parametrize("value", [float("nan"), "\ud800", json.loads("[" * 100 + "]" * 100)])
+def test_a_resource_that_no_file_could_hold_is_refused(deployer, value):
+    refusal = deployer.ask(pipeline("P", wait("W"), annotations=value), status=400)
+    assert "The body cannot be read" in refusal["error"]["message"]
