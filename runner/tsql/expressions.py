@@ -13,6 +13,7 @@ from runner.tsql.errors import Refused, SqlError
 from runner.tsql.functions import SCALARS, call, dates, json_text
 from runner.tsql.functions.aggregates import AGGREGATES, ORDERED, Over
 from runner.tsql.functions.general import WHO
+from runner.tsql.limits import Growth
 from runner.tsql.literals import literal
 from runner.tsql.reader import Conversion
 from runner.tsql.scope import Relation, Scope
@@ -29,6 +30,7 @@ _COMPARISONS: dict[type, str] = {
     exp.GT: ">",
     exp.GTE: ">=",
 }
+_GIVEN = (exp.Literal, exp.National, exp.HexString, exp.Column)
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#x0D;"}
 _WHOLE_TEXT = (".", ".[1]", "text()[1]", "(text())[1]", "(./text())[1]", "./text()[1]")
 
@@ -48,6 +50,8 @@ def is_aggregate(node: exp.Expr) -> bool:
 
 
 class Expressions(ABC):
+    growth: Growth
+
     @abstractmethod
     def relation(self, node: exp.Expr, outer: Scope) -> Relation: ...
 
@@ -65,6 +69,11 @@ class Expressions(ABC):
     def user_function(self, name: list[str], arguments: list[exp.Expr], scope: Scope) -> Value: ...
 
     def value(self, node: exp.Expr, scope: Scope) -> Value:
+        value = self._value(node, scope)
+        self.growth.check(value.sql, is_given=isinstance(node, _GIVEN))
+        return value
+
+    def _value(self, node: exp.Expr, scope: Scope) -> Value:
         if grouped := self._grouped(node, scope):
             return grouped
         match node:

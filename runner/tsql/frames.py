@@ -8,6 +8,7 @@ from runner.tsql.casts import implicit
 from runner.tsql.cursors import RowCursor
 from runner.tsql.duck import Cursor, text
 from runner.tsql.errors import Refused, SqlError, undeclared
+from runner.tsql.limits import LONG_TEXT, LONGEST_TEXT
 from runner.tsql.types import INT, MOST_DIGITS, Family, SqlType, Value, decimal
 
 _IDENTITY = decimal(MOST_DIGITS, 0)
@@ -125,6 +126,8 @@ def evaluate(cursor: Cursor, value: Value) -> Any:
 
 def held(value: Any, kind: SqlType) -> Value:
     """A value that DuckDB gave, as SQL that gives it again."""
+    if isinstance(value, str | bytes) and len(value) > LONGEST_TEXT:
+        raise Refused(LONG_TEXT)
     if value is None:
         sql = "NULL"
     elif kind.family is Family.BINARY:

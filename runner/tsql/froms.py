@@ -11,13 +11,13 @@ from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.expressions import Expressions, dotted
 from runner.tsql.functions import json_text, strings
+from runner.tsql.limits import LONGEST_SQL
 from runner.tsql.reader import JsonRows, NestedChange
 from runner.tsql.scope import Relation, Scope, Source
 from runner.tsql.sources import expose, named, table_name, table_source
 from runner.tsql.syntax import only, unknown
 from runner.tsql.types import NULL
 
-LONGEST_SQL = 5_000_000
 _JOINS = {"", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER"}
 
 

@@ -7,7 +7,7 @@ from runner.tsql.casts import implicit
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.expressions import Expressions
 from runner.tsql.frames import Frame
-from runner.tsql.froms import LONGEST_SQL
+from runner.tsql.limits import LONGEST_SQL
 from runner.tsql.scope import Scope
 from runner.tsql.types import SqlType, Value
 

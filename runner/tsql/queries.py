@@ -17,6 +17,7 @@ from runner.tsql.expressions import is_aggregate
 from runner.tsql.frames import Frame, evaluate, held
 from runner.tsql.froms import Froms
 from runner.tsql.inlining import Inliner, bind
+from runner.tsql.limits import Growth
 from runner.tsql.scope import Base, Relation, Scope, Stage
 from runner.tsql.sources import named
 from runner.tsql.statements import Function
@@ -39,6 +40,7 @@ class Compiler(Froms):
         self._frame = frame
         self._numbers = itertools.count(1)
         self._depth = 0
+        self.growth = Growth()
         self.tracks_rows = False
         """Whether each query of one table says which of its rows it gives, for a change of them."""
 
@@ -113,8 +115,10 @@ class Compiler(Froms):
         """For a view or a function, whose SQL becomes part of this statement's."""
         if self._depth == modules.MOST_NESTED:
             raise Refused("views or functions that use themselves")
+        self.growth.add_inlined()
         inner = Compiler(self.catalog, frame)
         inner._numbers, inner._depth = self._numbers, self._depth + 1
+        inner.growth = self.growth
         inner.tracks_rows, inner.most_recursion = self.tracks_rows, self.most_recursion
         return inner
 
@@ -134,6 +138,7 @@ class Compiler(Froms):
         return [evaluate(self.catalog.cursor, value) for value in values]
 
     def relation(self, node: exp.Expr, outer: Scope) -> Relation:
+        self.growth.add_part()
         self.note_options(node)
         outer = self.with_common_tables(node.args.get("with_"), outer)
         match node:
@@ -196,6 +201,7 @@ class Compiler(Froms):
         if scope.window_input:
             body = scope.window_input.around(body, "1")
         rows = Relation(f"SELECT {select_list(values)}{body}", names, [v.type for v in values])
+        self.growth.check(rows.sql)
         if base:
             sql = f"SELECT {select_list(values)}, {base.sql} AS rid{body}"
             rows = replace(rows, base=replace(base, sql=sql))

@@ -46,6 +46,7 @@ _SYSTEM_VALUES = (
     "@@PROCID",
 )
 _OWN_SYNTAX = ("JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAY", "JSON_ARRAYAGG", "PARSE", "TRY_PARSE")
+_REREADINGS, _REREADING_ALWAYS_ALLOWED = 20, 50_000
 _NOT_WORDS = {
     TokenType.STRING,
     TokenType.NATIONAL_STRING,
@@ -107,6 +108,7 @@ class Reader(TSQLParser):
         self._line_ends = line_ends
         self._tokens, self._tokens_size, self._index = tokens, len(tokens), -1
         self._advance()
+        self._rereading_left = _REREADINGS * len(tokens) + _REREADING_ALWAYS_ALLOWED
         self.variables: dict[str, SqlType] = {}
         """Those that are declared so far, by their names in lower case."""
         self.tables: dict[str, CreateTable | Name] = {}
@@ -313,6 +315,14 @@ class Reader(TSQLParser):
             raise self.syntax_error()
         self._check_variables(start, self._index)
         return tree
+
+    def _retreat(self, index: int) -> None:
+        """sqlglot reads the rest twice for each JOIN that lacks its ON."""
+        self._rereading_left -= abs(self._index - index)
+        if self._rereading_left < 0:
+            advice = "Put each ON straight after its JOIN."
+            raise Refused("a statement that can be read in this many ways", advice, self.line)
+        super()._retreat(index)
 
     def _check_variables(self, start: int, end: int) -> None:
         """SQL Server finds one that is not declared before it runs any of the batch."""

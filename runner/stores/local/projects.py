@@ -14,6 +14,8 @@ _COMMAND = re.compile(r"\s*:(r|setvar|on\s+error)\s+(.*?)\s*", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\((\w+)\)")
 # Strings, quoted names and comments, in which a line that looks like a command is none.
 _QUOTED = re.compile(r"""'[^']*'|"[^"\n]*"|\[[^\]\n]*\]|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+MOST_ADDED = 128 << 20
+_COST_OF_AN_INCLUDE = 16_000
 _STAGES = ("PreDeploy", "Build", "PostDeploy")
 
 
@@ -114,6 +116,14 @@ class _Sqlcmd:
 
     def __init__(self, files: Sequence[Path], variables: dict[str, str]) -> None:
         self._files, self._variables = files, dict(variables)
+        self._added = 0
+
+    def _add(self, text: str, path: Path, cost: int = 0) -> str:
+        """Variables or includes that each use the last one twice would fill the memory."""
+        self._added += len(text) + cost
+        if self._added > MOST_ADDED:
+            raise _fault(f"{path}: its variables and includes add over {MOST_ADDED >> 20} MB.")
+        return text
 
     def source(self, path: Path) -> Source:
         text = scripts.read(path)
@@ -124,9 +134,13 @@ class _Sqlcmd:
 
     def _lines(self, path: Path, above: tuple[Path, ...]) -> Iterator[tuple[str, tuple[Path, int]]]:
         text = scripts.read(path)
+        if above:
+            self._add(text, above[0], _COST_OF_AN_INCLUDE)
         bare = _QUOTED.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text).split("\n")
         for number, (line, code) in enumerate(zip(text.split("\n"), bare, strict=True), 1):
-            line = _VARIABLE.sub(lambda v: self._variables.get(v[1].lower(), v[0]), line)
+            line = _VARIABLE.sub(
+                lambda v: self._add(self._variables.get(v[1].lower(), v[0]), path), line
+            )
             command = _COMMAND.fullmatch(line) if code.lstrip().startswith(":") else None
             yield "" if command else line, (path, number)
             if command and command[1].lower() == "setvar":

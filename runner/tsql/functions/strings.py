@@ -7,10 +7,13 @@ from functools import partial
 from runner.tsql.casts import as_text, cut, implicit
 from runner.tsql.collation import WINDOWS_CHARACTERS, by_position, utf16_length
 from runner.tsql.duck import fail, let, text
-from runner.tsql.errors import Refused
+from runner.tsql.errors import REFUSAL, Refused
+from runner.tsql.limits import LONG_TEXT, LONGEST_TEXT
 from runner.tsql.operators import concatenate, like_regex
 from runner.tsql.scope import Relation
 from runner.tsql.types import BIGINT, INT, Family, SqlType, Value, string
+
+_TOO_LONG = fail(f"{REFUSAL}{LONG_TEXT}.")
 
 
 def _varying(value: Value) -> SqlType:
@@ -123,11 +126,22 @@ def patindex(pattern: Value, value: Value) -> Value:
     return _count(sql, value)
 
 
+def _would_pass_the_limit(value: str, old: str, new: str) -> str:
+    """The places are counted only if there could be enough of them."""
+    places = f"(length({value}) - length(replace(lower({value}), lower({old}), '')))"
+    return (
+        f"CASE WHEN strlen({value}) * (strlen({new}) - strlen({old})) > {LONGEST_TEXT} "
+        f"THEN {places} // length({old}) * length({new}) > {LONGEST_TEXT} END"
+    )
+
+
 def replace_(value: Value, old: Value, new: Value) -> Value:
     value, old, new = as_text(value), as_text(old), as_text(new)
     sql = let(
         lambda v, find, put: (
-            f"CASE WHEN {find} = '' AND {put} IS NOT NULL THEN {v} ELSE regexp_replace({v}, "
+            f"CASE WHEN {find} = '' AND {put} IS NOT NULL THEN {v} "
+            f"WHEN {_would_pass_the_limit(v, find, put)} THEN {_TOO_LONG} "
+            f"ELSE regexp_replace({v}, "
             f"regexp_escape({find}), replace({put}, '\\', '\\\\'), 'gi') END"
         ),
         value.sql,
@@ -156,7 +170,10 @@ def replicate(value: Value, times: Value) -> Value:
     value = as_text(value)
     count = "least({0}, 8000)" if value.type.length else "{0}"
     sql = let(
-        lambda v, n: f"CASE WHEN {n} >= 0 THEN repeat({v}, {count.format(n)}) END",
+        lambda v, n: (
+            f"CASE WHEN CAST(length({v}) AS DOUBLE) * {count.format(n)} > {LONGEST_TEXT} "
+            f"THEN {_TOO_LONG} WHEN {n} >= 0 THEN repeat({v}, {count.format(n)}) END"
+        ),
         value.sql,
         _whole(times),
     )
