@@ -10,6 +10,7 @@ from runner.copy.settings import ReadSettings
 from runner.errors import Failure
 from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
 from runner.stores.files import Entry, FileStore
+from runner.stores.wildcards import WrongPattern, matching
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,9 @@ def _matching(
     start = join_path(files.container, *fixed) if steps else files.path()
     folders = "".join(_expression(step) + "/" for step in steps[len(fixed) :])
     name = _expression(name_pattern) if name_pattern else re.escape(files.name) or "[^/]+"
-    wanted = re.compile(folders + ("(?:[^/]+/)*" if recursive else "") + name)
+    wanted = folders + ("(?:[^/]+/)*" if recursive else "") + name
     candidates = _below(start, store, recursive or bool(folders) or "/" in name_pattern)
-    return [each for each in candidates if wanted.fullmatch(each.relative_path)]
+    try:
+        return list(matching(wanted, candidates, lambda each: each.relative_path))
+    except WrongPattern:
+        raise Failure("UserErrorInvalidWildcard", "The wildcard is too long.") from None

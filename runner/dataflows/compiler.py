@@ -22,6 +22,9 @@ from runner.dataflows.usage import PATH_OPTIONS
 from runner.dataflows.work import Work
 from runner.errors import Failure
 
+DEEPEST_FLOWLET = 10
+MOST_FLOWLETS = 200
+
 _MAPPING = "mapColumn skipDuplicateMapInputs skipDuplicateMapOutputs"
 _INPUTS = {"source": (0, 0), "input": (0, 0), "compose": (0, MANY)}
 _INPUTS |= dict.fromkeys(("sink", "output", "split"), (1, 1))
@@ -199,6 +202,12 @@ class Compiler:
         callers = (*self.callers, self.flow.resource.key)
         if resource.key in callers:
             raise work.at.error(f"The flowlet '{name}' contains itself.")
+        self.shared.flowlets.append(resource.key)
+        if len(callers) > DEEPEST_FLOWLET or len(self.shared.flowlets) > MOST_FLOWLETS:
+            raise work.at.lacks(
+                f"flowlets that nest over {DEEPEST_FLOWLET} deep or are used over "
+                f"{MOST_FLOWLETS} times"
+            )
         inner = read_flow(resource)
         entries = sorted(
             inner.doing("input"),

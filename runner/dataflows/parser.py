@@ -13,14 +13,16 @@ from runner.dataflows.types import Type
 
 T = TypeVar("T")
 
-_SPACE = re.compile(r"(?:\s|\ufeff|/\*.*?\*/)*", re.DOTALL)
+_SPACE = re.compile(r"(?>\s|\ufeff|/\*.*?\*/)*+", re.DOTALL)
 _WORD = r"[^\W\d]\w*"
 _NAME = rf"{_WORD}|\{{(?:\\.|[^}}\\])*\}}"
 _STREAM = r"\w+(?:@\w+)?"
 _NUMBER = r"0[xX][\da-fA-F]+|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?[lLfFdD]?"
 _QUOTED = r"'(?:\\.|[^'\\])*'"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"} | {c: c for c in "\\'\""}
-_MOST_DEPTH = 60
+MOST_DEPTH = 60
+LONGEST_CHAIN = 500
+"""Of operators, members and indexes, each of which holds all that comes before it."""
 _LEVELS = (
     {"||": "or"},
     {"&&": "and"},
@@ -61,11 +63,15 @@ class _Parser:
     def __init__(self, origin: Origin) -> None:
         self._origin, self._text = origin, origin.script
         self._offset = self._depth = 0
+        self._rereading_left = 5 * len(self._text) + 10_000
 
     def _here(self) -> Position:
         if space := _SPACE.match(self._text, self._offset):
             self._offset = space.end()
-        return Position(self._origin, self._offset)
+        at = Position(self._origin, self._offset)
+        if self._text.startswith("/*", self._offset):
+            raise at.error("This comment is not closed.")
+        return at
 
     def _peek(self, pattern: str) -> re.Match[str] | None:
         return re.compile(pattern, re.DOTALL).match(self._text, self._here().offset)
@@ -135,7 +141,10 @@ class _Parser:
         return re.sub(r"\\([{}\\])", r"\1", name[1:-1]) if name[0] == "{" else name
 
     def _since(self, start: int, term: Term) -> Term:
-        return replace(term, span=(start, start + len(self._text[start : self._offset].rstrip())))
+        end = self._offset
+        while end > start and self._text[end - 1].isspace():
+            end -= 1
+        return replace(term, span=(start, end))
 
     def _argument(self) -> Term:
         return self._since(self._here().offset, self._bare_argument())
@@ -159,7 +168,8 @@ class _Parser:
         return Term("declaration", at, name, type=self._type())
 
     def _type(self) -> Type:
-        at = self._here()
+        at, depth = self._here(), self._depth
+        self._descend("a type")
         if self._take(r"\("):
             members = self._listed(self._declaration, ")")
             if len({each.name.casefold() for each in members}) < len(members):
@@ -172,7 +182,8 @@ class _Parser:
                 raise at.error("A map's type has a key and a value, as in [string,integer].")
             kind = types.mapping(*pair)
         elif (word := self.expect(_WORD, "a type").lower()) == "decimal":
-            sizes = [int(n) for n in re.findall(r"\d+", self._take(r"\(\s*\d+\s*,\s*\d+\s*\)"))]
+            written = self._take(r"\(\s*\d+\s*,\s*\d+\s*\)")
+            sizes = [int(each[:20]) for each in re.findall(r"\d+", written)]
             precision, scale = sizes or (10, 2)
             if not (0 < precision <= types.MOST_DIGITS and scale <= precision):
                 raise at.error("A decimal has 1 to 38 digits, and no more after its point.")
@@ -186,20 +197,27 @@ class _Parser:
                 kind = replace(kind, format=_unescaped(spelling[1:-1]))
             else:
                 self._take(r"\[\s*\]")
+                self._descend("a type")
                 kind = types.array(kind)
+        self._depth = depth
         return kind
 
     def expression(self, level: int = 0) -> Term:
-        self._depth += 1
-        if self._depth > _MOST_DEPTH:
-            raise self._here().lacks(f"an expression nested over {_MOST_DEPTH} deep")
+        self._descend("an expression")
         start = self._here().offset
         left = self._since(start, self._operand())
         while (sign := self._peek(_OPERATOR)) and _OPERATORS[sign[0]][0] >= level:
             at, (own, name) = self._here(), _OPERATORS[self._take(_OPERATOR)]
             left = self._since(start, Term("call", at, name, (left, self.expression(own + 1))))
         self._depth -= 1
+        if not self._depth and self._offset - start > LONGEST_CHAIN:
+            _check_chains(left)
         return left
+
+    def _descend(self, what: str) -> None:
+        self._depth += 1
+        if self._depth > MOST_DEPTH:
+            raise self._here().lacks(f"{what} nested over {MOST_DEPTH} deep")
 
     def _operand(self) -> Term:
         at = self._here()
@@ -291,8 +309,22 @@ class _Parser:
                 return term
         except ScriptError:
             pass
+        # An open quote, brace or comment was also searched to the end, though far more quickly.
+        self._rereading_left -= self._offset - start + len(self._text) // 200
+        if self._rereading_left < 0:
+            at = Position(self._origin, start)
+            raise at.lacks("so many braces in double quotes", "Use single quotes.")
         self._offset, self._depth = start, depth
         return None
+
+
+def _check_chains(term: Term) -> None:
+    level = [term]
+    for _ in range(LONGEST_CHAIN + 1):
+        if not (level := [part for each in level for part in each.parts]):
+            return
+    feature = f"a chain of over {LONGEST_CHAIN} operators"
+    raise term.at.lacks(feature, "Spread it over several steps.")
 
 
 def _text(value: str, at: Position) -> Term:
@@ -301,6 +333,8 @@ def _text(value: str, at: Position) -> Term:
 
 def _number(spelled: str, at: Position) -> Term:
     spelled = spelled.lower()
+    if len(spelled) > 1000:
+        raise at.error("This number has too many digits.")
     if "x" in spelled or re.fullmatch(r"-?\d+l?", spelled):
         whole = int(spelled.removesuffix("l"), 16 if "x" in spelled else 10)
         if not -(2**63) <= whole < 2**63:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import islice
 from typing import Any, TypeVar
 
 from sqlglot import exp
@@ -19,6 +20,8 @@ from runner.dataflows.syntax import Term
 from runner.dataflows.types import ANY, BOOLEAN, INTEGER, STRING, Type
 
 T = TypeVar("T")
+
+MOST_NODES_NAMED = 20_000
 NO_ROWS = Stream("", ())
 
 
@@ -50,6 +53,8 @@ class Shared:
     started: datetime = field(default_factory=clock.now)
     parameters: dict[str, Parameter] = field(default_factory=dict)
     caches: dict[str, Cache] = field(default_factory=dict)
+    flowlets: list[str] = field(default_factory=list)
+    """Each use of one so far, at any depth."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +87,9 @@ class Scope:
                 word = None if term.stream else self.words.get(term.name.casefold())
                 return word or self.field(term).value
             case "parameter":
-                return self._parameter(term)
+                return _bounded(self._parameter(term), term)
             case "variable":
-                return _one_of(self.variables, term, "'{}' has no meaning here.")
+                return _bounded(_one_of(self.variables, term, "'{}' has no meaning here."), term)
             case "member":
                 return member(self.value(term.parts[0]), term.name, term.at)
             case "typed":
@@ -179,6 +184,13 @@ class Scope:
         gathered = call("first" if is_one else "list", ordered(row.sql, stream.order))
         query = stream.select(gathered).where(sql.all_of(sql.fill("$1 = $2", *p) for p in pairs))
         return Value(exp.Subquery(this=query), row.type if is_one else types.array(row.type))
+
+
+def _bounded(value: Value, term: Term) -> Value:
+    """It is written out wherever it is used, so a few that each use the last twice would double."""
+    if next(islice(value.sql.walk(), MOST_NODES_NAMED, None), None):
+        raise term.at.lacks(f"a parameter or local that grows to over {MOST_NODES_NAMED:,} terms")
+    return value
 
 
 def _one_of(known: Mapping[str, T], term: Term, message: str) -> T:

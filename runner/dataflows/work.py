@@ -1,9 +1,10 @@
 """One step while it is compiled: its inputs, its options and its column patterns."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
+
+import regex
 
 from factories.definitions.errors import did_you_mean
 from runner.dataflows import sql
@@ -18,6 +19,8 @@ from runner.dataflows.syntax import Step, Term
 from runner.dataflows.types import ANY, BOOLEAN, INTEGER, STRING, Type, array
 
 PATTERNS = ("each", "every")
+MATCH_SECONDS = 2
+"""Python's own matcher has no timeout, and stops every other thread while it backtracks."""
 _HINTS = ("broadcast", "partitionby")
 
 
@@ -213,13 +216,15 @@ class Work:
             conditions = test.parts
             if test.calls("patternMatch"):
                 # It matches anywhere in the name, and a condition may follow it.
-                if not re.search(scope.constant(test.parts[0]), name):
+                if not regex.search(scope.constant(test.parts[0]), name, timeout=MATCH_SECONDS):
                     return False
                 conditions = test.parts[1:]
             return all(scope.evaluated(scope.condition(each), test.at) for each in conditions)
         except NotKnownYet:
             return False
-        except (re.error, TypeError) as error:
+        except TimeoutError:
+            raise test.at.error(f"This pattern takes too long on the name '{name}'.") from None
+        except (regex.error, TypeError) as error:
             raise test.at.error(f"This is not a regular expression: {error}.") from None
 
     def mapped(self, scope: Scope, clause: Term | None = None) -> Stream:

@@ -11,6 +11,7 @@ from runner.copy.selection import SourceFile, select_files
 from runner.dataflows.types import TIMESTAMP
 from runner.dataflows.work import Work
 from runner.stores.files import FileStore
+from runner.stores.wildcards import WrongPattern, matching
 
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 _WILDCARDS = r"\*\*/|\*\*|[*?]|\[[^\]]+\]|\{[^}]*,[^}]*\}"
@@ -18,7 +19,7 @@ _HIDDEN = r"(^|/)[_.][^=/]*(/|$)"
 _BLOCK_SIZE = 1 << 22
 
 
-def _regex(pattern: str) -> re.Pattern[str]:
+def _regex(pattern: str) -> str:
     """It also matches the files in a folder that the pattern names."""
     meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     pieces = []
@@ -30,7 +31,7 @@ def _regex(pattern: str) -> re.Pattern[str]:
             pieces.append(f"[{'^' * (piece[1] in '!^')}{inner}]")
         else:
             pieces.append(f"(?:{'|'.join(map(re.escape, piece[1:-1].split(',')))})")
-    return re.compile("".join(pieces) + "(?:/[^/]+)?")
+    return "".join(pieces) + "(?:/[^/]+)?"
 
 
 def _matching(work: Work, files: Files, store: FileStore, pattern: str) -> list[SourceFile]:
@@ -40,17 +41,14 @@ def _matching(work: Work, files: Files, store: FileStore, pattern: str) -> list[
     )
     if (entry := store.stat(fixed)) and not entry.is_folder:
         return [SourceFile(entry, entry.name)]
+    listed, start = store.list(fixed, recursive=True), len(files.container)
     try:
-        wanted = _regex(path)
-    except re.error as error:
+        found = list(matching(_regex(path), listed, lambda each: each.path[start:].lstrip("/")))
+    except WrongPattern as error:
         raise work.place_of("wildcardPaths").error(
             f"'{pattern}' is not a pattern: {error}."
         ) from None
-    return [
-        SourceFile(each, each.path[len(fixed) :].lstrip("/"))
-        for each in store.list(fixed, recursive=True)
-        if wanted.fullmatch(each.path[len(files.container) :].lstrip("/"))
-    ]
+    return [SourceFile(each, each.path[len(fixed) :].lstrip("/")) for each in found]
 
 
 def _is_reached(file: SourceFile) -> bool:

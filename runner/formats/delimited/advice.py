@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from runner.formats.delimited.dialect import Dialect
-from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
+from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer, TooWide
 
 COMMON_DELIMITERS = (",", ";", "\t", "|")
 _SAMPLE_ROWS = 20
@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 20
 def _rows(sample: bytes, dialect: Dialect) -> list[Record]:
     found: list[Record] = []
     records = Tokenizer(dialect).records(sample + b"\n", final=False)
-    with suppress(BadQuote):
+    with suppress(BadQuote, TooWide):
         found.extend(islice((each for each in records if not each.is_blank), _SAMPLE_ROWS))
     return found
 

@@ -14,7 +14,7 @@ from runner.formats.delimited import advice
 from runner.formats.delimited.dialect import Dialect
 from runner.formats.delimited.escapes import EscapeWatch
 from runner.formats.delimited.swapping import SwappingParser
-from runner.formats.delimited.tokenizer import BadQuote, Record, Tokenizer
+from runner.formats.delimited.tokenizer import MOST_COLUMNS, BadQuote, Record, Tokenizer, TooWide
 from runner.formats.encodings import WrongEncoding, utf8_blocks
 from runner.formats.read_ahead import read_ahead
 
@@ -186,6 +186,7 @@ class DelimitedReader:
         while len(names) > 1 and not names[-1]:
             names.pop()
         self.first_row = names
+        firsts: dict[str, int] = {}
         for number, name in enumerate(names, 1):
             if not name:
                 raise self._fault(
@@ -193,7 +194,7 @@ class DelimitedReader:
                     first.start,
                     f"column {number} of the header has no name." + (self.advice() or _NAME_IT),
                 )
-            if name in names[: number - 1]:
+            if firsts.setdefault(name, number) < number:
                 raise self._fault(
                     "DelimitedTextDuplicateColumnName",
                     first.start,
@@ -206,6 +207,12 @@ class DelimitedReader:
     def _records(self, data: bytes, *, final: bool) -> Iterator[Record]:
         try:
             yield from self._tokenizer.records(data, final=final)
+        except TooWide as fault:
+            raise self._fault(
+                "DelimitedTextRowTooLong",
+                fault.offset,
+                f"the row has over {MOST_COLUMNS:,} columns. Check 'rowDelimiter'.{self.advice()}",
+            ) from None
         except BadQuote as fault:
             problem = "has text after its closing quote" if fault.is_closed else "is never closed"
             start = data[fault.offset : fault.offset + 40].decode(errors="ignore").splitlines()[0]

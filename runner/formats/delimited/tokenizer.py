@@ -9,6 +9,7 @@ from runner.formats.delimited.dialect import Dialect
 # A file with Windows line ends reads the same under a dataset that states only LF or CR.
 _ROW_ENDS = {None: rb"\r\n|\n|\r", "\n": rb"\r\n|\n", "\r": rb"\r\n|\r"}
 _LONGEST_CHARACTER = 4
+MOST_COLUMNS = 32_768
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class BadQuote(Exception):
         self.offset = offset
         self.is_closed = is_closed
         """If it is, the fault is the text that follows."""
+
+
+class TooWide(Exception):
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
 
 
 def _literal(text: str) -> bytes:
@@ -102,3 +108,5 @@ class Tokenizer:
             if not delimiter:
                 yield Record(start, position, values, quoted, nulls)
                 start, values, quoted, nulls = position, [], [], []
+            elif len(values) == MOST_COLUMNS:
+                raise TooWide(start)
