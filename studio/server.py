@@ -17,15 +17,18 @@ def application() -> WSGIApplication:
     django = WSGIHandler()
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        # .NET clients send bodies in chunks, and Django would read those as empty.
-        if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
-            try:
+        try:
+            # cheroot takes whatever `int` does, and would read a length of -1 without end.
+            if not re.fullmatch("[0-9]*", environ.get("CONTENT_LENGTH") or ""):
+                raise ValueError("The Content-Length is not a count of bytes.")
+            # .NET clients send bodies in chunks, and Django would read those as empty.
+            if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
                 body = _whole_body(environ["wsgi.input"].rfile)
-            except ValueError as error:
-                # cheroot hangs up only after a 413, and what is left could pass for a request.
-                start_response("413 Content Too Large", [("Content-Type", "text/plain")])
-                return [str(error).encode()]
-            environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+                environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        except ValueError as error:
+            # cheroot hangs up only after a 413, and what is left could pass for a request.
+            start_response("413 Content Too Large", [("Content-Type", "text/plain")])
+            return [str(error).encode()]
         response = django(environ, start_response)
         # cheroot would read the rest of a refused upload in one piece. After a 413 it hangs up.
         with suppress(OSError):

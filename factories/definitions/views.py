@@ -8,6 +8,8 @@ from factories.definitions.names import MAX_RESOURCE_NAME
 from factories.definitions.node import Json, Node
 from factories.definitions.resources import Kind, Reference, Resource
 
+MOST_ACTIVITIES = 3000
+"""Knowing which come before which takes memory in the square of a chain's length."""
 _INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
 _CONDITIONS = ("Succeeded", "Failed", "Completed", "Skipped")
 
@@ -127,7 +129,13 @@ class Activity(Typed):
         settings = self.type_properties
         lists = [settings.get(name) for name in _INNER_LISTS]
         lists += [case.get("activities") for case in settings.get("cases").items()]
-        return [[Activity.at(item) for item in inner.items()] for inner in lists if inner.present]
+        return [_activities(inner) for inner in lists if inner.present]
+
+
+def _activities(listed: Node) -> list[Activity]:
+    if len(items := listed.items()) > MOST_ACTIVITIES:
+        raise listed.error(f"A list holds at most {MOST_ACTIVITIES:,} activities.")
+    return [Activity.at(item) for item in items]
 
 
 def _dependency(node: Node) -> Dependency:
@@ -147,7 +155,7 @@ class Pipeline:
 
     @property
     def activities(self) -> list[Activity]:
-        return [Activity.at(item) for item in self.node.get("activities").items()]
+        return _activities(self.node.get("activities"))
 
     def scopes(self) -> Iterator[list[Activity]]:
         """Every activity list, the top one first."""

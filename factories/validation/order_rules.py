@@ -10,8 +10,6 @@ from factories.validation.outline import Outline, Placed
 
 _SKIPPED = frozenset({"Skipped"})
 _RAN = frozenset({"Succeeded", "Failed"})
-# Of the activities before one. All of them would take memory in the square of a chain's length.
-_MOST_REMEMBERED = 200
 
 Needs = dict[Placed, frozenset[str]]
 """How earlier activities must have ended, for one to run."""
@@ -52,7 +50,6 @@ def _check_conditions(order: list[Placed]) -> Iterator[Finding]:
         for parent, dependency in placed.parents:
             allowed = _statuses(dependency)
             inherited = {} if "Skipped" in allowed else needs_of[parent]
-            inherited = inherited if len(inherited) < _MOST_REMEMBERED else {}
             for each, statuses in (*inherited.items(), (parent, allowed)):
                 needs[each] = needs[each] & statuses if each in needs else statuses
         # One parent's needs were checked before, and cannot clash with its own status.

@@ -14,7 +14,7 @@ _COMMAND = re.compile(r"\s*:(r|setvar|on\s+error)\s+(.*?)\s*", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\((\w+)\)")
 # Strings, quoted names and comments, in which a line that looks like a command is none.
 _QUOTED = re.compile(r"""'[^']*'|"[^"\n]*"|\[[^\]\n]*\]|--[^\n]*|/\*.*?\*/""", re.DOTALL)
-MOST_ADDED = 128 << 20
+MOST_ADDED = 64 << 20
 _COST_OF_AN_INCLUDE = 16_000
 _STAGES = ("PreDeploy", "Build", "PostDeploy")
 
