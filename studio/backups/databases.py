@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from django.db import connection
+from django.db import OperationalError, connection
 
 from studio.backups import BackupError
 from studio.backups.archive import DUMP, SQLITE
@@ -28,8 +28,13 @@ def copy_database(file: Path) -> None:
     if connection.vendor == "postgresql":
         _run("pg_dump", "--format=custom", f"--file={file}")
         return
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(file)])
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(file)])
+    except OperationalError as error:
+        raise BackupError(
+            f"The database cannot be copied: {error}. The backup's folder needs room for all of it."
+        ) from None
 
 
 def require_empty() -> None:

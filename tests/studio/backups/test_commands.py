@@ -14,6 +14,7 @@ import pytest
 from studio.config import new_key
 from tests.support.needs import PROJECT
 from tests.support.served_api import ServedApi
+from tests.support.visitor import Visitor
 from tests.support.world import eventually
 
 SAMPLE = PROJECT / "tests/homes/0.1.0.zip"
@@ -93,7 +94,10 @@ def test_a_busy_server_is_backed_up_and_its_home_is_restored(headrace, home):
         aside / "headrace.sqlite3", "SELECT id FROM runner_pipelinerun"
     )
 
-    api = ServedApi(headrace.serve("--local")[1])
+    link = headrace.serve("--local")[1]
+    page = Visitor(link).get(f"/factories/sales/monitor/runs/{waiting}/")
+    assert "Look at its targets before you run it again." in page
+    api = ServedApi(link)
     runs = {each["runId"]: each["status"] for each in api.query("queryPipelineRuns")}
     assert (runs[started[0]["runId"]], runs[waiting]) == ("Succeeded", "Cancelled")
     assert later not in runs
