@@ -13,6 +13,7 @@ from benchmarks import (
     data_flows,
     engine,
     factory,
+    growth,
     monitor,
     orders,
     studio,
@@ -35,6 +36,7 @@ CASES = [
     "studio",
     "validate",
     "dataflow",
+    "growth",
 ]
 
 
@@ -64,6 +66,7 @@ def main() -> int:
             "studio": lambda: track.verdicts.extend(studio.run(track.scratch / "studio")),
             "validate": lambda: validating.run(track, options.rounds),
             "dataflow": lambda: data_flows.run(track, options.rows, options.rounds),
+            "growth": lambda: growth.run(track, options.rounds),
         }
         try:
             for name in options.only:

@@ -42,9 +42,10 @@ def run(track: Track, rows: int, rounds: int) -> None:
             answers.append(sorted(csv.reader(file)))
         return len(answers[0]) > 1 and answers[-1] == answers[0]
 
+    flow = factory.flow_command(folder, track.scratch, _SCRIPT, ["orders", "customers"])
     entrants = [
         Entrant("DuckDB", orders.duckdb_command(query), agrees),
-        Entrant("Headrace", _command(folder, track.scratch), agrees),
+        Entrant("Headrace", flow, agrees),
     ]
     peer, own = track.race(f"A join and aggregate of {rows * _REPEATS:,} rows", entrants, rounds)
     track.verdicts += [
@@ -53,21 +54,6 @@ def run(track: Track, rows: int, rounds: int) -> None:
         Verdict("Data flow: seconds for the first preview", _preview_seconds(folder), 1),
     ]
     facts.unlink()
-
-
-def _command(folder: Path, data: Path) -> list[str]:
-    service = {"type": "FileServer", "typeProperties": {"host": str(data)}}
-    factory.write_resource(folder, "linkedService", "Disk", service)
-    on_disk = {"linkedService": factory.reference_to("Disk", "LinkedService")}
-    settings = {
-        "sources": [{"name": name, **on_disk} for name in ("orders", "customers")],
-        "sinks": [{"name": "report", **on_disk}],
-        "script": _SCRIPT,
-    }
-    flow = {"type": "MappingDataFlow", "typeProperties": settings}
-    factory.write_resource(folder, "dataflow", "Totals", flow)
-    reference = {"dataflow": factory.reference_to("Totals", "DataFlow")}
-    return factory.command(folder, {"type": "ExecuteDataFlow", "typeProperties": reference})
 
 
 def _preview_seconds(folder: Path) -> float:
@@ -82,6 +68,6 @@ def _preview_seconds(folder: Path) -> float:
     definitions = read_source(folder).folder.definitions
     connector = Connector(CATALOG, definitions, None, FileAccess(None))
     started = time.perf_counter()
-    if not preview(definitions.require(Kind.DATA_FLOW, "Totals"), "totals", connector).rows:
+    if not preview(definitions.require(Kind.DATA_FLOW, "Flow"), "totals", connector).rows:
         sys.exit("The preview has no rows.")
     return time.perf_counter() - started

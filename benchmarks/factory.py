@@ -10,6 +10,8 @@ from benchmarks import orders
 
 Json = dict[str, Any]
 
+PROGRAM = str(Path(sysconfig.get_path("scripts"), "headrace"))
+
 _TYPES: dict[str, Json] = {
     "bigint": {"type": "Int64"},
     "integer": {"type": "Int32"},
@@ -60,21 +62,45 @@ def container(linked_service: Json, name: str) -> Side:
 
 def copy_command(folder: Path, source: Side, sink: Side, **settings: Json) -> list[str]:
     """Writes the factory. All that is not stated has its default."""
-    for name, side in (("Source", source), ("Sink", sink)):
-        write_resource(folder, "linkedService", name, side.service)
-        dataset = {"type": side.kind, "linkedServiceName": reference_to(name, "LinkedService")}
-        write_resource(folder, "dataset", name, {**dataset, "typeProperties": side.settings})
-    copy = {
+    return command(folder, copy_activity(folder, source, sink, **settings))
+
+
+def copy_activity(folder: Path, source: Side, sink: Side, **settings: Json) -> Json:
+    """Writes its datasets."""
+    return {
         "type": "Copy",
-        "inputs": [reference_to("Source", "Dataset")],
-        "outputs": [reference_to("Sink", "Dataset")],
+        "inputs": [write_side(folder, "Source", source)],
+        "outputs": [write_side(folder, "Sink", sink)],
         "typeProperties": {
             "source": {"type": f"{source.kind.removesuffix('Table')}Source"},
             "sink": {"type": f"{sink.kind.removesuffix('Table')}Sink"},
             **settings,
         },
     }
-    return command(folder, copy)
+
+
+def write_side(folder: Path, name: str, side: Side) -> Json:
+    """Writes a dataset and its linked service, and gives a reference to the dataset."""
+    write_resource(folder, "linkedService", name, side.service)
+    dataset = {"type": side.kind, "linkedServiceName": reference_to(name, "LinkedService")}
+    write_resource(folder, "dataset", name, {**dataset, "typeProperties": side.settings})
+    return reference_to(name, "Dataset")
+
+
+def flow_command(folder: Path, data: Path, script: str, sources: list[str]) -> list[str]:
+    """Writes the factory. Its sources, and its sink `report`, are inline files under `data`."""
+    service = {"type": "FileServer", "typeProperties": {"host": str(data)}}
+    write_resource(folder, "linkedService", "Disk", service)
+    inline = {"linkedService": reference_to("Disk", "LinkedService")}
+    settings = {
+        "sources": [{"name": name, **inline} for name in sources],
+        "sinks": [{"name": "report", **inline}],
+        "script": script,
+    }
+    flow = {"type": "MappingDataFlow", "typeProperties": settings}
+    write_resource(folder, "dataflow", "Flow", flow)
+    reference = {"dataflow": reference_to("Flow", "DataFlow")}
+    return command(folder, {"type": "ExecuteDataFlow", "typeProperties": reference})
 
 
 def idle_command(folder: Path) -> list[str]:
@@ -84,7 +110,7 @@ def idle_command(folder: Path) -> list[str]:
 
 def command(folder: Path, activity: Json) -> list[str]:
     write_resource(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
-    return [str(Path(sysconfig.get_path("scripts"), "headrace")), "run", str(folder), "Main"]
+    return [PROGRAM, "run", str(folder), "Main"]
 
 
 def reference_to(name: str, kind: str) -> Json:

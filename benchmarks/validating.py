@@ -1,10 +1,9 @@
 """`headrace validate` on a large factory, as a folder and as an ARM template."""
 
 import subprocess
-import sysconfig
 from pathlib import Path
 
-from benchmarks.factory import Json, reference_to, write_resource
+from benchmarks.factory import PROGRAM, Json, reference_to, write_resource
 from benchmarks.race import Entrant, Track, Verdict
 
 PIPELINES, SERVICES = 1000, 50
@@ -13,13 +12,12 @@ MOST_SECONDS = 5
 
 def run(track: Track, rounds: int) -> None:
     folder, exported = track.scratch / "validate", track.scratch / "validate-arm"
-    write_factory(folder)
-    program = str(Path(sysconfig.get_path("scripts"), "headrace"))
-    export = [program, "export", str(folder), str(exported), "--format", "arm"]
+    write_factory(folder, PIPELINES)
+    export = [PROGRAM, "export", str(folder), str(exported), "--format", "arm"]
     subprocess.run(export, check=True, capture_output=True)
     entrants = {
-        "a folder": [program, "validate", str(folder)],
-        "an ARM template": [program, "validate", str(exported)],
+        "a folder": [PROGRAM, "validate", str(folder)],
+        "an ARM template": [PROGRAM, "validate", str(exported)],
     }
     title = f"Validate {PIPELINES:,} pipelines"
     results = track.race(title, [Entrant(*each) for each in entrants.items()], rounds)
@@ -29,13 +27,13 @@ def run(track: Track, rounds: int) -> None:
     )
 
 
-def write_factory(folder: Path) -> None:
+def write_factory(folder: Path, pipelines: int) -> None:
     """It has no error, so a `validate` that finds one ends the benchmark."""
     for number in range(SERVICES):
         settings = {"connectionString": f"AccountName=lake{number};AccountKey=**********"}
         service = {"type": "AzureBlobStorage", "typeProperties": settings}
         write_resource(folder, "linkedService", f"Lake{number}", service)
-    for number in range(PIPELINES):
+    for number in range(pipelines):
         write_resource(folder, "dataset", f"Files{number}", _dataset(number))
         write_resource(folder, "pipeline", f"Load{number}", _pipeline(number))
 

@@ -18,7 +18,7 @@ from runner.copy.datasets.base import Files, Table, as_file_store, as_table_stor
 from runner.copy.datasets.records import seen_by
 from runner.copy.datasets.web import Records
 from runner.copy.flattening import Flattener
-from runner.copy.mapping import find_column, fold
+from runner.copy.mapping import Names, fold
 from runner.copy.selection import SourceFile, select_files
 from runner.copy.settings import Source
 from runner.copy.source_sql import is_plain_read, run_sql, set_isolation
@@ -145,8 +145,8 @@ def _of_table(table: Table, store: TableStore, source: Source, may_write: bool) 
     set_isolation(source, store)
     if not source.runs_sql:
         name = table.name(store)
-        there = [each.name for each in store.describe(name)] if table.structure else []
-        listed = [there[find_column(each.name, there, "source")] for each in table.structure]
+        there = Names(each.name for each in (store.describe(name) if table.structure else ()))
+        listed = [there[there.find(each.name, "source")] for each in table.structure]
         return _widened(table_sample(store, name, listed), source, None)
     may_change = bool(source.procedure) or not is_plain_read(source)
     if may_change and not may_write:

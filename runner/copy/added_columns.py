@@ -11,7 +11,7 @@ import pyarrow as pa
 from factories.definitions.node import JsonObject
 from runner.copy.datasets.base import join_path
 from runner.copy.file_misfits import FILE_PATH
-from runner.copy.mapping import MappingFault, find_column, fold
+from runner.copy.mapping import MappingFault, Names, fold
 from runner.copy.selection import SourceFile
 from runner.copy.settings import Source
 from runner.errors import Failure
@@ -42,7 +42,7 @@ def added_columns(
             value = file.full_path[len(file.root) :].lstrip("/")
         elif each.value and each.value.startswith(_COLUMN):
             try:
-                value = find_column(each.value.removeprefix(_COLUMN), names, "source")
+                value = Names(names).find(each.value.removeprefix(_COLUMN), "source")
             except MappingFault as fault:
                 message = f"{label}: {fault.message} Check 'additionalColumns'."
                 raise Failure(fault.code, message) from None

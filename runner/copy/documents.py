@@ -29,7 +29,7 @@ from runner.copy.datasets.base import Files
 from runner.copy.flattening import FLATTENING_FAULT, Flattener
 from runner.copy.job import Job
 from runner.copy.loose_parts import BATCH_VALUES, loose_parts
-from runner.copy.mapping import Pair, fitting, fold, listing
+from runner.copy.mapping import Names, Pair, listing
 from runner.copy.sources import Part, Parts
 from runner.copy.typed_rows import typed_rows
 from runner.errors import Failure
@@ -102,24 +102,25 @@ def _paths(
     translator = job.plan.settings.translator
     sources = [mapping.source for mapping in translator.pairs]
     listed = [column.name for column in job.plan.source.structure]
-    stated = [each.key for each in sources] or listed
+    stated = Names([each.key for each in sources] or listed)
+    known = Names(defined)
 
     def named(name: str) -> JsonPath:
-        if found := fitting(name, list(defined)):
-            return list(defined.values())[found[0]]
+        if found := known.fitting(name):
+            return defined[known[found[0]]]
         if translator.schema_mapping and not translator.mappings:
             return JsonPath(tuple(name.split(".")), from_root=False)
         # Two names that differ only in case mean two keys.
-        is_alone = all(each == name or fold(each) != fold(name) for each in stated)
+        is_alone = all(stated[at] == name for at in stated.alike(name))
         return JsonPath(tuple(name.split(separator)) if separator else (name,), is_name=is_alone)
 
     if sources and all(each.key for each in sources):
         extra = job.plan.settings.source.additional_columns
-        others = [*added, *(each.name for each in extra)]
+        others = Names([*added, *(each.name for each in extra)])
         values = [each.value or "" for each in extra]
         repeated = [each.removeprefix(_COLUMN) for each in values if each.startswith(_COLUMN)]
         found = {name: named(name) for name in repeated}
-        found |= {s.key: s.path or named(s.key) for s in sources if not fitting(s.key, others)}
+        found |= {s.key: s.path or named(s.key) for s in sources if not others.fitting(s.key)}
         if found:
             return found
     return {name: named(name) for name in listed or defined}

@@ -10,7 +10,7 @@ from runner.copy.datasets.base import Table
 from runner.copy.documents import document_parts
 from runner.copy.job import Job
 from runner.copy.loose_parts import loose_parts, stated_hints
-from runner.copy.mapping import MappingFault, find_column, fold, listing
+from runner.copy.mapping import MappingFault, Names, fold, listing
 from runner.copy.selection import SourceFile
 from runner.copy.sources import Part, Parts
 from runner.errors import Failure
@@ -89,9 +89,9 @@ def _place(label: str, numbers: Sequence[int], index: int) -> str:
 def _typed(job: Job, kind: TypedFormat, stream: BinaryIO, reading: Reading) -> Parts:
     """As on a table, a structure lists the columns to read."""
     with read_table(kind, stream, reading) as rows:
-        names = [column.name for column in rows.columns]
+        names = Names(column.name for column in rows.columns)
         try:
-            listed = [find_column(c.name, names, "source") for c in job.plan.source.structure]
+            listed = [names.find(c.name, "source") for c in job.plan.source.structure]
         except MappingFault as fault:
             message = f"{reading.label}: {fault.message} Check 'structure'."
             raise Failure(fault.code, message) from None

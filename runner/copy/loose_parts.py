@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from runner.copy.job import Job
-from runner.copy.mapping import fitting
+from runner.copy.mapping import Names
 from runner.copy.sources import Part, Parts
 from runner.copy.translator import ColumnHints
 from runner.errors import no_room
@@ -35,9 +35,9 @@ def loose_parts(
 ) -> Iterator[Part]:
     """One batch of values. `locate` must be picklable."""
     stated = job.plan.source.structure
-    declared = [each.name for each in stated]
-    is_listed = all(fitting(name, declared) for name in names)
-    structure = [stated[fitting(name, declared)[0]] for name in names] if is_listed else []
+    declared = Names(each.name for each in stated)
+    is_listed = all(declared.fitting(name) for name in names)
+    structure = [stated[declared.fitting(name)[0]] for name in names] if is_listed else []
     make = text_column if as_text else typed_column
     for start, end in _runs(job, columns) if not as_text else [(0, len(columns[0]))]:
         made = [make(name, values[start:end]) for name, values in zip(names, columns, strict=True)]
@@ -133,12 +133,14 @@ def united(parts: Parts) -> Parts:
     origins: dict[str, str] = {}
 
     def note(part: Part, chunk: Chunk) -> None:
-        origins.update({name: part.label for name in part.names if not fitting(name, [*origins])})
+        known = Names(origins)
+        origins.update({name: part.label for name in part.names if not known.fitting(name)})
 
     with closing(parts), _set_aside(parts, note) as again:
         for part in again:
             [chunk] = part.chunks
-            absent = {name: at for name, at in origins.items() if not fitting(name, part.names)}
+            own = Names(part.names)
+            absent = {name: at for name, at in origins.items() if not own.fitting(name)}
             batch = chunk.batch
             for name in absent:
                 batch = batch.append_column(name, pa.nulls(len(batch), pa.string()))

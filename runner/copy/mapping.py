@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from factories.definitions.errors import did_you_mean
 from runner.copy.translator import MappedColumn, Mapping
@@ -29,31 +30,43 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
-def fitting(name: str, names: Sequence[str]) -> list[int]:
-    """The indexes of the names that are the same or, failing that, differ in case or spaces."""
-    exact = [index for index, each in enumerate(names) if each == name]
-    return exact or [index for index, each in enumerate(names) if fold(each) == fold(name)]
-
-
 def listing(names: Sequence[str]) -> str:
     shown = ", ".join(f"'{name[:200]}'" for name in names[:_MOST_NAMES_SHOWN])
     spare = len(names) - _MOST_NAMES_SHOWN
     return f"{shown} and {spare} more" if spare > 0 else shown
 
 
-def find_column(name: str, names: Sequence[str], side: str, mapping: Mapping | None = None) -> int:
-    found = fitting(name, names)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        message = f"'{name}' fits {len(found)} columns of the {side}: {listing(names)}."
-    else:
-        message = f"the {side} has no column '{name}'. It has {listing(names)}." + did_you_mean(
-            name, names
-        )
-    if side == "source":
-        raise MappingFault("UserErrorInvalidColumnMappingColumnNotFound", message, mapping)
-    raise MappingFault("UserErrorInvalidColumnName", message, mapping)
+class Names(tuple[str, ...]):
+    """The names of a source's or a sink's columns, indexed so that wide rows stay quick."""
+
+    @cached_property
+    def _by_fold(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, name in enumerate(self):
+            indexes.setdefault(fold(name), []).append(index)
+        return indexes
+
+    def alike(self, name: str) -> list[int]:
+        """The indexes of the names that are the same but for case or spaces."""
+        return self._by_fold.get(fold(name), [])
+
+    def fitting(self, name: str) -> list[int]:
+        """The indexes of the names that are the same or, failing that, alike."""
+        alike = self.alike(name)
+        return [index for index in alike if self[index] == name] or alike
+
+    def find(self, name: str, side: str, mapping: Mapping | None = None) -> int:
+        found = self.fitting(name)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            message = f"'{name}' fits {len(found)} columns of the {side}: {listing(self)}."
+        else:
+            message = f"the {side} has no column '{name}'. It has {listing(self)}."
+            message += did_you_mean(name, self)
+        if side == "source":
+            raise MappingFault("UserErrorInvalidColumnMappingColumnNotFound", message, mapping)
+        raise MappingFault("UserErrorInvalidColumnName", message, mapping)
 
 
 def pair_columns(
@@ -68,11 +81,11 @@ def pair_columns(
     `positions` are lists of sink columns to pair by position, if the names do not match.
     """
     if mappings:
-        pairs = _mapped(source, sink, mappings)
+        pairs = _mapped(Names(source), None if sink is None else Names(sink), mappings)
     elif sink is None:
         return [Pair(index, name) for index, name in enumerate(source)]
     else:
-        pairs = _unmapped(source, sink, positions)
+        pairs = _unmapped(source, Names(sink), positions)
     seen = set()
     for pair in pairs:
         if pair.sink in seen:
@@ -85,9 +98,9 @@ def pair_columns(
     return pairs
 
 
-def _index(column: MappedColumn, names: Sequence[str], side: str, mapping: Mapping) -> int:
-    if column.ordinal is None or (column.key and fitting(column.key, names)):
-        return find_column(column.key, names, side, mapping)
+def _index(column: MappedColumn, names: Names, side: str, mapping: Mapping) -> int:
+    if column.ordinal is None or (column.key and names.fitting(column.key)):
+        return names.find(column.key, side, mapping)
     if column.ordinal > len(names):
         raise MappingFault(
             "UserErrorInvalidColumnMappingColumnNotFound",
@@ -97,9 +110,7 @@ def _index(column: MappedColumn, names: Sequence[str], side: str, mapping: Mappi
     return column.ordinal - 1
 
 
-def _mapped(
-    source: Sequence[str], sink: Sequence[str] | None, mappings: Sequence[Mapping]
-) -> list[Pair]:
+def _mapped(source: Names, sink: Names | None, mappings: Sequence[Mapping]) -> list[Pair]:
     if sink is None and all(mapping.sink.ordinal for mapping in mappings):
         mappings = sorted(mappings, key=lambda mapping: mapping.sink.ordinal or 0)
         for position, mapping in enumerate(mappings, 1):
@@ -120,16 +131,14 @@ def _mapped(
     return pairs
 
 
-def _unmapped(
-    source: Sequence[str], sink: Sequence[str], positions: Sequence[Sequence[str]]
-) -> list[Pair]:
-    if not all(fitting(name, sink) for name in source):
-        for listed in positions:
+def _unmapped(source: Sequence[str], sink: Names, positions: Sequence[Sequence[str]]) -> list[Pair]:
+    if not all(sink.fitting(name) for name in source):
+        for listed in map(Names, positions):
             # A name that stands elsewhere in the sink shows that the order is not the same.
             in_place = all(
-                not fitting(name, sink) or fitting(name, listed) == [index]
+                not sink.fitting(name) or listed.fitting(name) == [index]
                 for index, name in enumerate(source)
             )
             if len(listed) == len(source) and in_place:
                 return [Pair(index, name) for index, name in enumerate(listed)]
-    return [Pair(index, sink[find_column(name, sink, "sink")]) for index, name in enumerate(source)]
+    return [Pair(index, sink[sink.find(name, "sink")]) for index, name in enumerate(source)]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, find_column, fold, listing
+from runner.copy.mapping import MappingFault, Names, fold, listing
 from runner.copy.selection import SourceFile
 from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
@@ -96,7 +96,7 @@ def _bound_structure(
     job: Job, files: Files, reader: DelimitedReader, label: str
 ) -> list[StructureColumn]:
     """A structure names a file's columns by position, even over a header."""
-    structure, declared = files.structure, files.declared_names
+    structure, declared = files.structure, Names(files.declared_names)
     found, width = [fold(name) for name in reader.first_row], len(reader.names)
     if structure and len(structure) != width:
         raise BadFile(
@@ -112,10 +112,8 @@ def _bound_structure(
     elif structure and found != expected:
         if sorted(found) == sorted(expected):
             job.context.warn(f"{label}: the header's order is not the structure's. Names decide.")
-            return [structure[find_column(name, declared, "source")] for name in reader.names]
-        if moved := [
-            name for at, name in enumerate(found) if name in expected[:at] + expected[at + 1 :]
-        ]:
+            return [structure[declared.find(name, "source")] for name in reader.names]
+        if moved := [name for at, name in enumerate(found) if {*declared.alike(name)} - {at}]:
             raise BadFile(
                 "UserErrorInvalidColumnMapping",
                 f"{label}: the header has {listing(reader.names)}, so '{moved[0]}' is not where "
@@ -157,11 +155,9 @@ def _table_reads(job: Job) -> dict[str, Callable[[], AbstractContextManager[Rows
     for table in cast(list[Table], job.plan.sources):
         name = table.name(store)
         label = f"{table.label}, table '{name}'"
-        present = [column.name for column in store.describe(name)] if table.structure else []
+        present = Names(each.name for each in (store.describe(name) if table.structure else ()))
         try:
-            wanted = [
-                present[find_column(each.name, present, "source")] for each in table.structure
-            ]
+            wanted = [present[present.find(each.name, "source")] for each in table.structure]
         except MappingFault as fault:
             raise Failure(fault.code, f"{label}: {fault.message} Check 'structure'.") from None
         reads[label] = partial(store.read, name, wanted)

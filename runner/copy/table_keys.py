@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, find_column, listing
+from runner.copy.mapping import MappingFault, Names, listing
 from runner.errors import Failure
 from runner.rows.columns import Column, Rows
 from runner.stores.holding import Duplicate
@@ -46,9 +46,9 @@ def write_rows(
 
 def _upsert_key(stated: Sequence[str], load: Load, written: list[str], label: str) -> UniqueKey:
     if stated:
-        present = [column.name for column in load.columns]
+        present = Names(column.name for column in load.columns)
         try:
-            names = tuple(present[find_column(name, present, "sink")] for name in stated)
+            names = tuple(present[present.find(name, "sink")] for name in stated)
         except MappingFault as fault:
             raise Failure(
                 fault.code, f"{label}: {fault.message} Check the upsert's 'keys'."

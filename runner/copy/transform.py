@@ -14,7 +14,7 @@ from runner.copy.conversion.numbers import NUMBERS
 from runner.copy.conversion.rules import Notation, Truncation
 from runner.copy.datasets.base import Files
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, Pair, fitting, fold, listing, pair_columns
+from runner.copy.mapping import MappingFault, Names, Pair, fold, listing, pair_columns
 from runner.copy.skipping import all_refused
 from runner.copy.sources import Part
 from runner.copy.translator import ColumnHints
@@ -76,7 +76,8 @@ def pair_part(
     except MappingFault as fault:
         expected = [each.source.name for each in mappings if each.source.name] or declared
         advice = _advice(part, expected or sink or ())
-        lenders = (at for name, at in part.borrowed.items() if not fitting(name, sink or [name]))
+        taken = Names(sink or part.borrowed)
+        lenders = (at for name, at in part.borrowed.items() if not taken.fitting(name))
         label = next(lenders, part.label)
         raise Failure(fault.code, f"{label}: {fault.message}{advice}") from None
 
@@ -86,7 +87,7 @@ def _advice(part: Part, expected: Sequence[str]) -> str:
         return ""
     if part.names[0] != "Prop_0":
         return part.text.advice(expected)
-    if any(fitting(value, expected) for value in part.text.first_row):
+    if any(map(Names(expected).fitting, part.text.first_row)):
         return " The first row looks like a header: set 'firstRowAsHeader' to true."
     return part.text.advice(expected) or " With no header, map the columns by 'ordinal'."
 

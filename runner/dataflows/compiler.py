@@ -21,6 +21,7 @@ from runner.dataflows.types import INTEGER
 from runner.dataflows.usage import PATH_OPTIONS
 from runner.dataflows.work import Work
 from runner.errors import Failure
+from runner.rows.repeats import first_repeat
 
 DEEPEST_FLOWLET = 10
 MOST_FLOWLETS = 200
@@ -159,12 +160,11 @@ class Compiler:
             if not stream.named(name):
                 stream = stream.with_fields(work.stream.named(name)[:1])
         names = [each.name.casefold() for each in stream.fields]
-        for each in stream.fields:
-            if names.count(each.name.casefold()) > 1:
-                raise work.at.error(
-                    f"Several columns are named '{each.name}'. Map one, or set "
-                    "skipDuplicateMapOutputs: true to keep the first."
-                )
+        if twice := first_repeat(names):
+            raise work.at.error(
+                f"Several columns are named '{stream.fields[twice].name}'. Map one, or set "
+                "skipDuplicateMapOutputs: true to keep the first."
+            )
         if work.flag("validateSchema") and not stream.is_open and (missing := listed - set(names)):
             raise work.at.error(f"Nothing is written to {', '.join(sorted(missing))}.")
         stream = stream.saved(work.database, work.at, keep=is_cache(work.step))

@@ -21,6 +21,8 @@ MEMORY_VARIABLE = "HEADRACE_DATA_FLOW_MEMORY"
 _DEFAULT_MEMORY = "600MB"
 _BYTES_PER_THREAD = 128 << 20
 _BATCH_ROWS = 32_768
+# DuckDB checks a view by checking all those beneath it, so a long chain is cut by a table.
+_DEEPEST_VIEW = 40
 _SEAL = (
     "SET GLOBAL TimeZone = 'UTC'",
     "SET GLOBAL Calendar = 'gregorian'",
@@ -46,6 +48,7 @@ class Database:
         self.fault: BaseException | None = None
         """What a source raised while DuckDB read it. DuckDB itself would keep only the text."""
         self._numbers = count(1)
+        self._view_depths: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         memory = _memory_limit()
@@ -84,7 +87,10 @@ class Database:
     def create(self, query: Sql, at: Position, *, keep: bool) -> str:
         """A table of its rows or, without `keep`, a view. Either way DuckDB checks it now."""
         name = self.new_name("step")
-        kind = "TABLE" if keep else "VIEW"
+        depths = (self._view_depths.get(each.name, 0) for each in query.find_all(exp.Table))
+        depth = 1 + max(depths, default=0)
+        kind = "TABLE" if keep or depth > _DEEPEST_VIEW else "VIEW"
+        self._view_depths[name] = depth if kind == "VIEW" else 0
         self.rows(exp.Create(this=exp.to_table(name), kind=kind, expression=query), at)
         return name
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -76,9 +77,16 @@ class Stream:
     weight: int = 0
     """Roughly how many bytes its sources hold."""
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[Field]]:
+        found: dict[str, list[Field]] = {}
+        for each in self.fields:
+            found.setdefault(each.name.casefold(), []).append(each)
+        return found
+
     def named(self, name: str, stream: str = "") -> list[Field]:
         """The best matches. Those that the script knows of come before drifted ones."""
-        found = [each for each in self.fields if each.name.casefold() == name.casefold()]
+        found = self._by_name.get(name.casefold(), [])
         # ADF's studio sometimes writes a stream's name twice.
         if stream := "@".join(dict.fromkeys(stream.casefold().split("@"))):
             own = [each for each in found if each.stream.casefold() == stream]
@@ -92,14 +100,14 @@ class Stream:
 
     def with_fields(self, added: Iterable[Field]) -> "Stream":
         """Each takes the place of those that have its name, or else comes last."""
-        fields = list(self.fields)
-        for new in added:
-            same = [
-                at for at, old in enumerate(fields) if old.name.casefold() == new.name.casefold()
-            ]
-            fields = [old for at, old in enumerate(fields) if at not in same]
-            fields.insert(same[0] if same else len(fields), new)
-        return replace(self, fields=tuple(fields))
+        new = {each.name.casefold(): each for each in added}
+        replaced, fields = set(new), []
+        for old in self.fields:
+            if (key := old.name.casefold()) not in replaced:
+                fields.append(old)
+            elif key in new:
+                fields.append(new.pop(key))
+        return replace(self, fields=(*fields, *new.values()))
 
     def marked(self, mark: str, value: Value) -> "Stream":
         return replace(self, marks={**self.marks, mark: value})

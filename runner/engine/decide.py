@@ -57,6 +57,10 @@ class Graph:
         self._parents = {key: [name for name, _ in needs] for key, needs in self._needs.items()}
         self._marks = {key: each.inactive_mark for key, each in self._activities.items()}
         self._order = list(TopologicalSorter(self._parents).static_order())
+        # Each step goes through them all, so what it needs is laid out once.
+        self._in_order = [
+            (key, self._activities[key].name, set(self._parents[key])) for key in self._order
+        ]
 
     @property
     def names(self) -> list[str]:
@@ -95,12 +99,13 @@ class Graph:
         """What can start, and how each activity that is over counts for those after it."""
         start = []
         ended: dict[str, str] = {}
-        for key in self._order:
-            activity, needs = self._activities[key], self._needs[key]
-            status = statuses.get(activity.name)
-            if status is None and all(parent in ended for parent, _ in needs):
+        over = ended.keys()
+        for key, name, parents in self._in_order:
+            status = statuses.get(name)
+            if status is None and over >= parents:
+                needs = self._needs[key]
                 if all(wanted & _CONDITIONS_MET_BY[ended[parent]] for parent, wanted in needs):
-                    start.append(activity)
+                    start.append(self._activities[key])
                 else:
                     ended[key] = Status.SKIPPED
             elif status is not None and status not in UNFINISHED:

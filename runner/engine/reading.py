@@ -149,7 +149,7 @@ class ScopeContext(PipelineContext, Controls):
                 return None
             container = self._state.container(around.pk)
             scope = self._state.scope(container.scope_key(max(0, container.loop.begun - 1)))
-        return self._state.attempt(scope.ids[name]) if name in scope.ids else None
+        return self._state.latest(scope, name) if name in scope.statuses else None
 
 
 def trigger_values(fired: TriggerRun) -> JsonObject:

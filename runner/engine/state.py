@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -41,8 +41,9 @@ class RunScope:
     index: int
     statuses: dict[str, str]
     """Of the latest attempt of each activity that has begun."""
-    ids: dict[str, UUID]
     not_reused: set[str]
+    ids: dict[str, UUID] = field(default_factory=dict)
+    """Of the latest attempts that this step has met. `RunState.latest` finds the others."""
 
 
 class RunState:
@@ -86,12 +87,10 @@ class RunState:
                 else self.plan.top
             )
             latest = self.run.attempts.filter(scope=key, was_retried=False)
-            rows = [] if is_empty else list(latest.values_list("name", "status", "pk", "is_reused"))
-            statuses, ids = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
-            fresh = {row[0] for row in rows if not row[3]}
-            self._scopes[key] = RunScope(
-                key, graph, container, int(index or 0), statuses, ids, fresh
-            )
+            rows = [] if is_empty else list(latest.values_list("name", "status", "is_reused"))
+            statuses = {name: status for name, status, _ in rows}
+            fresh = {name for name, _, is_reused in rows if not is_reused}
+            self._scopes[key] = RunScope(key, graph, container, int(index or 0), statuses, fresh)
         return self._scopes[key]
 
     def outer(self, scope: RunScope) -> RunScope | None:
@@ -119,6 +118,13 @@ class RunState:
             return container.attempt
         held = self._new.get(attempt_id) or self._changed.get(attempt_id)
         return held or ActivityRun.objects.defer(*BULKY).get(pk=attempt_id)
+
+    def latest(self, scope: RunScope, name: str) -> ActivityRun:
+        """The last attempt of an activity that has begun."""
+        if name not in scope.ids:
+            stored = self.run.attempts.filter(scope=scope.key, name=name, was_retried=False)
+            scope.ids[name] = stored.values_list("pk", flat=True).get()
+        return self.attempt(scope.ids[name])
 
     def new_attempt(self, scope_key: str, name: str, type_name: str, **fields: Any) -> ActivityRun:
         self.run.attempts_begun += 1

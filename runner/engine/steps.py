@@ -132,7 +132,7 @@ class Step:
         if decision.failed_by is None:
             return ""
         name = decision.failed_by.name
-        attempt = self.state.attempt(scope.ids[name])
+        attempt = self.state.latest(scope, name)
         cause = attempt.error["message"] if attempt.error else f"It is {attempt.status.lower()}."
         return f"Operation on target {name} failed: {cause}"
 

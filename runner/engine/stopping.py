@@ -13,7 +13,7 @@ def stop_scope(step: Step, scope_key: str) -> None:
     """What waits ends now. What a worker holds is asked to stop, and ends when the worker does."""
     scope = step.state.scope(scope_key)
     for name in [name for name, status in scope.statuses.items() if status in UNFINISHED]:
-        stop(step, step.state.attempt(scope.ids[name]), Status.CANCELLED)
+        stop(step, step.state.latest(scope, name), Status.CANCELLED)
     step.look_at(scope_key)
 
 

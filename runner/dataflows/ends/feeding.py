@@ -23,6 +23,7 @@ from runner.dataflows.usage import handles_errors
 from runner.dataflows.work import Work
 from runner.formats.base import Chunk
 from runner.rows.arrays import first_refused
+from runner.rows.repeats import first_repeat
 
 _LONGEST_VALUE_SHOWN = 80
 _WHOLE = r"0|-?[1-9]\d*"
@@ -76,10 +77,10 @@ class Feed:
         found: dict[str, _Slot] = {}
         for part in self._parts:
             keys = [fold(name) for name, _ in part.columns]
-            if twice := next((key for key in keys if keys.count(key) > 1), None):
-                raise work.at.failure(f"{part.label}: several columns are named '{twice}'.")
-            keys += map(fold, part.added)
-            if missing := [each.name for key, each in declared.items() if key not in keys]:
+            if twice := first_repeat(keys):
+                raise work.at.failure(f"{part.label}: several columns are named '{keys[twice]}'.")
+            had = {*keys, *map(fold, part.added)}
+            if missing := [each.name for key, each in declared.items() if key not in had]:
                 present = listing([name for name, _ in part.columns])
                 message = f"{part.label} has no {listing(missing)}, but {present}."
                 if work.flag("validateSchema") or len(missing) == len(declared) > 1:

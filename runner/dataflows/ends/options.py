@@ -8,6 +8,7 @@ from runner.dataflows.streams import POLICY, Stream
 from runner.dataflows.types import ANY
 from runner.dataflows.work import Work
 from runner.formats.kinds import AvroFormat, ExcelFormat, OrcFormat, XmlFormat
+from runner.rows.repeats import first_repeat
 from runner.stores import cosmos
 
 POLICIES = {
@@ -53,10 +54,9 @@ def check_source(work: Work) -> None:
         work.choice("preferredFractionalType", "double")
     if work.step.option("limit"):
         work.refuse("purgeFiles")
-    names = [each.name.casefold() for each in work.declared()]
-    for each in work.declared():
-        if names.count(each.name.casefold()) > 1:
-            raise each.at.error(f"'{each.name}' is listed twice.")
+    declared = work.declared()
+    if twice := first_repeat(each.name.casefold() for each in declared):
+        raise declared[twice].at.error(f"'{declared[twice].name}' is listed twice.")
     if len(work.texts("moveFiles")) not in (0, 2) and not work.shared.is_check:
         raise work.place_of("moveFiles").error("moveFiles lists two folders: from and to.")
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from runner.copy.conversion.convert import MOMENTS, can_convert, check_fits, convert
 from runner.copy.conversion.rules import Notation, Truncation
 from runner.copy.datasets.base import Table
-from runner.copy.mapping import MappingFault, find_column
+from runner.copy.mapping import MappingFault, Names
 from runner.dataflows.casts import to_text
 from runner.dataflows.ends.sinks import Delivery, named_fields
 from runner.dataflows.ends.values import column_for, to_logical
@@ -94,10 +94,10 @@ def write_table(delivery: Delivery, table: Table, store: TableStore) -> int:
 def _paired(
     work: Work, label: str, load: Load, fields: Sequence[Field]
 ) -> list[tuple[Field, Column]]:
-    names, pairs = [each.name for each in load.columns], {}
+    names, pairs = Names(each.name for each in load.columns), {}
     for field in fields:
         try:
-            at = find_column(field.name, names, "sink")
+            at = names.find(field.name, "sink")
         except MappingFault as fault:
             raise work.at.failure(
                 f"{label}: {fault.message}", "DF-Executor-ColumnNotFound"

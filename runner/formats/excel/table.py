@@ -16,6 +16,7 @@ from runner.formats.excel.cells import Sheet, Unreadable
 from runner.formats.kinds import CellRange, ExcelFormat
 from runner.formats.loose_values import spelled, text_column
 from runner.rows.columns import Column, Rows
+from runner.rows.repeats import first_repeat
 
 _BATCH_VALUES = 200_000
 _OLD_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -114,13 +115,12 @@ class SheetTable:
                 f'starts, such as "{start}". Otherwise name that column, or leave it out of '
                 "'range'.",
             )
-        for index, name in enumerate(names):
-            if name in names[:index]:
-                raise BadFile(
-                    "ExcelInvalidHeader",
-                    f"{self.label}: the header has '{name}' twice, the second time in "
-                    f"{_cell(number, self._columns[index])}.",
-                )
+        if index := first_repeat(names):
+            raise BadFile(
+                "ExcelInvalidHeader",
+                f"{self.label}: the header has '{names[index]}' twice, the second time in "
+                f"{_cell(number, self._columns[index])}.",
+            )
         self._refuse_spans(number, values)
         return names
 
