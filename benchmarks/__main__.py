@@ -10,14 +10,17 @@ from pathlib import Path
 from benchmarks import (
     backlog,
     blobs,
+    crowd,
     data_flows,
     engine,
     factory,
     growth,
+    idling,
     monitor,
     orders,
     studio,
     validating,
+    workers,
 )
 from benchmarks.copying import Copies
 from benchmarks.race import Entrant, Track
@@ -37,6 +40,9 @@ CASES = [
     "validate",
     "dataflow",
     "growth",
+    "serve",
+    "workers",
+    "crowd",
 ]
 
 
@@ -46,6 +52,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the smaller file")
     parser.add_argument("--blobs", type=int, default=2000)
     parser.add_argument("--activity-runs", type=int, default=1_000_000, help="that Monitor holds")
+    parser.add_argument("--minutes", type=float, default=10, help="that the crowd stays")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     for package in ("factories", "runner", "studio"):
@@ -67,6 +74,11 @@ def main() -> int:
             "validate": lambda: validating.run(track, options.rounds),
             "dataflow": lambda: data_flows.run(track, options.rows, options.rounds),
             "growth": lambda: growth.run(track, options.rounds),
+            "serve": lambda: track.verdicts.extend(idling.run(track.scratch / "serve")),
+            "workers": lambda: track.verdicts.extend(workers.run(track.scratch / "workers")),
+            "crowd": lambda: track.verdicts.extend(
+                crowd.run(track.scratch / "crowd", options.minutes)
+            ),
         }
         try:
             for name in options.only:

@@ -6,9 +6,10 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from benchmarks.factory import Json
 from benchmarks.orders import PROJECT
 from benchmarks.race import Verdict
-from benchmarks.serving import Json, Server, serving
+from benchmarks.serving import Server, serving
 
 TUTORIAL = PROJECT.parent / "shared" / "tutorials" / "products-v1"
 SECONDS = 20

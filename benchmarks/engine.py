@@ -7,8 +7,9 @@ import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from benchmarks.factory import SET_VARIABLE, Json, chained
 from benchmarks.race import Verdict
-from benchmarks.serving import Json, Server, serving
+from benchmarks.serving import Server, serving
 
 CHAIN = 200
 WAITING_RUNS = 500
@@ -17,8 +18,6 @@ MOST_WORKER_MS = 20
 MOST_GROWTH = 12
 
 _FACTORY = "factories/bench"
-_ALL_TIME = {"lastUpdatedAfter": "2000-01-01", "lastUpdatedBefore": "2100-01-01"}
-_SET: Json = {"type": "SetVariable", "typeProperties": {"variableName": "v", "value": "@guid()"}}
 _LOOK: Json = {
     "type": "GetMetadata",
     "typeProperties": {
@@ -44,7 +43,7 @@ def run(rounds: int) -> list[Verdict]:
         for _ in range(WAITING_RUNS):
             server.call("POST", f"{_FACTORY}/pipelines/Waiting/createRun")
         crowded = best("Worker") * 1000 / CHAIN
-        waiting = _count_in_progress(server)
+        waiting = server.count_runs(_FACTORY, Status="InProgress")
         fsync = _fsync_ms(Path(scratch))
     if waiting != WAITING_RUNS:
         raise SystemExit(f"{waiting} runs are in their Wait, not {WAITING_RUNS}.")
@@ -81,8 +80,8 @@ def _define(server: Server, data: Path) -> None:
         "typeProperties": {"location": {"type": "FileServerLocation", "fileName": "a"}},
     }
     server.call("PUT", f"{_FACTORY}/datasets/File", {"properties": file})
-    _put_pipeline(server, "Control", _chain(_SET))
-    _put_pipeline(server, "Worker", _chain(_LOOK))
+    _put_pipeline(server, "Control", chained([SET_VARIABLE] * CHAIN))
+    _put_pipeline(server, "Worker", chained([_LOOK] * CHAIN))
     _put_pipeline(
         server,
         "Waiting",
@@ -98,29 +97,6 @@ def _define(server: Server, data: Path) -> None:
         _put_pipeline(
             server, f"Loop{count}", [{"name": "Loop", "type": "ForEach", "typeProperties": loop}]
         )
-
-
-def _chain(link: Json) -> list[Json]:
-    return [
-        {**link, "name": f"A{n}", "dependsOn": [{"activity": f"A{n - 1}"}] if n else []}
-        for n in range(CHAIN)
-    ]
-
-
-def _count_in_progress(server: Server) -> int:
-    query = {
-        **_ALL_TIME,
-        "filters": [{"operand": "Status", "operator": "Equals", "values": ["InProgress"]}],
-    }
-    count, page = 0, {"continuationToken": ""}
-    while "continuationToken" in page:
-        page = server.call(
-            "POST",
-            f"{_FACTORY}/queryPipelineRuns",
-            {**query, "continuationToken": page["continuationToken"]},
-        )
-        count += len(page["value"])
-    return count
 
 
 def _fsync_ms(folder: Path) -> float:

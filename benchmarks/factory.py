@@ -11,6 +11,10 @@ from benchmarks import orders
 Json = dict[str, Any]
 
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "headrace"))
+SET_VARIABLE: Json = {
+    "type": "SetVariable",
+    "typeProperties": {"variableName": "v", "value": "@guid()"},
+}
 
 _TYPES: dict[str, Json] = {
     "bigint": {"type": "Int64"},
@@ -111,6 +115,14 @@ def idle_command(folder: Path) -> list[str]:
 def command(folder: Path, activity: Json) -> list[str]:
     write_resource(folder, "pipeline", "Main", {"activities": [{"name": "Work", **activity}]})
     return [PROGRAM, "run", str(folder), "Main"]
+
+
+def chained(activities: list[Json]) -> list[Json]:
+    """Named A0, A1 and so on, each after the one before."""
+    return [
+        {**each, "name": f"A{n}", "dependsOn": [{"activity": f"A{n - 1}"}] if n else []}
+        for n, each in enumerate(activities)
+    ]
 
 
 def reference_to(name: str, kind: str) -> Json:

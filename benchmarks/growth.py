@@ -25,9 +25,7 @@ def run(track: Track, rounds: int) -> None:
         )
         # Below this, a difference between two processes is noise.
         growth = (large - least) / max(small - least, 0.1)
-        track.verdicts.append(
-            Verdict(f"Growth of ten times the {words}", growth, MOST_GROWTH)
-        )
+        track.verdicts.append(Verdict(f"Growth of ten times the {words}", growth, MOST_GROWTH))
 
 
 def _cpu_seconds(

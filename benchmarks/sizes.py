@@ -5,10 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import factory, validating
-from benchmarks.factory import Json, reference_to
+from benchmarks.factory import SET_VARIABLE, Json, reference_to
 
 _ROWS = 200
-_SET: Json = {"type": "SetVariable", "typeProperties": {"variableName": "v", "value": "@guid()"}}
 _TEXT = "format: 'delimited', columnNamesAsHeader: true"
 
 
@@ -53,15 +52,12 @@ def _flow(folder: Path, script: str) -> list[str]:
 
 
 def activities_in_a_chain(folder: Path, count: int) -> list[str]:
-    def link(n: int) -> Json:
-        return {**_SET, "name": f"A{n}", "dependsOn": [{"activity": f"A{n - 1}"}] if n else []}
-
-    return _pipeline(folder, [link(n) for n in range(count)])
+    return _pipeline(folder, factory.chained([SET_VARIABLE] * count))
 
 
 def activities_side_by_side(folder: Path, count: int) -> list[str]:
     look, names = _look(folder), [f"A{n}" for n in range(count)]
-    last = {**_SET, "name": "Last", "dependsOn": [{"activity": name} for name in names]}
+    last = {**SET_VARIABLE, "name": "Last", "dependsOn": [{"activity": name} for name in names]}
     return _pipeline(folder, [*({**look, "name": name} for name in names), last])
 
 
@@ -70,7 +66,7 @@ def items_for_a_worker(folder: Path, count: int) -> list[str]:
 
 
 def items_that_call_a_child(folder: Path, count: int) -> list[str]:
-    _pipeline(folder, [{**_SET, "name": "Set"}], "Child")
+    _pipeline(folder, [{**SET_VARIABLE, "name": "Set"}], "Child")
     settings = {"pipeline": reference_to("Child", "Pipeline"), "waitOnCompletion": True}
     call = {"type": "ExecutePipeline", "typeProperties": settings}
     return _pipeline(folder, [_loop(f"@range(0, {count})", call)])
@@ -80,7 +76,7 @@ def items_from_a_lookup(folder: Path, count: int) -> list[str]:
     source = {"type": "DelimitedTextSource"}
     settings = {"dataset": _one_file(folder, count), "source": source, "firstRowOnly": False}
     value = "@concat(item().c0, activity('List').output.count)"
-    inner = {**_SET, "typeProperties": {"variableName": "v", "value": value}}
+    inner = {**SET_VARIABLE, "typeProperties": {"variableName": "v", "value": value}}
     loop = _loop("@activity('List').output.value", inner, "List")
     return _pipeline(folder, [{"name": "List", "type": "Lookup", "typeProperties": settings}, loop])
 

@@ -299,3 +299,9 @@ def test_several_values_can_be_unique_together(lab):
 def test_an_expression_that_was_left_empty_is_an_error(lab):
     [problem] = lab.problems(SALES + "s filter(ERROR_FUNCTION('')) ~> x")
     assert "left empty" in problem
+
+
+def test_a_long_chain_of_steps_keeps_its_values_and_order(lab):
+    steps = "".join(f"s{n} derive(id = id + 1) ~> s{n + 1}\n" for n in range(100))
+    script = f"{SALES}s sort(desc(id)) ~> s0\n{steps}"
+    assert ids(lab, script, "s100") == [104, 103, 102, 101]
