@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 from dataclasses import dataclass, field
+from datetime import timedelta
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
@@ -119,6 +120,13 @@ def listed(variable: str, separator: str = ",") -> list[str]:
 
 def worker_threads() -> int:
     return count("HEADRACE_WORKER_THREADS", 8)
+
+
+def lease_length() -> timedelta:
+    seconds = count("HEADRACE_LEASE_SECONDS", 30)
+    if not 2 <= seconds <= 3600:
+        raise ImproperlyConfigured(f"HEADRACE_LEASE_SECONDS must be 2 to 3600, not {seconds}.")
+    return timedelta(seconds=seconds)
 
 
 def environment_name() -> str:

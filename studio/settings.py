@@ -14,6 +14,7 @@ HEADRACE_ENV = config.environment_name()
 HEADRACE_SERVED_FOLDER = os.environ.get("HEADRACE_SERVED_FOLDER", "")
 HEADRACE_BROKER_URL = os.environ.get("HEADRACE_BROKER_URL", "")
 HEADRACE_WORKER_THREADS = config.worker_threads()
+HEADRACE_LEASE = config.lease_length()
 HEADRACE_SECRETS_KEY = config.key("HEADRACE_SECRETS_KEY", HEADRACE_HOME / "secrets.key")
 HEADRACE_FILE_ROOTS = tuple(
     Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)

@@ -1,7 +1,7 @@
 """The changes of phase that an attempt goes through. The caller saves it."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 
@@ -18,8 +18,8 @@ from runner.engine.queues import queue_of
 from runner.engine.recording import policy_in
 from runner.models import ActivityRun, Phase, StagedPath
 
-FIRST_REMINDER = timedelta(seconds=10)
-LAST_REMINDER = timedelta(minutes=5)
+LEASES_BETWEEN_REMINDERS = 10
+"""At most."""
 
 
 def attempts_allowed(plan: Plan, attempt: ActivityRun) -> Attempts:
@@ -34,14 +34,19 @@ def attempts_allowed(plan: Plan, attempt: ActivityRun) -> Attempts:
     )
 
 
+def next_reminder(waited: timedelta = timedelta()) -> datetime:
+    """Reminders thin out as a job waits, so that a long queue does not fill with them."""
+    lease: timedelta = settings.HEADRACE_LEASE
+    return clock.now() + min(max(lease / 3, waited), lease * LEASES_BETWEEN_REMINDERS)
+
+
 def enqueue(attempt: ActivityRun) -> None:
     if attempt.phase != Phase.QUEUED:
         attempt.queued_at = clock.now()
     attempt.phase, attempt.lease = Phase.QUEUED, None
     # Between two polls, it is still in progress.
     attempt.status = Status.IN_PROGRESS if attempt.packed_state else Status.QUEUED
-    # Reminders thin out as it waits, so that a long queue does not fill with them.
-    attempt.due_at = clock.now() + min(max(FIRST_REMINDER, attempt.duration), LAST_REMINDER)
+    attempt.due_at = next_reminder(attempt.duration)
     if settings.HEADRACE_BROKER_URL:
         run, plan = attempt.run, plan_of(attempt.run)
         environment = environment_of(run.factory, run.environment)
@@ -65,5 +70,5 @@ def close(attempt: ActivityRun, status: str) -> None:
 
 def abandon_job(attempt: ActivityRun) -> None:
     """If it has one on a cluster, a worker stops that. The timers remind of it until one has."""
-    if attempt.staged.filter(path=StagedPath.JOB).update(sweep_at=clock.now() + FIRST_REMINDER):
+    if attempt.staged.filter(path=StagedPath.JOB).update(sweep_at=next_reminder()):
         nudge(Job.SWEEP, attempt.pk)

@@ -7,10 +7,11 @@ late progress, commit and result are all refused.
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import QuerySet, Value
 from django.db.models.functions import Coalesce
 
@@ -32,7 +33,6 @@ from runner.engine.stopping import end_stopped, unknown_outcome
 from runner.errors import Cancelled
 from runner.models import ActivityRun, Phase, StagedPath
 
-LEASE_LENGTH = timedelta(seconds=30)
 MOST_RESTARTS = 3
 MOST_LOSSES_KEPT = 20
 
@@ -59,7 +59,7 @@ class Lease:
                 status=Status.IN_PROGRESS,
                 lease=token,
                 worker=worker[:128],
-                due_at=now + LEASE_LENGTH,
+                due_at=now + settings.HEADRACE_LEASE,
                 first_claimed_at=Coalesce("first_claimed_at", Value(now)),
             ):
                 return None
@@ -150,7 +150,7 @@ class Lease:
             pk=self.attempt.pk, lease=self.token, stop_as=""
         )
         with writing():
-            return bool(live.update(due_at=clock.now() + LEASE_LENGTH, **columns))
+            return bool(live.update(due_at=clock.now() + settings.HEADRACE_LEASE, **columns))
 
 
 def take_back(step: Step, attempt: ActivityRun) -> None:
@@ -200,5 +200,5 @@ def _start_again(step: Step, attempt: ActivityRun) -> None:
 
 def _sweep_soon(attempt: ActivityRun) -> None:
     files = attempt.staged.exclude(path=StagedPath.JOB)
-    if files.filter(sweep_at=None).update(sweep_at=clock.now() + LEASE_LENGTH):
+    if files.filter(sweep_at=None).update(sweep_at=clock.now() + settings.HEADRACE_LEASE):
         nudge(Job.SWEEP, attempt.pk)

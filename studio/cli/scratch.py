@@ -35,6 +35,7 @@ def scratch_database(environment: str, resources: Iterable[Resource]) -> Iterato
             HEADRACE_LOCAL=environment == LOCAL,
             HEADRACE_ENV=environment,
             HEADRACE_BROKER_URL="",
+            HEADRACE_LEASE=config.lease_length(),
             HEADRACE_OWN_API=config.OWN_API,
             HEADRACE_OWN_URL="",
             HEADRACE_SECRETS_KEY=config.new_key(),

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.conf import settings as server
 from django.db.models import QuerySet
 
 from factories import clock
@@ -31,8 +32,8 @@ BETWEEN_LOOKS = timedelta(seconds=10)
 BETWEEN_LOCAL_LOOKS = timedelta(seconds=1)
 MOST_BLOBS = 200_000
 
-_TIME_TO_CLAIM = timedelta(seconds=30)
-_LEASE = timedelta(minutes=2)
+_LEASES_IN_A_LOOK = 4
+"""A look has no heartbeat, and renews its hold only between two blobs."""
 _CHANGES_IN_A_TRANSACTION = 25
 _UNSETTLED = "?"
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
@@ -50,7 +51,7 @@ class _Change:
 
 
 def ask_for_a_look(state: TriggerState) -> None:
-    state.look, state.due_at = None, clock.now() + _TIME_TO_CLAIM
+    state.look, state.due_at = None, clock.now() + server.HEADRACE_LEASE
     state.save()
     nudge(Job.LOOK, state.pk)
 
@@ -85,7 +86,7 @@ def look(state_id: int) -> None:
     token, began = uuid.uuid4(), time.monotonic()
     asked = TriggerState.objects.filter(pk=state_id, look=None, watches=True)
     with writing():
-        if not asked.exclude(started_at=None).update(look=token, due_at=clock.now() + _LEASE):
+        if not asked.exclude(started_at=None).update(look=token, due_at=_held_until()):
             return
     held = TriggerState.objects.filter(pk=state_id, look=token)
     outcome: dict[str, object] = {"looked_at": clock.now()}
@@ -103,9 +104,14 @@ def look(state_id: int) -> None:
         held.update(due_at=clock.now() + pause, **outcome)
 
 
+def _held_until() -> datetime:
+    lease: timedelta = server.HEADRACE_LEASE
+    return clock.now() + lease * _LEASES_IN_A_LOOK
+
+
 def _renew(held: QuerySet[TriggerState]) -> None:
     with writing():
-        if not held.update(due_at=clock.now() + _LEASE):
+        if not held.update(due_at=_held_until()):
             raise _Superseded
 
 
@@ -125,7 +131,7 @@ def _look(held: QuerySet[TriggerState]) -> str:
             trouble = f"The name {entry.path!a} is not valid text, so it cannot fire. Rename it."
         elif row is None or row.signature != signature_of(entry):
             changes.append(_Change(entry.path, row, entry))
-        if clock.now() - renewed > _LEASE / 4:
+        if clock.now() - renewed > server.HEADRACE_LEASE:
             _renew(held)
             renewed = clock.now()
     changes.sort(key=lambda each: (each.entry and each.entry.modified) or EARLIEST)

@@ -81,6 +81,7 @@ class Database:
 @dataclass(frozen=True)
 class Postgres:
     admin: Database
+    daemon: "Daemon"
 
     def new_database(self) -> Database:
         name = f"test_{secrets.token_hex(6)}"
@@ -108,20 +109,26 @@ def running_postgres(*, durable: bool = False) -> Iterator[Postgres]:
         start += ["-c", f"fsync={durable}", "-c", "timezone=UTC"]
         # SIGINT is the shutdown that does not wait for clients to leave.
         stop = signal.SIGINT if os.name == "posix" else signal.SIGTERM
-        with _running(start, folder, lambda: admin.connect().close(), user, stop):
-            yield Postgres(admin)
+        with _running(start, folder, lambda: admin.connect().close(), user, stop) as daemon:
+            yield Postgres(admin, daemon)
 
 
 @contextmanager
 def running_redis() -> Iterator[str]:
     """Gives its URL."""
+    with running_redis_daemon() as (url, _):
+        yield url
+
+
+@contextmanager
+def running_redis_daemon() -> Iterator[tuple[str, "Daemon"]]:
     port = free_port()
     command = [find_program("redis-server"), "--bind", HOST, "--port", str(port), "--save", ""]
     with (
         tempfile.TemporaryDirectory(prefix="headrace-redis-") as folder,
-        _running(command, Path(folder), lambda: _knock(port)),
+        _running(command, Path(folder), lambda: _knock(port)) as daemon,
     ):
-        yield f"redis://{HOST}:{port}/0"
+        yield f"redis://{HOST}:{port}/0", daemon
 
 
 @dataclass(frozen=True)
@@ -174,6 +181,33 @@ def _knock(port: int) -> None:
     socket.create_connection((HOST, port), timeout=5).close()
 
 
+@dataclass
+class Daemon:
+    """A server's process. It can be stopped, and started again on the same port and files."""
+
+    launch: Callable[[], "subprocess.Popen[bytes]"]
+    probe: Callable[[], None]
+    log: Path
+    _process: "subprocess.Popen[bytes] | None" = None
+
+    def start(self) -> None:
+        self._process = process = self.launch()
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(self.probe):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{process.args!r} did not start:\n{self.log.read_text()}")
+            time.sleep(0.05)
+
+    def stop(self, number: int) -> None:
+        if process := self._process:
+            process.send_signal(number)
+            try:
+                process.wait(timeout=20)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+
 @contextmanager
 def _running(
     command: list[str],
@@ -182,32 +216,27 @@ def _running(
     user: str | None = None,
     stop: int = signal.SIGTERM,
     variables: dict[str, str] | None = None,
-) -> Iterator[None]:
+) -> Iterator[Daemon]:
     log = folder / "server.log"
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            user=user,
-            env={**os.environ, **(variables or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-        )
+
+    def launch() -> "subprocess.Popen[bytes]":
+        with log.open("ab") as output:
+            return subprocess.Popen(
+                command,
+                cwd=folder,
+                user=user,
+                env={**os.environ, **(variables or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+
+    daemon = Daemon(launch, probe, log)
     try:
-        deadline = time.monotonic() + _START_SECONDS
-        while not _answers(probe):
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}")
-            time.sleep(0.05)
-        yield
+        daemon.start()
+        yield daemon
     finally:
-        process.send_signal(stop)
-        try:
-            process.wait(timeout=20)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        daemon.stop(stop)
 
 
 def _answers(probe: Callable[[], None]) -> bool:
