@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Each process starts servers of its own, so more than four gain little.
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-all lint bench reference
+.PHONY: run test test-all lint bench chaos reference
 
 run: .venv/.run
 	$(BIN)/headrace serve examples/bike-hire --local --open $(ARGS)
@@ -28,6 +28,10 @@ lint: .venv/.test
 bench: .venv/.test .tools/peers/.installed
 	scripts/install-test-servers
 	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: .venv/.test
+	scripts/install-test-servers
+	$(BIN)/python -m chaos $(ARGS)
 
 reference: .venv/.run
 	$(BIN)/python -m scripts.reference > docs/reference.md
