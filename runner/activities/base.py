@@ -21,7 +21,7 @@ from runner.stores.opening import Connector
 S = TypeVar("S", bound=Settings)
 
 NO_RETRY = "noRetry"
-"""In a commit's intent: from here on, a retry after a timeout would do harm."""
+"""In a commit's intent: from here on, a retry after a timeout or a failed repeat would do harm."""
 
 
 @dataclass(frozen=True)

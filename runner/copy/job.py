@@ -29,6 +29,8 @@ class Job:
     may_retry: bool = True
     has_written: bool = False
     """Whether rows have reached a sink that cannot roll back."""
+    has_made_up_names: bool = False
+    """A retry would make up others, and so leave twice any file that was committed."""
     cleanup: ExitStack = field(default_factory=ExitStack)
     """It is closed when the copy ends."""
 

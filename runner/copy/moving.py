@@ -49,7 +49,8 @@ class Move:
         done = {path: as_read[path] for path in paths if not self._uncopied[path]}
         if not done:
             return
-        self._job.context.about_to_commit({**intent, MOVED: {**done}, NO_RETRY: self._is_merged})
+        no_retry = self._is_merged or self._job.has_made_up_names
+        self._job.context.about_to_commit({**intent, MOVED: {**done}, NO_RETRY: no_retry})
         _delete(self._job, done, for_each, is_merged=self._is_merged)
 
 

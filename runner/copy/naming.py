@@ -63,10 +63,6 @@ def table_path(job: Job, sink: Files, table: Table) -> str:
     return _packed_path(sink, name.replace("/", "_").replace("\\", "_") + _extension(job))
 
 
-def has_made_up_names(job: Job, sink: Files) -> bool:
-    return not sink.name and _behavior(job) == "FlattenHierarchy"
-
-
 def refuse_wildcards(sink: Files) -> None:
     if has_wildcard(path := sink.path(sink.name)):
         raise Failure(
@@ -153,6 +149,7 @@ def _extension(job: Job) -> str:
 
 def _made_up(job: Job, sink: Files, source_path: str | None, extension: str | None) -> str:
     """It is the same when a lost attempt starts again, so that leaves no second file."""
+    job.has_made_up_names = True
     attempt = job.context.attempt_id
     extension = _extension(job) if extension is None else extension
     own = uuid.uuid5(uuid.NAMESPACE_URL, f"{attempt}/{source_path}")

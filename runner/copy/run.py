@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from factories.definitions.errors import DefinitionError
 from factories.definitions.node import JsonObject
 from factories.definitions.views import Activity
 from runner.activities.base import Outcome, WorkContext, adf_error
@@ -23,6 +24,17 @@ _COPY_ERROR = "2200"
 
 
 def run_copy(activity: Activity, context: WorkContext) -> Outcome:
+    intent = context.unsettled_commit
+    try:
+        return _attempt(activity, context)
+    except (Failure, DefinitionError) as fault:
+        if intent is None or intent.get("repeatable"):
+            raise
+        # It did not get as far as asking, and a retry would know nothing of that commit.
+        raise _unknown(intent, f" Asking the store failed: {fault}") from None
+
+
+def _attempt(activity: Activity, context: WorkContext) -> Outcome:
     plan = _plan(activity, context)
     with (
         context.open_store(plan.source.dataset.linked_service) as source,
@@ -47,7 +59,8 @@ def run_copy(activity: Activity, context: WorkContext) -> Outcome:
             _forget_rolled_back(job)
             raise
         except Failure as failure:
-            _forget_rolled_back(job)
+            if not isinstance(failure, OutcomeUnknown):
+                _forget_rolled_back(job)
             _publish_what_is_left(job)
             message = adf_message(failure.code, failure.message)
             return Outcome(
@@ -123,7 +136,11 @@ def _settle(job: Job) -> JsonObject | None:
         return output
     if committed is False or intent.get("repeatable"):
         return None
-    raise OutcomeUnknown(
+    raise _unknown(intent, why)
+
+
+def _unknown(intent: JsonObject, why: str) -> OutcomeUnknown:
+    return OutcomeUnknown(
         f"{intent.get('target')}: the worker was lost while it committed, and it is not known "
         "whether the data arrived. Copying again could double it, so look at the sink before you "
         f"rerun.{why}"

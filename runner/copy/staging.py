@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 from factories.definitions.node import JsonObject
+from runner.activities.base import NO_RETRY
 from runner.copy.attributes import SinkAttributes
 from runner.copy.datasets.base import Files, as_file_store, join_path
 from runner.copy.job import Job
 from runner.copy.mapping import listing
-from runner.copy.naming import has_made_up_names, name_in_archive
+from runner.copy.naming import name_in_archive
 from runner.copy.selection import SourceFile
 from runner.errors import Cancelled, Failure
 from runner.formats.compression.packing import Named, packed
-from runner.stores.files import StagedFile
+from runner.stores.files import Forbidden, InvalidName, StagedFile
 
 ForEach = Callable[[Callable[[str], None], Sequence[str]], None]
 """Does something for each path, perhaps on several threads."""
@@ -38,6 +39,7 @@ class Staging:
         self._ids: dict[str, str] = {}
         self._waiting: dict[str, StagedFile] = {}
         self._committed: list[str] = []
+        self._in_doubt: list[str] = []
         self._is_repeatable = True
 
     def __enter__(self) -> Self:
@@ -46,14 +48,18 @@ class Staging:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         for path in list(self._waiting):
             self.discard(path)
-        if not self._committed:
+        lists = {"were already written": self._committed, "may have been written": self._in_doubt}
+        written = " ".join(
+            f"These files {state}: {listing(sorted(paths))}."
+            for state, paths in lists.items()
+            if paths
+        )
+        if not written:
             return
-        written = f"These files were already written: {listing(sorted(self._committed))}."
         if isinstance(error, Cancelled):
             self._job.context.warn(written)
         elif isinstance(error, Failure):
-            # A retry would make up other names, and so leave these files twice.
-            self._job.may_retry &= not has_made_up_names(self._job, self._sink)
+            self._job.may_retry &= not self._job.has_made_up_names
             raise Failure(error.code, f"{error.message} {written}") from None
 
     def announce(self, paths: Sequence[str]) -> None:
@@ -91,7 +97,8 @@ class Staging:
     def intent(self) -> JsonObject:
         """What a restart needs to know of all that is, or is about to be, committed."""
         self._is_repeatable = self._is_repeatable and not self._feeds_itself()
-        return {"repeatable": self._is_repeatable, "target": self._sink.label}
+        intent: JsonObject = {"repeatable": self._is_repeatable, "target": self._sink.label}
+        return intent | {NO_RETRY: True} if self._job.has_made_up_names else intent
 
     def commit(self, for_each: ForEach = in_turn, notes: JsonObject | None = None) -> None:
         if not self._waiting:
@@ -103,7 +110,13 @@ class Staging:
         for_each(self._commit, list(self._waiting))
 
     def _commit(self, path: str) -> None:
-        self._waiting[path].commit()
+        staged = self._waiting[path]
+        try:
+            staged.commit()
+        except Failure as failure:
+            if staged.answer_can_be_lost and not isinstance(failure, Forbidden | InvalidName):
+                self._in_doubt.append(path)
+            raise
         del self._waiting[path]
         self._committed.append(path)
         self._job.progress.add(filesWritten=1)

@@ -83,6 +83,8 @@ class StagedFile(ABC):
 
     attributes = Attributes()
     """Set it before the first write. It counts only in a store that `keeps_attributes`."""
+    answer_can_be_lost = True
+    """Whether a `commit` that fails may still have taken effect."""
 
     @abstractmethod
     def write(self, data: bytes | memoryview) -> None: ...

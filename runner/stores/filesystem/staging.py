@@ -25,6 +25,8 @@ def staged_name(path: str, staging_id: str) -> str:
 class StagedOnDisk(StagedFile):
     """`reporting` makes a block that turns an OSError into the store's Failure."""
 
+    answer_can_be_lost = False
+
     def __init__(
         self,
         staged: Path,

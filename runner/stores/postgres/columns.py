@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from psycopg import errors
+from psycopg import errors, generators
 from psycopg.postgres import types
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
@@ -67,10 +67,13 @@ def describe_table(session: Session, table: TableName) -> tuple[Column, ...]:
 
 def describe_statement(session: Session, statement: str) -> tuple[Column, ...]:
     """Without running it. Call it within `session.doing`."""
-    raw = session.connection.pgconn
-    result = raw.prepare(b"", statement.encode())
+    connection, raw = session.connection, session.connection.pgconn
+    # libpq's waiting calls would hold Python's lock, and so stop every heartbeat in the process.
+    raw.send_prepare(b"", statement.encode())
+    result = connection.wait(generators.execute(raw))[0]
     if result.status == ExecStatus.COMMAND_OK:
-        result = raw.describe_prepared(b"")
+        raw.send_describe_prepared(b"")
+        result = connection.wait(generators.execute(raw))[0]
     if result.status != ExecStatus.COMMAND_OK:
         raise errors.error_from_result(result)
     return result_columns(result)

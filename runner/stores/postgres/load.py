@@ -1,8 +1,9 @@
 """One transaction that holds the pre-copy script and the rows."""
 
 import selectors
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 import psycopg
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.csv
 from psycopg import sql
 from psycopg.pq import TransactionStatus
 
-from runner.errors import OutcomeUnknown
+from runner.errors import Cancelled, Failure, OutcomeUnknown
 from runner.rows.arrays import concat
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType, Rows
@@ -33,8 +34,15 @@ _PLAIN_MONEY = "SELECT '-1234.56'::money::numeric = -1234.56"
 
 class PostgresLoad(Load):
     def __init__(
-        self, session: Session, table: TableName, pre_copy_script: str | None, create: NewColumns
+        self,
+        session: Session,
+        table: TableName,
+        pre_copy_script: str | None,
+        create: NewColumns,
+        was_committed: Callable[[str], bool | None],
     ) -> None:
+        self._was_committed = was_committed
+        self._receipt = ""
         self._session = session
         self._table = table
         self._writing = f"writing to the table '{table}'"
@@ -172,7 +180,8 @@ class PostgresLoad(Load):
                     raw.consume_input()
 
     def receipt(self) -> str:
-        return receipts.issue(self._session)
+        self._receipt = self._receipt or receipts.issue(self._session)
+        return self._receipt
 
     def commit(self) -> None:
         connection = self._session.connection
@@ -181,15 +190,22 @@ class PostgresLoad(Load):
         if connection.info.transaction_status is not TransactionStatus.INTRANS:
             raise self._session.failure(f"{self._writing} failed, so nothing was committed.")
         self._sequences.move_on()
+        receipt = self.receipt()
         try:
             connection.execute("COMMIT")
         except psycopg.Error as error:
-            if connection.broken:
-                raise OutcomeUnknown(
-                    f"Linked service '{self._session.context.name}': the connection was lost while "
-                    f"the rows for the table '{self._table}' were being committed."
-                ) from error
-            raise self._session.failure(f"{self._writing} failed: {explain(error)}") from error
+            if not (connection.broken and self._arrived(receipt)):
+                raise self._session.failure(f"{self._writing} failed: {explain(error)}") from error
+
+    def _arrived(self, receipt: str) -> bool:
+        """Asks over a new connection, when the commit's own has brought no answer."""
+        with suppress(Failure, Cancelled):
+            if (committed := self._was_committed(receipt)) is not None:
+                return committed
+        raise OutcomeUnknown(
+            f"Linked service '{self._session.context.name}': the connection was lost while "
+            f"the rows for the table '{self._table}' were being committed."
+        )
 
 
 def _as_csv(columns: Sequence[Column], batch: pa.RecordBatch) -> bytes:

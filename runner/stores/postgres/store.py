@@ -109,7 +109,7 @@ class PostgresStore(TableStore):
     ) -> Iterator[Load]:
         # Closing the connection rolls back whatever was not committed.
         with self._connected() as session:
-            yield PostgresLoad(session, table, pre_copy_script, create)
+            yield PostgresLoad(session, table, pre_copy_script, create, self.was_committed)
 
     def was_committed(self, receipt: str) -> bool | None:
         with self._connected() as session:

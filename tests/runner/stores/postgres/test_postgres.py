@@ -95,8 +95,9 @@ def test_a_lost_load_that_still_runs_is_ended_before_the_answer(database, store)
     with store.load(T, None) as load:
         load.write(rows_for(load, ["id"], [("1",)]))
         assert store.was_committed(load.receipt()) is False
-        with pytest.raises(OutcomeUnknown):
+        with pytest.raises(Failure) as raised:
             load.commit()
+    assert not isinstance(raised.value, OutcomeUnknown)
     assert store.count(T) == 0
 
 
