@@ -26,6 +26,7 @@ from runner.catalog import CATALOG
 from runner.engine.attempts import attempts_allowed, enqueue, set_timer
 from runner.engine.decide import Status
 from runner.engine.nudges import Job, nudge
+from runner.engine.outages import persistent
 from runner.engine.plan import plan_of
 from runner.engine.recording import is_secure, summary_of
 from runner.engine.steps import Step, lock_run
@@ -78,6 +79,7 @@ class Lease:
     def time_out(self) -> None:
         self._write(stop_as=Status.TIMED_OUT)
 
+    @persistent
     def record_staging(self, sealed_reference: str, *paths: str) -> None:
         with writing():
             self.record()
@@ -91,6 +93,7 @@ class Lease:
                 for path in paths
             )
 
+    @persistent
     def record_job(self, sealed_job: str | None) -> None:
         with writing():
             self.record()
@@ -98,11 +101,13 @@ class Lease:
             if sealed_job:
                 self.record_staging(sealed_job, StagedPath.JOB)
 
+    @persistent
     def record(self, **columns: object) -> None:
         """Raises Cancelled if the worker must not go on."""
         if not self._write(**columns):
             raise Cancelled
 
+    @persistent
     def finish(self, result: Outcome | Pause | None, secrets: Iterable[str] = ()) -> None:
         """Record the result and take the next step, together. None means that it was stopped."""
         with writing():

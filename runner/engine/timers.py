@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from factories import clock
@@ -19,6 +20,7 @@ from runner.engine.deadlocks import deadlocked_run
 from runner.engine.decide import Status
 from runner.engine.leases import take_back
 from runner.engine.nudges import Job, nudge
+from runner.engine.outages import OUTAGE
 from runner.engine.recording import BULKY
 from runner.engine.runs import cancel_run
 from runner.engine.steps import Step, lock_run
@@ -63,6 +65,10 @@ def _postponing(row: QuerySet[M]) -> Iterator[None]:
         yield
     except PipelineRun.DoesNotExist:
         pass
+    except OUTAGE as error:
+        logger.warning("A timer is tried again in a few seconds: %s", error)
+        with writing():
+            row.update(due_at=clock.now() + timedelta(seconds=5))
     except Exception:
         logger.exception("A timer failed, and is tried again in a minute.")
         with writing():
@@ -146,7 +152,9 @@ def _remind_of_sweeps(environment: str) -> None:
     due = StagedPath.objects.filter(
         sweep_at__lte=clock.now(), attempt__run__environment=environment
     )
-    for attempt_id in set(due.values_list("attempt_id", flat=True)[:BATCH]):
+    for attempt_id, began in set(due.values_list("attempt_id", "attempt__started_at")[:BATCH]):
+        # Soon at first, as the sweeper may be lost too. A store that is gone is asked seldom.
+        pause = min(max(settings.HEADRACE_LEASE, (clock.now() - began) / 2), timedelta(hours=1))
         with writing():
-            due.filter(attempt_id=attempt_id).update(sweep_at=clock.now() + timedelta(hours=1))
+            due.filter(attempt_id=attempt_id).update(sweep_at=clock.now() + pause)
             nudge(Job.SWEEP, attempt_id)

@@ -16,11 +16,18 @@ from factories import clock
 from factories.database import writing
 from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.masking import secret_values
-from factories.definitions.node import Node
+from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import Kind, Reference
 from factories.sealing import WrongKey, unseal
 from factories.versions import definitions_of
-from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error, definition_outcome
+from runner.activities.base import (
+    NO_RETRY,
+    Outcome,
+    Pause,
+    WorkerActivityType,
+    adf_error,
+    definition_outcome,
+)
 from runner.activities.control import ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine.context import LeasedContext
@@ -28,6 +35,7 @@ from runner.engine.heartbeat import heartbeat
 from runner.engine.leases import Lease
 from runner.engine.mocking import mocked_outcome
 from runner.engine.nudges import Job
+from runner.engine.outages import OUTAGE
 from runner.engine.plan import plan_of
 from runner.engine.reading import PipelineContext
 from runner.engine.secrecy import struck_from
@@ -82,6 +90,7 @@ def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | 
         result = None
     secrets = context.connector.secrets
     if isinstance(result, Outcome):
+        result = _after_a_lost_commit(result, context.unsettled_commit or {})
         output, error = dict(result.output), result.error
         if context.connector.warnings:
             output["warnings"] = struck_from(context.connector.warnings, secrets)
@@ -91,6 +100,18 @@ def perform(lease: Lease, shutdown: threading.Event) -> tuple[Outcome | Pause | 
             error = error | {"message": struck_from(error["message"], secrets)}
         result = replace(result, output=output, error=error)
     return result, secrets - _ordinary_words(lease.attempt.run.version_id)
+
+
+def _after_a_lost_commit(outcome: Outcome, intent: JsonObject) -> Outcome:
+    """Work that was simply repeated, and then failed, has not left its target as it was."""
+    if not (outcome.error and intent.get("repeatable")):
+        return outcome
+    message = (
+        f"{outcome.error['message']} Before this, a worker was lost while it committed, so some "
+        f"or all of the data may have been written: {intent.get('target')}."
+    )
+    may_retry = outcome.may_retry and not intent.get(NO_RETRY)
+    return replace(outcome, error=outcome.error | {"message": message}, may_retry=may_retry)
 
 
 @lru_cache(maxsize=32)
@@ -110,7 +131,8 @@ def _run_activity(context: LeasedContext) -> Outcome | Pause:
                 raise Failure("MockRemoved", "Its mock was removed just as it began. Run it again.")
             return cast(Outcome, control.run(activity, settings, context.controls()))
         return CATALOG.require(activity, WorkerActivityType).run(activity, context)
-    except Cancelled:
+    except (Cancelled, *OUTAGE):
+        # Without its database the worker is as good as lost, which is not the attempt's fault.
         raise
     except DefinitionError as error:
         return definition_outcome(error, activity.name)

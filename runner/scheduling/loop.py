@@ -13,6 +13,7 @@ from factories import clock
 from factories.models import Factory, Release
 from runner.engine.embedded import embedded_workers
 from runner.engine.nudges import scheduler_wakeup, sent_through
+from runner.engine.outages import locks_expiring
 from runner.engine.timers import fire_due_timers, remind_of_queue
 from runner.environments import current_environment
 from runner.scheduling.faults import Faults
@@ -48,7 +49,12 @@ def background_work() -> Iterator[None]:
     from runner.monitoring.threads import beside_scheduler
 
     stop = threading.Event()
-    with _workers(), beside_scheduler(current_environment()) as note_pass:
+    with (
+        # Longer than a worker's, since Publish validates a whole factory in its transaction.
+        locks_expiring(leases=10),
+        _workers(),
+        beside_scheduler(current_environment()) as note_pass,
+    ):
         thread = threading.Thread(
             target=_keep_scheduling, args=[stop, note_pass], name="scheduler", daemon=True
         )

@@ -15,6 +15,7 @@ from factories.environments.environment import LOCAL
 from studio.cli.folders import enter, open_factory
 from studio.cli.home import migrate, opening_home
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, say
+from studio.cli.temporary import own_temporary_folder
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -37,7 +38,7 @@ def main(arguments: Namespace) -> int:
     scheme = "https" if server.ssl_adapter else "http"
     address = settings.HEADRACE_PUBLIC_URL or f"{scheme}://{host}:{server.bind_addr[1]}"
     settings.HEADRACE_OWN_URL = address
-    with background_work():
+    with own_temporary_folder(), background_work():
         mode = "local mode: every store is a stand-in" if settings.HEADRACE_LOCAL else "real stores"
         mode = f"the environment {settings.HEADRACE_ENV}" if settings.HEADRACE_ENV else mode
         say(f"Headrace is at {address}/ ({mode}). Its data is in {settings.HEADRACE_HOME}.")

@@ -12,6 +12,7 @@ from factories.environments.checking import QUEUE_NAME
 from factories.environments.environment import DEFAULT_QUEUE, LOCAL
 from studio.cli.home import is_migrated, opening_home, require_right_key
 from studio.cli.output import FAILED, SUCCESS, CommandError, say
+from studio.cli.temporary import own_temporary_folder
 
 
 def main(arguments: Namespace) -> int:
@@ -38,6 +39,7 @@ def _work(runtimes: list[str], threads: int, drain_seconds: int) -> int:
     from celery.worker import state
 
     from runner.engine.nudges import sent_through
+    from runner.engine.outages import locks_expiring
     from runner.engine.queues import queue_named
     from runner.engine.tasks import app, broker_queue, send_to_broker, shift
     from runner.monitoring.threads import beside_workers
@@ -79,6 +81,8 @@ def _work(runtimes: list[str], threads: int, drain_seconds: int) -> int:
     environment = LOCAL if settings.HEADRACE_LOCAL else None
     # The step that follows an activity is taken here, and so are its nudges sent.
     with (
+        own_temporary_folder(),
+        locks_expiring(leases=1),
         sent_through(send_to_broker),
         beside_workers(environment, threads, shift.queues) as process,
     ):

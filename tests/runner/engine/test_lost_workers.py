@@ -13,6 +13,7 @@ from runner.engine.worker import perform
 from runner.environments import connector_for
 from runner.errors import Cancelled
 from runner.models import StagedPath
+from tests.support.documents import copy, csv, lake, pipeline
 
 
 def claim(world, run):
@@ -144,3 +145,28 @@ def test_what_a_lost_worker_staged_is_swept(world, start_file_copy):
     assert leftovers()
     world.settle(seconds=30)
     assert (leftovers(), StagedPath.objects.count()) == ([], 0)
+
+
+def test_a_sweep_whose_messages_are_lost_is_asked_for_again_soon(world, start_file_copy):
+    run = start_file_copy()
+    claim(world, run).record_staging(seal("Lake"), "out/a.csv")
+    for _ in range(2):
+        world.tick(seconds=30)
+        world.nudges.clear()
+    world.settle(seconds=30)
+    assert StagedPath.objects.count() == 0
+
+
+@pytest.mark.parametrize(("behavior", "attempts"), [("PreserveHierarchy", 2), ("MergeFiles", 1)])
+def test_a_repeat_that_fails_tells_of_the_lost_commit(world, behavior, attempts):
+    world.save(lake(), csv("In", "in/a.csv"), csv("Out", "out/"))
+    world.put("in/a.csv", "n\n1\n")
+    sink = {"type": "DelimitedTextSink", "copyBehavior": behavior}
+    run = world.start(pipeline("P", copy("C", sink=sink, policy={"retry": 1})))
+    perform(claim(world, run), threading.Event())
+    world.put("in/a.csv", 'n\n"never closed\n')
+    world.settle(seconds=30)
+    assert len(world.written("out")) == 1
+    assert "the data may have been written" in run.attempts.get(attempt=0).error["message"]
+    # A merged file's name is made up, so a retry would write a second one.
+    assert run.attempts.count() == attempts
