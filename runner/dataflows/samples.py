@@ -1,18 +1,18 @@
 """A stream's first rows, as JSON."""
 
 import json
-from decimal import Decimal
 
 from factories.definitions.node import Json
 from runner.dataflows.casts import json_text
 from runner.dataflows.database import Database
 from runner.dataflows.errors import Position
 from runner.dataflows.streams import Stream
+from runner.formats.doubles import as_double
 
 
 def _number(text: str) -> float | str:
     """One that a double cannot hold stays text."""
-    return float(text) if Decimal(repr(float(text))) == Decimal(text) else text
+    return text if (double := as_double(text)) is None else double
 
 
 def sample(

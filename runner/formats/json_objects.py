@@ -2,15 +2,14 @@
 
 import codecs
 import json
-import math
 import re
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from typing import BinaryIO
 
 from factories.definitions.json_text import MAX_DEPTH, is_deeper
 from factories.definitions.node import Json, JsonObject
 from runner.formats.base import BadFile
+from runner.formats.doubles import as_double
 from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
 from runner.formats.json_values import Number
 
@@ -136,12 +135,7 @@ class JsonReader:
         self._text = "".join(parts)
 
     def _fraction(self, spelling: str) -> Json:
-        number = float(spelling)
-        try:
-            is_exact = math.isfinite(number) and Decimal(repr(number)) == Decimal(spelling)
-        except ArithmeticError:
-            is_exact = False
-        return number if is_exact else self._as_text(spelling)
+        return self._as_text(spelling) if (double := as_double(spelling)) is None else double
 
     def _whole_number(self, spelling: str) -> Json:
         fits = len(spelling) <= 20 and -(2**63) <= int(spelling) < 2**63

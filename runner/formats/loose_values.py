@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from runner.formats.doubles import as_double
 from runner.formats.json_values import Binary, Clock, Day, Guid, Int32, Moment, Number, OffsetMoment
 from runner.rows.canonical import arrow_type, from_text
 from runner.rows.columns import Column
@@ -90,9 +91,7 @@ def typed_column(name: str, values: Sequence[Any]) -> tuple[Column, pa.Array]:
 
 
 def _outgrows_a_double(value: Any) -> bool:
-    return isinstance(value, int | Number) and Decimal(repr(float(Decimal(value)))) != Decimal(
-        value
-    )
+    return isinstance(value, int | Number) and as_double(value) is None
 
 
 def _with_exponents(name: str, texts: list[str | None]) -> tuple[Column, pa.Array]:
@@ -106,8 +105,6 @@ def _with_exponents(name: str, texts: list[str | None]) -> tuple[Column, pa.Arra
     plain = [text and f"{Decimal(text):f}" for text in texts]
     sides = [text.lstrip("-0").partition(".") for text in plain if text]
     digits = max(len(each[0]) for each in sides) + max(len(each[2]) for each in sides)
-    if digits > _DECIMAL_DIGITS and all(
-        Decimal(repr(float(text))) == Decimal(text) for text in present
-    ):
+    if digits > _DECIMAL_DIGITS and None not in map(as_double, present):
         return Column(name, T.DOUBLE), pa.array(texts, pa.string()).cast(pa.float64())
     return Column(name, T.DECIMAL), pa.array(plain, pa.string())

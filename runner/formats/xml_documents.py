@@ -9,6 +9,7 @@ from xml.parsers import expat
 
 from factories.definitions.json_text import MAX_DEPTH
 from runner.formats.base import BadFile
+from runner.formats.doubles import as_double
 from runner.formats.encodings import WrongEncoding, utf8_blocks
 from runner.formats.json_paths import OWN_TEXT, Repeatable
 from runner.formats.json_values import Document, Number
@@ -88,7 +89,7 @@ class _Tree:
             return text
         if self._exact:
             return Number(Decimal(word))
-        return float(word) if Decimal(repr(float(word))) == Decimal(word) else text
+        return text if (double := as_double(word)) is None else double
 
 
 def read_xml(stream: BinaryIO, kind: XmlFormat, label: str, *, exact: bool) -> Iterator[Document]:

@@ -8,7 +8,7 @@ from uuid import UUID
 from factories import clock
 from factories.calendars.windows import Window, gaps, union
 from factories.definitions.production import Producer
-from factories.definitions.resources import Kind, Resource
+from factories.definitions.resources import Resource
 from factories.definitions.slicing import grid_of
 from runner.engine.decide import Status
 from runner.engine.recording import BULKY
@@ -26,10 +26,6 @@ class DatasetSlices(Timeline):
     def __init__(self, schedule: Schedule, dataset: Resource, *, depth: int = 0) -> None:
         super().__init__(schedule, dataset, grid_of(dataset), depth)
         self.producers = schedule.production.of_dataset(dataset)
-
-    @classmethod
-    def all_in(cls, schedule: Schedule) -> list["DatasetSlices"]:
-        return [cls(schedule, each) for each in schedule.definitions.of_kind(Kind.DATASET)]
 
     @cached_property
     def indexes(self) -> range:

@@ -16,6 +16,7 @@ from runner.dataflows.steps.nested import of_texts
 from runner.dataflows.types import ANY, STRING, Type
 from runner.dataflows.work import Work
 from runner.formats.base import Reading
+from runner.formats.doubles import as_double
 from runner.formats.json_values import Document, Number, json_text
 from runner.formats.kinds import DocumentFormat, XmlFormat
 from runner.formats.reading import read_documents
@@ -41,7 +42,7 @@ def _shape(value: Any) -> Type:
             size = abs(int(text))
             return types.INTEGER if size < 2**31 else types.LONG if size <= 2**53 else _WIDE
         # One that a double cannot hold stays as it is written.
-        return types.DOUBLE if Decimal(repr(float(text))) == Decimal(text) else STRING
+        return STRING if as_double(value) is None else types.DOUBLE
     return ANY if value is None else STRING
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from runner.formats.doubles import as_double
 from runner.formats.json_values import Binary, Moment, Number
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -29,14 +30,6 @@ def is_number(value: Any) -> bool:
 
 def is_text(value: Any) -> bool:
     return isinstance(value, str) and not isinstance(value, Number)
-
-
-def as_double(value: Number | Decimal | int | float) -> float | None:
-    """None unless the double gives every digit back."""
-    if isinstance(value, float):
-        return value
-    double = float(Decimal(value))
-    return double if math.isfinite(double) and Decimal(repr(double)) == Decimal(value) else None
 
 
 def exact_double(value: Number | Decimal | int | float, name: str, store: str) -> float:

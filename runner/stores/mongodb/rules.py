@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from runner.formats.doubles import as_double
 from runner.formats.json_values import (
     Binary,
     Day,
@@ -21,7 +22,7 @@ from runner.formats.json_values import (
 from runner.stores.base import StoreContext
 from runner.stores.documents.keys import behavior_of
 from runner.stores.documents.queries import NotUnderstood
-from runner.stores.documents.values import AS_TEXT, as_double, is_number, not_finite
+from runner.stores.documents.values import AS_TEXT, is_number, not_finite
 from runner.stores.local.record_queries import COMPARISONS
 from runner.stores.local.records import Imitation
 from runner.stores.mongodb.finding import OPERATORS, collection_of, find_of, milliseconds
