@@ -6,7 +6,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from studio.cli.home import is_migrated, keep_a_way_back, opening_home
+from studio.cli.home import is_migrated, opening_home, prepare_to_migrate
 from studio.cli.output import CommandError
 
 if __name__ == "__main__":
@@ -15,7 +15,7 @@ if __name__ == "__main__":
         if sys.argv[1:2] in (["migrate"], ["runserver"], ["createsuperuser"], ["changepassword"]):
             with opening_home():
                 if sys.argv[1] == "migrate" and not is_migrated():
-                    keep_a_way_back()
+                    prepare_to_migrate()
     except CommandError as error:
         sys.exit(f"headrace: {error}")
     execute_from_command_line(sys.argv)

@@ -1,6 +1,7 @@
 """Reading the server's configuration from the environment, and its keys from the home folder."""
 
 import base64
+import errno
 import os
 import re
 import secrets
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from runner.monitoring.alerts.mail_server import MailServer
 
 OWN_API = "studio.api.own_calls.answer"
+DATABASE_FILE, KEY_FILE = "headrace.sqlite3", "secrets.key"
+KEY_VARIABLE = "HEADRACE_SECRETS_KEY"
 
 _ENGINES = ("django.db.backends.postgresql", "mssql")
 
@@ -58,6 +61,16 @@ def key(variable: str, file: Path) -> str:
     return ",".join(keys)
 
 
+def secrets_key(home: Path, *, is_new: bool) -> str:
+    """Empty if there is none. Only a new database gets one made: no other could be read with it."""
+    is_there = os.environ.get(KEY_VARIABLE) or (home / KEY_FILE).exists()
+    return key(KEY_VARIABLE, home / KEY_FILE) if is_there or is_new else ""
+
+
+def may_have_database(home: Path) -> bool:
+    return bool(os.environ.get("HEADRACE_DATABASE_URL")) or (home / DATABASE_FILE).exists()
+
+
 def write_key(file: Path, text: str) -> None:
     partial = file.with_suffix(".partial")
     partial.touch(mode=0o600)
@@ -66,6 +79,21 @@ def write_key(file: Path, text: str) -> None:
         stream.flush()
         os.fsync(stream.fileno())
     partial.replace(file)
+    flush(file.parent)
+
+
+def flush(path: Path) -> None:
+    """Makes a file's bytes, or the names in a folder, outlast a power cut."""
+    if path.is_file() or os.name == "posix":
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            # Some shared folders cannot be asked to.
+            if error.errno != errno.EINVAL:
+                raise
+        finally:
+            os.close(descriptor)
 
 
 def sqlite_database(file: Path, *, durable: bool = True) -> dict[str, Any]:
@@ -85,7 +113,7 @@ def sqlite_database(file: Path, *, durable: bool = True) -> dict[str, Any]:
 def database(home: Path) -> dict[str, Any]:
     url = os.environ.get("HEADRACE_DATABASE_URL")
     if not url:
-        return sqlite_database(home / "headrace.sqlite3")
+        return sqlite_database(home / DATABASE_FILE)
     import environ
 
     config: dict[str, Any] = environ.Env.db_url_config(url)

@@ -15,7 +15,10 @@ HEADRACE_SERVED_FOLDER = os.environ.get("HEADRACE_SERVED_FOLDER", "")
 HEADRACE_BROKER_URL = os.environ.get("HEADRACE_BROKER_URL", "")
 HEADRACE_WORKER_THREADS = config.worker_threads()
 HEADRACE_LEASE = config.lease_length()
-HEADRACE_SECRETS_KEY = config.key("HEADRACE_SECRETS_KEY", HEADRACE_HOME / "secrets.key")
+# If it is empty, `cli.home` says so, or makes one once it has seen that the database is empty.
+HEADRACE_SECRETS_KEY = config.secrets_key(
+    HEADRACE_HOME, is_new=not config.may_have_database(HEADRACE_HOME)
+)
 HEADRACE_FILE_ROOTS = tuple(
     Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)
 )

@@ -10,10 +10,11 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from studio.backups import BackupError
+from studio.config import DATABASE_FILE, KEY_FILE, flush
 
 FORMAT = 1
 MANIFEST = "headrace-backup.json"
-SQLITE, DUMP, KEY, FILES = "headrace.sqlite3", "postgresql.dump", "secrets.key", "factories"
+SQLITE, DUMP, KEY, FILES = DATABASE_FILE, "postgresql.dump", KEY_FILE, "factories"
 
 
 @dataclass
@@ -68,15 +69,6 @@ def packing(partial: Path, target: Path, manifest: Manifest) -> Iterator[Packer]
         os.fsync(stream.fileno())
     partial.replace(target)
     flush(target.parent)
-
-
-def flush(path: Path) -> None:
-    if path.is_file() or os.name == "posix":
-        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

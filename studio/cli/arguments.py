@@ -70,7 +70,9 @@ def build_parser() -> argparse.ArgumentParser:
     keys.add_parser("rotate", help="encrypt all stored secrets with a new key")
 
     backup = command("backup", "write the home folder's state to one file, while it is in use")
-    backup.add_argument("file", metavar="FILE", type=_folder, help="or a folder to put it in")
+    backup.add_argument(
+        "file", metavar="FILE", type=_file_or_folder, help="or a folder to put it in"
+    )
     backup.add_argument("--with-key", action="store_true", help="put the secrets key in it too")
     backup.add_argument("--overwrite", action="store_true", help="replace FILE, if it is there")
 
@@ -262,6 +264,12 @@ def _add_json(parser: argparse.ArgumentParser) -> None:
 
 def _folder(text: str) -> Path:
     return Path(text).expanduser().resolve()
+
+
+def _file_or_folder(text: str) -> Path:
+    if text.endswith(("/", "\\")) and not _folder(text).is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {text}")
+    return _folder(text)
 
 
 def _time(text: str) -> datetime:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, OperationalError
 from filelock import FileLock, ReadWriteLock, Timeout
@@ -34,6 +35,7 @@ def opening_home() -> Iterator[None]:
             raise BackupError(f"A restore of {home} was cut short. Run `headrace restore` again.")
         start_django()
         require_known_version()
+        _require_key()
         yield
 
 
@@ -78,19 +80,36 @@ def require_known_version() -> None:
 
 
 def migrate() -> None:
-    from django.conf import settings
     from django.core.management import call_command
 
     with FileLock(settings.HEADRACE_HOME / "migrate.lock"), _alone_in_the_cluster():
         # A newer server may have had the lock first.
         require_known_version()
+        _require_key()
         if not is_migrated():
-            keep_a_way_back()
+            prepare_to_migrate()
             call_command("migrate", verbosity=0, skip_checks=True)
         require_right_key()
 
 
-def keep_a_way_back() -> None:
+def _require_key() -> None:
+    from studio.backups.versions import applied_migrations
+
+    home = settings.HEADRACE_HOME
+    if not settings.HEADRACE_SECRETS_KEY and applied_migrations():
+        # Another command may have made both since the settings were read.
+        settings.HEADRACE_SECRETS_KEY = config.secrets_key(home, is_new=False)
+        if not settings.HEADRACE_SECRETS_KEY:
+            raise CommandError(
+                f"The key file {home / config.KEY_FILE} is missing, and the database's secrets "
+                f"are encrypted with it. Put it there, or set {config.KEY_VARIABLE} to its "
+                "contents.",
+                FAILED,
+            )
+
+
+def prepare_to_migrate() -> None:
+    """A new database gets its key, and any other a way back."""
     from studio.backups.versions import applied_migrations
 
     if applied_migrations():
@@ -98,6 +117,8 @@ def keep_a_way_back() -> None:
 
         if file := back_up_before_migrating():
             note(f"Migrating the database. It is backed up, as it was, in {file}.")
+    else:
+        settings.HEADRACE_SECRETS_KEY = config.secrets_key(settings.HEADRACE_HOME, is_new=True)
 
 
 def require_right_key() -> None:

@@ -19,8 +19,8 @@ def main(arguments: Namespace) -> int:
         return SUCCESS
     with opening_home():
         migrate()
-        if not os.environ.get("HEADRACE_SECRETS_KEY"):
-            _rotate_file(settings.HEADRACE_HOME / "secrets.key")
+        if not os.environ.get(config.KEY_VARIABLE):
+            _rotate_file(settings.HEADRACE_HOME / config.KEY_FILE)
         elif "," in settings.HEADRACE_SECRETS_KEY:
             _reseal()
             say("The other keys can now leave HEADRACE_SECRETS_KEY. Keep them for older backups.")

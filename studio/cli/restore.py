@@ -24,7 +24,7 @@ def main(arguments: Namespace) -> int:
         home = config.home_folder()
         with alone_at_home(home):
             try:
-                stopped = _restore(arguments, home) if arguments.file else _only_stop_work()
+                stopped = _restore(arguments, home) if arguments.file else _only_stop_work(home)
             except OSError as error:
                 raise CommandError(f"The restore stopped: {error}.", FAILED) from None
     if stopped:
@@ -32,14 +32,17 @@ def main(arguments: Namespace) -> int:
         for line in stopped:
             say(f"  {line}")
         say("In Monitor, mark as done what had run. Then start, resume or rerun the rest.")
+    elif not arguments.carry_on:
+        say("No run, trigger or pipeline was at work, so there was nothing to stop.")
     else:
         say("Runs, triggers and slices go on from where they were when the server starts.")
     return SUCCESS
 
 
 def _restore(arguments: Namespace, home: Path) -> list[str]:
-    if not arguments.file.is_file():
-        raise CommandError(f"There is no file {arguments.file}.")
+    for file in filter(None, (arguments.file, arguments.key)):
+        if not file.exists() or file.is_dir():
+            raise CommandError(f"There is no file {file}.")
     manifest = archive.manifest_of(arguments.file)
     backup = f"the backup of {manifest.taken_at}"
     with _staging(home) as staged:
@@ -57,7 +60,8 @@ def _restore(arguments: Namespace, home: Path) -> list[str]:
         aside = placing.put_in_place(staged, home, manifest, keys)
     say(f"Restored {backup} to {home}.")
     if aside:
-        say(f"What was there is now in {aside}, with its key. Delete that when you are sure.")
+        its_key = ", with its key" * (aside / archive.KEY).exists()
+        say(f"What was there is now in {aside}{its_key}. Delete that when you are sure.")
     return stopped
 
 
@@ -73,17 +77,31 @@ def _open(manifest: Manifest, staged: Path, home: Path) -> None:
         )
     if manifest.database == archive.DUMP:
         databases.require_empty()
-        databases.load_dump(staged / archive.DUMP)
-        (home / placing.UNFINISHED).touch()
+        # First, or a kill could leave it loaded, with its work not stopped and nothing to say so.
+        was_marked = (home / placing.UNFINISHED).exists()
+        placing.mark_unfinished(home)
+        try:
+            databases.load_dump(staged / archive.DUMP)
+        except BackupError:
+            if not was_marked:
+                (home / placing.UNFINISHED).unlink()
+            raise
     call_command("migrate", verbosity=0, skip_checks=True)
     require_right_key()
 
 
-def _only_stop_work() -> list[str]:
+def _only_stop_work(home: Path) -> list[str]:
+    # To succeed on another database would leave the work of the restored one to run twice.
+    advice = "Nothing was stopped. Check HEADRACE_HOME and HEADRACE_DATABASE_URL."
+    if not config.may_have_database(home):
+        raise CommandError(f"{home} holds no database. {advice}")
     start_django()
     from runner.monitoring.models import Process
     from studio.backups.stopping import note_restore, stop_work
+    from studio.backups.versions import applied_migrations
 
+    if not applied_migrations():
+        raise CommandError(f"The database is empty. {advice}")
     migrate()
     if alive := {each.name for each in Process.objects.all() if each.is_alive}:
         names = ", ".join(sorted(alive))

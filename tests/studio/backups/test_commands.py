@@ -177,3 +177,10 @@ def test_postgresql_is_dumped_and_is_restored_only_into_an_empty_database(headra
     headrace("restore", file, "--key", "home/secrets.key")
     headrace("restore", "--only-stop-work")
     assert "kept: Reader" in headrace("user", "list").stdout
+
+
+def test_a_place_that_is_not_there_is_refused_and_not_made(headrace):
+    assert "Nothing was stopped" in headrace("restore", "--only-stop-work", status=2).stderr
+    assert "no file" in headrace("restore", SAMPLE, "--key", "absent.key", status=2).stderr
+    assert contents(headrace.folder / "home") == {}
+    assert "there is no folder nightly/" in headrace("backup", "nightly/", status=2).stderr

@@ -117,3 +117,16 @@ def test_a_value_that_is_copied_behind_the_rotation_is_moved_too(world, settings
         reseal_all()
     settings.HEADRACE_SECRETS_KEY = new
     assert (with_the_old_key, revision.get().reveal()) == ([], DATABASE)
+
+
+@pytest.mark.parametrize("on_postgres", [False, True])
+def test_a_key_file_that_is_missing_is_named_and_no_other_is_made(headrace, postgres, on_postgres):
+    headrace.variables["HEADRACE_DATABASE_URL"] = postgres.new_database().url if on_postgres else ""
+    headrace("user", "list")
+    file = headrace.folder / "home/secrets.key"
+    moved = file.rename(headrace.folder / "moved.key")
+    for command in ("serve --port 0", "restore --only-stop-work"):
+        assert f"The key file {file} is missing" in headrace(*command.split(), status=1).stderr
+    assert not file.exists()
+    moved.rename(file)
+    headrace("user", "list")
