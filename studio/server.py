@@ -10,6 +10,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
+LONGEST_HEADERS = 64 * 1024
 _LONGEST_LINE = 1024
 
 

@@ -9,6 +9,9 @@ from factories.expressions.errors import ExpressionError
 from factories.expressions.limits import ITEM_SIZE, MAX_VALUE_DEPTH, check_size, checked_size
 from factories.expressions.values import whole_characters
 
+LONGEST_LENIENT = 8_000_000
+"""The second reading takes a step in Python for each token. A longer text must be strict."""
+
 # A quote or comment that is not closed takes the rest, so that no text is scanned twice.
 _TOKEN = re.compile(
     r"""(?P<quote>["'])(?P<text>(?>(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?"""
@@ -45,8 +48,12 @@ def _read(text: str) -> Json:
     try:
         return _strict(text)
     except json.JSONDecodeError as error:
-        # The second reading takes a step in Python for each token.
-        check_size(ITEM_SIZE * len(text) // 8)
+        if len(text) > LONGEST_LENIENT:
+            raise ExpressionError(
+                f"the text is not strict JSON from its line {error.lineno}, and one of over "
+                f"{LONGEST_LENIENT:,} characters must be",
+                argument=0,
+            ) from None
         repaired = _TRAILING_COMMA.sub(lambda match: match[1] or "", _TOKEN.sub(_repair, text))
         try:
             return _strict(repaired)

@@ -16,6 +16,8 @@ from runner.formats.json_values import Document, Number
 from runner.formats.kinds import XmlFormat
 
 LONGEST_FILE = 64 << 20
+DEEPEST = MAX_DEPTH // 2
+"""An element that repeats is two levels of JSON."""
 _BLOCK_SIZE = 1 << 20
 _SEPARATOR = "\x1f"
 _NIL = ("http://www.w3.org/2001/XMLSchema-instance", "nil")
@@ -38,8 +40,8 @@ class _Tree:
         """Each open element's members and text, and whether it is marked as nil."""
 
     def start(self, _: str, attributes: dict[str, str]) -> None:
-        if 2 * len(self._open) > MAX_DEPTH:
-            raise ValueError(f"its elements nest over {MAX_DEPTH // 2 - 1} levels")
+        if len(self._open) > DEEPEST:
+            raise ValueError(f"its elements nest over {DEEPEST} levels")
         members: Document = {}
         is_nil = False
         for name, text in attributes.items():

@@ -79,7 +79,7 @@ def _tls(arguments: Namespace) -> BuiltinSSLAdapter | None:
 
 
 def _listen(host: str, port: int, tls: BuiltinSSLAdapter | None) -> Server:
-    from studio.server import application
+    from studio.server import LONGEST_HEADERS, application
 
     if host not in _EVERY_ADDRESS:
         settings.ALLOWED_HOSTS.append(_in_url(host))
@@ -89,7 +89,7 @@ def _listen(host: str, port: int, tls: BuiltinSSLAdapter | None) -> Server:
         (host, port), application(), numthreads=16, request_queue_size=128, server_name="Headrace"
     )
     server.ssl_adapter = tls
-    server.max_request_header_size = 64 * 1024
+    server.max_request_header_size = LONGEST_HEADERS
     try:
         server.prepare()
     except OSError as error:

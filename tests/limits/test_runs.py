@@ -85,7 +85,7 @@ def test_files(headrace, tmp_path):
         "Object": (("Json", endless(b'{"a": "'), packed_too), "within 64 MB"),
         "DeepJson": (("Json", b'{"a":' * 100_000, {}), "nests over 100"),
         "Document": (("Xml", endless(b"<a>"), packed_too), "over 64 MB"),
-        "DeepXml": (("Xml", b"<a>" * 100_000, {}), "nest over 49"),
+        "DeepXml": (("Xml", b"<a>" * 100_000, {}), "nest over 50"),
         "Entities": (("Xml", f"<!DOCTYPE a [{entities}]><a>&e40;</a>".encode(), {}), "DOCTYPE"),
         "Workbook": (("Excel", huge_sheet(), {"sheetIndex": 0}), "may grow 100 times"),
         "Zip": (

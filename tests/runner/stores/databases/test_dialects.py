@@ -153,3 +153,8 @@ def test_snowflakes_stand_in_takes_parameters_and_names_of_three_parts(tmp_path)
 def test_a_stand_in_refuses_by_name_what_it_would_answer_differently(tmp_path, name, sql, named):
     with pytest.raises(Failure, match=f"cannot run .*(?i:{named})"):
         stand_in(name, tmp_path).execute(sql)
+
+
+@pytest.mark.parametrize(("family", "quoted"), [("mysql", '`a``"b`'), ("oracle", '"a`""b"')])
+def test_a_name_cannot_end_its_quotes(family, quoted):
+    assert FAMILIES[family].quote('a`"b') == quoted
