@@ -6,9 +6,9 @@ from pathlib import Path
 
 from django.http.request import split_domain_port
 
-from studio import config
+from studio import config, home_files
 
-HEADRACE_HOME = config.home_folder()
+HEADRACE_HOME = home_files.home_folder()
 HEADRACE_LOCAL = config.flag("HEADRACE_LOCAL")
 HEADRACE_ENV = config.environment_name()
 HEADRACE_SERVED_FOLDER = os.environ.get("HEADRACE_SERVED_FOLDER", "")
@@ -16,8 +16,8 @@ HEADRACE_BROKER_URL = os.environ.get("HEADRACE_BROKER_URL", "")
 HEADRACE_WORKER_THREADS = config.worker_threads()
 HEADRACE_LEASE = config.lease_length()
 # If it is empty, `cli.home` says so, or makes one once it has seen that the database is empty.
-HEADRACE_SECRETS_KEY = config.secrets_key(
-    HEADRACE_HOME, is_new=not config.may_have_database(HEADRACE_HOME)
+HEADRACE_SECRETS_KEY = home_files.secrets_key(
+    HEADRACE_HOME, is_new=not home_files.may_have_database(HEADRACE_HOME)
 )
 HEADRACE_FILE_ROOTS = tuple(
     Path(root).expanduser().resolve() for root in config.listed("HEADRACE_FILE_ROOTS", os.pathsep)
@@ -32,7 +32,7 @@ HEADRACE_MAIL = config.mail_server()
 HEADRACE_TRUSTED_PROXIES = config.networks("HEADRACE_TRUSTED_PROXIES")
 
 DEBUG = False
-SECRET_KEY = config.key("HEADRACE_SESSION_KEY", HEADRACE_HOME / "session.key")
+SECRET_KEY = home_files.key("HEADRACE_SESSION_KEY", HEADRACE_HOME / "session.key")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config.listed("HEADRACE_ALLOWED_HOSTS")]
 # A client that forges these misleads only itself, and the host must still be an allowed one.
 USE_X_FORWARDED_HOST = True

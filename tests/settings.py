@@ -13,7 +13,7 @@ os.environ["HEADRACE_HOME"] = tempfile.mkdtemp(prefix="headrace-tests-")
 os.environ["HEADRACE_DATABASE_URL"] = os.environ.get("HEADRACE_TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["HEADRACE_HOME"], ignore_errors=True)
 
-from studio.config import secrets_key  # noqa: E402
+from studio.home_files import secrets_key  # noqa: E402
 from studio.settings import *  # noqa: E402, F403
 from studio.settings import DATABASES, HEADRACE_HOME  # noqa: E402
 

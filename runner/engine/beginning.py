@@ -10,7 +10,7 @@ from factories.definitions.views import Activity
 from factories.expressions.binding import bind
 from factories.expressions.errors import ExpressionError
 from factories.expressions.sources import INNER_LISTS
-from runner.activities.base import Outcome, WorkerActivityType, adf_error, definition_outcome
+from runner.activities.base import Outcome, WorkerActivityType, definition_outcome
 from runner.activities.control import Bodies, ChildPipeline, ControlActivityType
 from runner.catalog import CATALOG
 from runner.engine import children, containers
@@ -92,11 +92,7 @@ def _try(
             definition_outcome(activity.node.error(str(error)), activity.name),
         )
     except Failure as failure:
-        step.end_attempt(
-            attempt,
-            Status.FAILED,
-            Outcome(error=adf_error(failure.code, failure.message, activity.name)),
-        )
+        step.fail(attempt, failure.code, failure.message)
     step.state.note(attempt)
 
 

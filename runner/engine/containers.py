@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from factories.definitions.errors import DefinitionError
 from factories.definitions.views import Activity
 from factories.expressions.binding import evaluate
-from runner.activities.base import Outcome, adf_error, definition_outcome
+from runner.activities.base import Outcome, definition_outcome
 from runner.activities.control import Bodies, boolean
 from runner.engine.attempts import set_timer
 from runner.engine.decide import Status
@@ -63,11 +63,7 @@ def _go_on(step: "Step", container: Container) -> None:
     elif loop.failures:
         others = f" ({loop.failures - 1:,} more failed too.)" if loop.failures > 1 else ""
         message = f"Activity failed because an inner activity failed. {loop.first_failure}{others}"
-        step.end_attempt(
-            attempt,
-            Status.FAILED,
-            Outcome(error=adf_error("ActivityFailed", message, attempt.name)),
-        )
+        step.fail(attempt, "ActivityFailed", message)
     else:
         step.end_attempt(attempt, Status.SUCCEEDED, Outcome())
 
@@ -83,8 +79,4 @@ def _end_stopped(step: "Step", attempt: ActivityRun) -> None:
         step.end_attempt(attempt, Status.CANCELLED, Outcome())
     else:
         message = "The loop ran past its timeout before its condition held."
-        step.end_attempt(
-            attempt,
-            Status.FAILED,
-            Outcome(error=adf_error("ActionTimedOut", message, attempt.name)),
-        )
+        step.fail(attempt, "ActionTimedOut", message)

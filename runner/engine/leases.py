@@ -21,7 +21,7 @@ from factories.database import writing
 from factories.definitions.node import JsonObject
 from factories.definitions.times import format_time
 from factories.sealing import pack
-from runner.activities.base import Outcome, Pause, WorkerActivityType, adf_error
+from runner.activities.base import Outcome, Pause, WorkerActivityType
 from runner.catalog import CATALOG
 from runner.engine.attempts import attempts_allowed, enqueue, set_timer
 from runner.engine.decide import Status
@@ -181,21 +181,13 @@ def _start_again(step: Step, attempt: ActivityRun) -> None:
     can_settle = isinstance(declaration, WorkerActivityType) and declaration.settles_commits
     is_worn_out = attempt.times_lost > MOST_RESTARTS
     if attempt.commit_intent is not None and (is_worn_out or not can_settle):
-        step.end_attempt(
-            attempt,
-            Status.FAILED,
-            unknown_outcome(attempt, may_retry=not can_settle),
-        )
+        step.end_attempt(attempt, Status.FAILED, unknown_outcome(attempt, may_retry=not can_settle))
     elif is_worn_out:
         message = (
             f"Its worker stopped answering {attempt.times_lost} times (last: {attempt.worker}). "
             "Nothing was changed. Check whether the worker is running out of memory."
         )
-        step.end_attempt(
-            attempt,
-            Status.FAILED,
-            Outcome(error=adf_error("WorkerLost", message, attempt.name, "SystemError")),
-        )
+        step.fail(attempt, "WorkerLost", message, "SystemError")
     else:
         if not attempt.packed_state:
             # The time that the server was down does not count against its timeout.

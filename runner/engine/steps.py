@@ -12,7 +12,7 @@ from django.dispatch import Signal
 from factories import clock
 from factories.calendars.grid import shifted
 from factories.database import locked
-from runner.activities.base import Outcome
+from runner.activities.base import Outcome, adf_error
 from runner.engine import containers
 from runner.engine.attempts import abandon_job, attempts_allowed, close, enqueue, set_timer
 from runner.engine.beginning import begin
@@ -86,6 +86,12 @@ class Step:
             self._retry(attempt)
         self.state.note(attempt)
         self.look_at(attempt.scope)
+
+    def fail(
+        self, attempt: ActivityRun, code: str, message: str, failure_type: str = "UserError"
+    ) -> None:
+        error = adf_error(code, message, attempt.name, failure_type)
+        self.end_attempt(attempt, Status.FAILED, Outcome(error=error))
 
     def finish(self) -> None:
         """Go on as far as the budget allows, and save."""

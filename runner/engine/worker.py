@@ -13,12 +13,11 @@ from uuid import UUID
 from django.db import close_old_connections
 
 from factories import clock
-from factories.database import writing
-from factories.definitions.errors import DefinitionError, Place
+from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import secret_values
-from factories.definitions.node import JsonObject, Node
-from factories.definitions.resources import Kind, Reference
-from factories.sealing import WrongKey, unseal
+from factories.definitions.node import JsonObject
+from factories.definitions.resources import Kind
+from factories.sealing import WrongKey
 from factories.versions import definitions_of
 from runner.activities.base import (
     NO_RETRY,
@@ -36,14 +35,10 @@ from runner.engine.leases import Lease
 from runner.engine.mocking import mocked_outcome
 from runner.engine.nudges import Job
 from runner.engine.outages import OUTAGE
-from runner.engine.plan import plan_of
-from runner.engine.reading import PipelineContext
 from runner.engine.secrecy import struck_from
-from runner.engine.state import RunState
-from runner.environments import connector_for
+from runner.engine.sweeping import sweep
 from runner.errors import Cancelled, Failure, OutcomeUnknown
-from runner.models import PipelineRun, StagedPath
-from runner.stores.files import FileStore
+from runner.models import PipelineRun
 
 logger = logging.getLogger(__name__)
 
@@ -148,32 +143,3 @@ def _run_activity(context: LeasedContext) -> Outcome | Pause:
             message += " It may have made its change: look before you run it again."
         bug = adf_error("InternalError", message, activity.name, "SystemError")
         return Outcome(context.progress or {}, bug, may_retry=not may_have_committed)
-
-
-def sweep(attempt_id: UUID) -> None:
-    """Remove what a lost or failed attempt staged, and stop its job. Doing it twice is harmless."""
-    left = StagedPath.objects.filter(attempt_id=attempt_id, sweep_at__isnull=False)
-    for staged in left.select_related("attempt__run__factory"):
-        run = staged.attempt.run
-        connector = connector_for(run.factory, run.environment, definitions_of(run.version_id))
-        connector.expressions = PipelineContext(RunState(run))
-        noted = Node(unseal(staged.sealed_reference), Place(""))
-        try:
-            if staged.path == StagedPath.JOB:
-                activity = plan_of(run).activities[staged.attempt.name]
-                CATALOG.require(activity, WorkerActivityType).abandon(noted, connector)
-            else:
-                with connector.open(Reference(Kind.LINKED_SERVICE, noted)) as store:
-                    if isinstance(store, FileStore):
-                        store.discard_staged(staged.path, staged.lease.hex)
-        except (Failure, DefinitionError) as error:
-            reason = connector.without_secrets(str(error))
-            if staged.path == StagedPath.JOB:
-                logger.warning(
-                    "The job of '%s' is not stopped yet: %s", staged.attempt.name, reason
-                )
-            else:
-                logger.info("%s is not swept yet: %s", staged.path, reason)
-            return
-        with writing():
-            left.filter(pk=staged.pk).delete()

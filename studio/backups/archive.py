@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from studio.backups import BackupError
-from studio.config import DATABASE_FILE, KEY_FILE, flush
+from studio.home_files import DATABASE_FILE, KEY_FILE, flush
 
 FORMAT = 1
 MANIFEST = "headrace-backup.json"

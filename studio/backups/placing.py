@@ -7,10 +7,10 @@ from pathlib import Path
 
 from factories import clock
 from factories.sealing import key_id
-from studio import config
+from studio import config, home_files
 from studio.backups import BackupError
 from studio.backups.archive import FILES, KEY, SQLITE, Manifest
-from studio.config import KEY_VARIABLE, flush
+from studio.home_files import KEY_VARIABLE, flush
 
 UNFINISHED = "restore-unfinished"
 """While this file is in a home, only `restore` opens it."""
@@ -65,7 +65,7 @@ def put_in_place(staged: Path, home: Path, manifest: Manifest, keys: str) -> Pat
     for name in (each for each in names if (staged / each).exists()):
         (staged / name).rename(home / name)
     if is_new_key:
-        config.write_key(home / KEY, keys)
+        home_files.write_key(home / KEY, keys)
     flush(home)
     (home / UNFINISHED).unlink()
     return aside

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from factories import clock
 from factories.sealing import key_id
-from studio import config
+from studio import home_files
 from studio.backups.archive import FILES
 from studio.cli.home import opening_home, plain_errors
 from studio.cli.output import SUCCESS, CommandError, note, say
@@ -17,8 +17,8 @@ from studio.cli.output import SUCCESS, CommandError, note, say
 
 def main(arguments: Namespace) -> int:
     with plain_errors():
-        home = config.home_folder()
-    if not config.may_have_database(home):
+        home = home_files.home_folder()
+    if not home_files.may_have_database(home):
         raise CommandError(f"{home} holds no database. HEADRACE_HOME names the home folder.")
     target = _target(arguments, home)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -56,7 +56,11 @@ def _about_the_key(home: Path, *, is_inside: bool) -> str:
     if is_inside:
         return "It holds the secrets key. Whoever can read this file can read every secret."
     ids = ", ".join(map(key_id, settings.HEADRACE_SECRETS_KEY.split(",")))
-    place = config.KEY_VARIABLE if os.environ.get(config.KEY_VARIABLE) else home / config.KEY_FILE
+    place = (
+        home_files.KEY_VARIABLE
+        if os.environ.get(home_files.KEY_VARIABLE)
+        else home / home_files.KEY_FILE
+    )
     return (
         f"It does not hold the secrets key ({ids}), which is in {place}. "
         "A restore needs that key: keep a copy of it, apart from the backups."

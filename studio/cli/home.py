@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, OperationalError
 from filelock import FileLock, ReadWriteLock, Timeout
 
-from studio import config
+from studio import home_files
 from studio.backups import BackupError
 from studio.backups.placing import UNFINISHED
 from studio.cli.output import FAILED, CommandError, note
@@ -24,7 +24,7 @@ _until_exit = ExitStack()
 def opening_home() -> Iterator[None]:
     """Start Django, unless the home is of a newer version or is being restored."""
     with plain_errors():
-        home = config.home_folder()
+        home = home_files.home_folder()
         try:
             # A worker with its keys in variables may have a home that it cannot write to.
             if os.access(home, os.W_OK):
@@ -98,11 +98,11 @@ def _require_key() -> None:
     home = settings.HEADRACE_HOME
     if not settings.HEADRACE_SECRETS_KEY and applied_migrations():
         # Another command may have made both since the settings were read.
-        settings.HEADRACE_SECRETS_KEY = config.secrets_key(home, is_new=False)
+        settings.HEADRACE_SECRETS_KEY = home_files.secrets_key(home, is_new=False)
         if not settings.HEADRACE_SECRETS_KEY:
             raise CommandError(
-                f"The key file {home / config.KEY_FILE} is missing, and the database's secrets "
-                f"are encrypted with it. Put it there, or set {config.KEY_VARIABLE} to its "
+                f"The key file {home / home_files.KEY_FILE} is missing, and the database's secrets "
+                f"are encrypted with it. Put it there, or set {home_files.KEY_VARIABLE} to its "
                 "contents.",
                 FAILED,
             )
@@ -118,7 +118,7 @@ def prepare_to_migrate() -> None:
         if file := back_up_before_migrating():
             note(f"Migrating the database. It is backed up, as it was, in {file}.")
     else:
-        settings.HEADRACE_SECRETS_KEY = config.secrets_key(settings.HEADRACE_HOME, is_new=True)
+        settings.HEADRACE_SECRETS_KEY = home_files.secrets_key(settings.HEADRACE_HOME, is_new=True)
 
 
 def require_right_key() -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.conf import settings
 
 from factories import clock
-from studio import config
+from studio import home_files
 from studio.cli.home import migrate, opening_home
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, say
 from studio.wording import counted
@@ -15,12 +15,12 @@ from studio.wording import counted
 
 def main(arguments: Namespace) -> int:
     if arguments.action == "new":
-        say(config.new_key())
+        say(home_files.new_key())
         return SUCCESS
     with opening_home():
         migrate()
-        if not os.environ.get(config.KEY_VARIABLE):
-            _rotate_file(settings.HEADRACE_HOME / config.KEY_FILE)
+        if not os.environ.get(home_files.KEY_VARIABLE):
+            _rotate_file(settings.HEADRACE_HOME / home_files.KEY_FILE)
         elif "," in settings.HEADRACE_SECRETS_KEY:
             _reseal()
             say("The other keys can now leave HEADRACE_SECRETS_KEY. Keep them for older backups.")
@@ -36,14 +36,14 @@ def _rotate_file(file: Path) -> None:
     """The file holds both keys until all is moved, so that a crash on the way loses nothing."""
     keys = settings.HEADRACE_SECRETS_KEY.split(",")
     if len(keys) == 1:
-        keys.insert(0, config.new_key())
+        keys.insert(0, home_files.new_key())
     settings.HEADRACE_SECRETS_KEY = ",".join(keys)
     _require_no_other_key_in_use("Stop them, and run this again.")
-    config.write_key(file, settings.HEADRACE_SECRETS_KEY)
+    home_files.write_key(file, settings.HEADRACE_SECRETS_KEY)
     _reseal()
     retired = file.with_name(f"secrets-until-{clock.now():%Y%m%dT%H%M%S}.key")
-    config.write_key(retired, ",".join(keys[1:]))
-    config.write_key(file, keys[0])
+    home_files.write_key(retired, ",".join(keys[1:]))
+    home_files.write_key(file, keys[0])
     say(f"Back up the new {file}. The old key, which opens older backups, is now {retired}.")
 
 

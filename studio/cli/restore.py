@@ -10,7 +10,7 @@ from pathlib import Path
 from django.core.management import call_command
 from django.db import connection
 
-from studio import config
+from studio import home_files
 from studio.backups import BackupError, archive, databases, placing
 from studio.backups.archive import Manifest
 from studio.cli.home import alone_at_home, migrate, plain_errors, require_right_key, start_django
@@ -21,7 +21,7 @@ def main(arguments: Namespace) -> int:
     if (arguments.file is None) != arguments.only_stop_work:
         raise CommandError("Give either a backup's FILE or --only-stop-work.")
     with plain_errors():
-        home = config.home_folder()
+        home = home_files.home_folder()
         with alone_at_home(home):
             try:
                 stopped = _restore(arguments, home) if arguments.file else _only_stop_work(home)
@@ -93,7 +93,7 @@ def _open(manifest: Manifest, staged: Path, home: Path) -> None:
 def _only_stop_work(home: Path) -> list[str]:
     # To succeed on another database would leave the work of the restored one to run twice.
     advice = "Nothing was stopped. Check HEADRACE_HOME and HEADRACE_DATABASE_URL."
-    if not config.may_have_database(home):
+    if not home_files.may_have_database(home):
         raise CommandError(f"{home} holds no database. {advice}")
     start_django()
     from runner.monitoring.models import Process

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from factories.definitions.resources import Kind, Resource
 from factories.environments.environment import LOCAL
-from studio import config
+from studio import config, home_files
+from studio.cli.output import CommandError
 from studio.cli.permissions import own_permissions
 
 # A Web activity may call this factory's API. Other runs start sooner without these.
@@ -23,6 +25,10 @@ def scratch_database(environment: str, resources: Iterable[Resource]) -> Iterato
     """`resources` are those that may run."""
     pipelines = (each for each in resources if each.kind is Kind.PIPELINE)
     may_call_api = any(node.is_a("WebActivity") for each in pipelines for node in each.root.walk())
+    try:
+        lease, threads = config.lease_length(), config.worker_threads()
+    except ImproperlyConfigured as error:
+        raise CommandError(str(error)) from None
     with tempfile.TemporaryDirectory(prefix="headrace-", ignore_cleanup_errors=True) as folder:
         settings.configure(
             INSTALLED_APPS=["factories", "runner", *(_FOR_THE_API if may_call_api else ())],
@@ -35,10 +41,11 @@ def scratch_database(environment: str, resources: Iterable[Resource]) -> Iterato
             HEADRACE_LOCAL=environment == LOCAL,
             HEADRACE_ENV=environment,
             HEADRACE_BROKER_URL="",
-            HEADRACE_LEASE=config.lease_length(),
+            HEADRACE_LEASE=lease,
+            HEADRACE_WORKER_THREADS=threads,
             HEADRACE_OWN_API=config.OWN_API,
             HEADRACE_OWN_URL="",
-            HEADRACE_SECRETS_KEY=config.new_key(),
+            HEADRACE_SECRETS_KEY=home_files.new_key(),
             HEADRACE_FILE_ROOTS=None,
             HEADRACE_PERMISSIONS=own_permissions(),
         )

@@ -22,7 +22,7 @@ def main(arguments: Namespace) -> int:
     try:
         with connector.open(service) as store:
             if not isinstance(store, TableStore):
-                raise CommandError(f"'{service.name}' holds files, so it takes no SQL.")
+                raise CommandError(f"'{service.name}' is not a SQL database, so it takes no SQL.")
             result = store.execute(arguments.query)
             rows = json_rows(result) if result else []
     except (Failure, DefinitionError) as error:

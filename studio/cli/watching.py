@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from django.apps import apps
+from django.conf import settings
 from django.db.models import Max, Q
 
 from factories.calendars.grid import EARLIEST
@@ -22,12 +23,11 @@ from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
 from runner.engine.recording import BULKY
-from runner.engine.worker import sweep
+from runner.engine.sweeping import sweep
 from runner.environments import current_environment
 from runner.models import ActivityRun, Phase, Purpose, StagedPath
 from runner.scheduling.foreground import cancel_everything, until_settled
 from runner.scheduling.schedule import Schedule
-from studio import config
 from studio.cli.output import note
 from studio.wording import progress_of, spoken_duration
 
@@ -48,7 +48,7 @@ def load_version(folder: FactoryFolder) -> Version:
 
 @contextmanager
 def engine() -> Iterator[None]:
-    with embedded_workers(config.worker_threads()):
+    with embedded_workers(settings.HEADRACE_WORKER_THREADS):
         yield
     # There is no later turn for stopping the job of an activity that was cancelled or timed out.
     jobs = StagedPath.objects.filter(path=StagedPath.JOB, sweep_at__isnull=False)

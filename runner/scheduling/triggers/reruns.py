@@ -3,13 +3,14 @@
 import uuid
 
 from factories.database import writing
-from factories.definitions.resources import Kind
+from factories.definitions.resources import Kind, Resource
 from factories.models import Factory
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.runs import cancel_run
 from runner.models import TriggerRun
 from runner.readiness import errors_of_trigger
 from runner.scheduling.operations import change
+from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.control import released_triggers, started_keys
 from runner.scheduling.triggers.firing import TriggerRefused, fire, state_of
 from runner.scheduling.triggers.tumbling import end_window
@@ -26,8 +27,7 @@ def rerun_trigger_run(fired: TriggerRun) -> TriggerRun | None:
         trigger = schedule.definitions.find(Kind.TRIGGER, fired.trigger_name)
         if trigger is None or trigger.type_name.casefold() != fired.type_name.casefold():
             raise TriggerRefused(f"There is no longer a {fired.type_name} '{fired.trigger_name}'.")
-        if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
-            raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
+        _require_no_errors(schedule, trigger)
         if not fired.window:
             fields = {n: getattr(fired, n) for n in ("scheduled_at", "body", "sealed_body")}
             return fire(schedule, trigger, fired.occasion, **fields)
@@ -48,10 +48,14 @@ def fire_now(factory: Factory, environment: str, name: str) -> TriggerRun:
         trigger = schedule.definitions.require(Kind.TRIGGER, name)
         if not SCHEDULE.describes_type(trigger):
             raise TriggerRefused(f"'{trigger.name}' needs a window or an event to fire for.")
-        if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
-            raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
+        _require_no_errors(schedule, trigger)
         state_of(schedule, trigger)
         return fire(schedule, trigger, uuid.uuid4().hex)
+
+
+def _require_no_errors(schedule: Schedule, trigger: Resource) -> None:
+    if errors := errors_of_trigger(schedule.version_id, trigger.name, with_pipelines=False):
+        raise TriggerRefused(f"'{trigger.name}' cannot fire. {errors}")
 
 
 def cancel_trigger_run(fired: TriggerRun) -> None:

@@ -9,7 +9,7 @@ from factories.models import Revision
 from factories.publishing import publish
 from factories.sealing import WrongKey
 from factories.versions import definitions_of, published_definitions
-from studio.config import new_key
+from studio.home_files import new_key
 from tests.support.documents import csv, lake, pipeline, service, text_of, wait
 
 

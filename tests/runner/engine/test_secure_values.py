@@ -1,5 +1,6 @@
 import pytest
 
+from factories.definitions.connection_strings import MASK
 from runner.engine.secrecy import FEW, Secrets
 from tests.support.control import activity, branch, call, set_to, variables
 from tests.support.database import everything_stored
@@ -44,6 +45,21 @@ def test_an_error_quotes_no_part_of_a_secret(world, tail, seconds):
     run = world.run(pipeline("P", keep, wait("W", seconds, **after("Keep")), **variables()))
     assert run.status == "Failed"
     assert "hunter2" not in everything_stored()
+
+
+def test_a_secure_parameter_is_masked_in_the_record_and_in_an_error(world):
+    refuse = activity("Refuse", "Fail", message="@pipeline().parameters.word", errorCode="1")
+    declared = {"word": {"type": "SecureString", "defaultValue": "hunter2secret"}}
+    run = world.run(pipeline("P", refuse, parameters=declared))
+    assert run.attempts.get().error["message"] == MASK
+    assert "hunter2secret" not in everything_stored()
+
+
+def test_a_secure_output_is_masked_where_it_turns_up_again(world):
+    keep = set_to("Keep", "text", SECRET, policy={"secureOutput": True})
+    use = set_to("Use", "text", "@concat('is ', activity('Keep').output.value)", **after("Keep"))
+    run = world.run(pipeline("P", keep, use, **variables()))
+    assert run.attempts.get(name="Use").output["value"] == f"is {MASK}"
 
 
 def test_an_expression_reads_the_real_error_though_people_see_it_masked(world):

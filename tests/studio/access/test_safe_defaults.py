@@ -12,7 +12,7 @@ from factories.definitions.sources import read_uploads
 from factories.drafts.importing import import_into, plan_import
 from factories.publishing import publish
 from runner.models import PipelineRun
-from studio import config
+from studio import home_files
 from studio.cli.arguments import build_parser
 from tests.runner.activities.calling import activity, go_live, run_one
 from tests.runner.activities.data.documents import dataset
@@ -49,7 +49,7 @@ def test_a_page_may_load_and_run_only_our_own_files(client, db):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 def test_each_home_has_a_key_of_its_own_that_others_cannot_read(tmp_path):
-    first, second = (config.key("HEADRACE_NO_SUCH_KEY", tmp_path / name) for name in "ab")
+    first, second = (home_files.key("HEADRACE_NO_SUCH_KEY", tmp_path / name) for name in "ab")
     assert first != second
     assert (tmp_path / "a").stat().st_mode & 0o077 == 0
 

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from studio.config import new_key
+from studio.home_files import new_key
 from tests.support.needs import PROJECT
 from tests.support.served_api import ServedApi
 from tests.support.visitor import Visitor

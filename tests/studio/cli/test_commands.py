@@ -75,13 +75,19 @@ def test_validate_gives_the_line_of_a_missing_reference(headrace, factory):
             ["run", "river-gauges", "LoadReadings", "--from", "2020-01-01", "--to", "2020-01-02"],
             "The active period is",
         ),
-        (["sql", "bike-hire", "Lake", "SELECT 1", "--local"], "holds files"),
+        (["sql", "bike-hire", "Lake", "SELECT 1", "--local"], "is not a SQL database"),
         (["worker"], "needs HEADRACE_BROKER_URL"),
     ],
 )
 def test_wrong_usage_exits_2_and_says_why(headrace, factory, arguments, message):
     headrace.example("river-gauges")
     assert message in headrace(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("variable", ["HEADRACE_WORKER_THREADS", "HEADRACE_LEASE_SECONDS"])
+def test_run_names_a_setting_that_is_wrong(headrace, factory, variable):
+    headrace.variables[variable] = "many"
+    assert variable in headrace("run", factory, "LoadTrips", "--local", status=2).stderr
 
 
 def test_slices_that_are_not_due_say_when_they_will_be(headrace):

@@ -11,7 +11,7 @@ from django.db import connection
 from factories.keys import check_key, reseal_all
 from factories.models import Revision
 from factories.sealing import WrongKey
-from studio.config import new_key
+from studio.home_files import new_key
 from tests.support.control import set_to, variables
 from tests.support.documents import pipeline, service, wait
 from tests.support.environments import give_environment
