@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Each process starts servers of its own, so more than four gain little.
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# The tests start hundreds of processes, each of which would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-all lint bench chaos reference
 

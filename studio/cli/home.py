@@ -1,5 +1,6 @@
 """Django over the home folder's database, for the commands that share a server's state."""
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,7 @@ from studio.cli.output import FAILED, CommandError, note
 
 _IN_USE = "in-use.lock"
 _until_exit = ExitStack()
+atexit.register(_until_exit.close)
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -42,8 +44,9 @@ class Running:
 
 
 class Headrace:
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, empty_home):
         self.folder = folder
+        self._empty_home = empty_home
         self.program = [sys.executable, "-m", "studio"]
         self.variables = {
             **{name: value for name, value in os.environ.items() if "DJANGO" not in name},
@@ -85,6 +88,10 @@ class Headrace:
 
     def serve(self, *arguments):
         """The server, and its sign-in link."""
+        home = Path(self.variables["HEADRACE_HOME"])
+        is_own = any(map(self.variables.get, ["HEADRACE_DATABASE_URL", "HEADRACE_SECRETS_KEY"]))
+        if not is_own and not home.exists():
+            shutil.copytree(self._empty_home(), home)
         server = self.start("serve", *arguments, "--port", 0)
         return server, server.line("Sign in: ")
 
@@ -104,9 +111,22 @@ class Headrace:
         return self.folder / source.name
 
 
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    """Migrating a new one would take each server longer than all the rest of its start."""
+
+    @cache
+    def made():
+        first = Headrace(tmp_path_factory.mktemp("empty"), None, None)
+        first("user", "list")
+        return first.folder / "home"
+
+    return made
+
+
 @pytest.fixture
-def headrace(tmp_path):
+def headrace(tmp_path, empty_home):
     with ExitStack() as stack:
-        yield Headrace(tmp_path, stack)
+        yield Headrace(tmp_path, stack, empty_home)
     for log in tmp_path.glob("process-*.log"):
         assert "Traceback" not in log.read_text(encoding="utf-8"), log.read_text(encoding="utf-8")
