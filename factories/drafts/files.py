@@ -1,6 +1,7 @@
 """Changing several files, so that all of them change or none does."""
 
 import json
+import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -55,7 +56,11 @@ def _put(file: Path, data: bytes | None) -> None:
     partial = file.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         file.parent.mkdir(exist_ok=True)
-        partial.write_bytes(data)
+        with partial.open("wb") as stream:
+            # Its owner may have closed it to others, for a secret in it.
+            with suppress(OSError):
+                shutil.copymode(file, partial)
+            stream.write(data)
         partial.replace(file)
     except OSError:
         with suppress(OSError):

@@ -68,6 +68,13 @@ def test_a_secret_that_its_owner_put_in_the_file_is_hidden_but_left_there(tmp_pa
     assert "Database=y;Password=hunter2!" in (tmp_path / "linkedService/Db.json").read_text()
 
 
+def test_a_saved_file_stays_closed_to_others(tmp_path):
+    file = write_factory(tmp_path, database("hunter2!")) / "linkedService/Db.json"
+    file.chmod(0o600)
+    edit(draft_on(tmp_path), Kind.LINKED_SERVICE, "Db", "Database=x", "Database=y")
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_broken_file_is_reported_and_never_overwritten(tmp_path):
     write_factory(tmp_path, pipeline("Good", wait("A")))
     (tmp_path / "pipeline/P.json").write_text('{"name": "P"')
