@@ -1,6 +1,7 @@
 """ADO.NET connection strings: `Key=value;Other Key="a;b"`."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 MASK = "**********"
@@ -52,6 +53,15 @@ def split_pairs(text: str) -> list[Pair]:
         pairs.append(Pair(key, match["value"], match.span("value"), match["key"].strip()))
         position = match.end()
     return pairs
+
+
+def plain_pairs(text: str) -> list[Pair] | None:
+    """None if the text has another form, such as MongoDB's and Snowflake's URLs."""
+    with suppress(ValueError):
+        pairs = split_pairs(text)
+        if not any("://" in pair.key for pair in pairs):
+            return pairs
+    return None
 
 
 def parse_connection_string(text: str) -> dict[str, str]:

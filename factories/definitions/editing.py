@@ -1,6 +1,6 @@
 """Changing one value of a document in place. Keys ignore case, and all others stay as they are."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from itertools import count
 from typing import Any
 
@@ -8,6 +8,13 @@ from factories.definitions.errors import JsonPath
 from factories.definitions.node import Json, JsonObject, Node
 
 _KEPT_WHEN_EMPTY = ("properties", "typeproperties")
+
+
+def value_at(value: Any, path: Iterable[str | int]) -> Any:
+    """For a path that is known to be there, spelled just so."""
+    for step in path:
+        value = value[step]
+    return value
 
 
 def node_at(root: Node, path: JsonPath) -> Node:

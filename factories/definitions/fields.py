@@ -86,6 +86,11 @@ class Settings:
         }
         return tuple(found.values())
 
+    @classmethod
+    def key_names(cls) -> list[str]:
+        """The older ones too."""
+        return [name for field in cls.fields() for name in (field.name, *field.older_names)]
+
     def _fields_to_read(self) -> Iterable[Field[Any]]:
         """Most are optional and absent, and reading those was most of Validate's work."""
         members = {} if self.node.value is None else self.node.value
@@ -113,7 +118,7 @@ class Settings:
 
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
         """Each undeclared member at any depth, with the names that are declared beside it."""
-        known = [name for field in self.fields() for name in (field.name, *field.older_names)]
+        known = self.key_names()
         folded = {name.casefold() for name in known} | {"type"}
         for key, member in self.node.members().items():
             if key.casefold() not in folded:

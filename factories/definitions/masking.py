@@ -5,13 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from factories.catalog import Catalog
-from factories.definitions.connection_strings import MASK, split_pairs
+from factories.definitions.connection_strings import MASK, plain_pairs, split_pairs
+from factories.definitions.editing import value_at
+from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
 from factories.definitions.resources import Resource, remembered
-from factories.definitions.secret_places import SECRET_KEY, Secret, secrets_in
+from factories.definitions.secret_places import SECRET_KEY, Secret, secrets_in, spliced
 
 SHORTEST_SECRET = 4
 
@@ -58,7 +59,7 @@ def keep_secrets(
                     "Type the secret again."
                 )
         shown = mask(stored, catalog).document
-        texts = [_at(shown, path) for path in {known[slot].node.place.path for slot in gone}]
+        texts = [value_at(shown, path) for path in {known[slot].node.place.path for slot in gone}]
         if len(bare := _outside(after, edited, texts)) > len(_outside(before, stored, texts)):
             raise bare[-1].error(
                 f"This is no longer a secret, so {MASK} would be saved in its place. "
@@ -67,13 +68,20 @@ def keep_secrets(
     restored = _replaced(edited, [(secret, known[secret.slot].value) for secret in masks])
     by_owners = {(each.owner.place, known[each.slot].owner.place): each for each in masks[::-1]}
     for secret in reversed(by_owners.values()) if checks_address else ():
-        owner = Node(_at(restored.document, secret.owner.place.path), secret.owner.place)
+        owner = Node(value_at(restored.document, secret.owner.place.path), secret.owner.place)
         if _address(owner) != _address(known[secret.slot].owner):
             raise secret.node.error(
                 "The address has changed, so the stored secret is not kept. "
                 f"Type it again in place of {MASK}."
             )
     return restored
+
+
+def keep_secrets_if_safe(edited: Resource, stored: Resource, catalog: Catalog) -> Resource:
+    """Where `keep_secrets` would refuse, the masks stay masks."""
+    with suppress(DefinitionError):
+        return keep_secrets(edited, stored, catalog)
+    return edited
 
 
 def _outside(secrets: list[Secret], resource: Resource, texts: list[str]) -> list[Node]:
@@ -87,6 +95,8 @@ def secret_values(resource: Resource, catalog: Catalog) -> set[str]:
     values = {secret.value for secret in secrets_in(resource, catalog)}
     for value in list(values):
         values.add(value.strip("'\"{}"))
+        if value[0] + value[-1] in ("''", '""', "{}"):
+            values.add(value[1:-1].replace(value[-1] * 2, value[-1]))
         with suppress(ValueError):
             values.update(p.value for p in split_pairs(value) if SECRET_KEY.search(p.key))
     return values - {MASK, ""}
@@ -125,11 +135,9 @@ def _address(owner: Node) -> set[tuple[str, str]]:
 
 def _address_in(connection_string: str) -> list[tuple[str, str]]:
     """One that is a URL, as MongoDB's and Snowflake's are, counts whole."""
-    with suppress(ValueError):
-        pairs = split_pairs(connection_string)
-        if not any("://" in pair.key for pair in pairs):
-            return [(pair.key, pair.value) for pair in pairs if _ADDRESS_KEY.search(pair.key)]
-    return [("connectionstring", connection_string)]
+    if (pairs := plain_pairs(connection_string)) is None:
+        return [("connectionstring", connection_string)]
+    return [(pair.key, pair.value) for pair in pairs if _ADDRESS_KEY.search(pair.key)]
 
 
 def _replaced(resource: Resource, changes: list[tuple[Secret, str]]) -> Resource:
@@ -138,18 +146,8 @@ def _replaced(resource: Resource, changes: list[tuple[Secret, str]]) -> Resource
     document = copy.deepcopy(resource.document)
     by_place = defaultdict(list)
     for secret, text in changes:
-        by_place[secret.node.place.path].append((*secret.span, text))
+        by_place[secret.node.place.path].append((secret.span, text))
     for (*parents, last), spans in by_place.items():
-        holder = _at(document, tuple(parents))
-        old, pieces, position = str(holder[last]), [], 0
-        for start, end, text in sorted(spans):
-            pieces += [old[position:start], text]
-            position = end
-        holder[last] = "".join(pieces) + old[position:]
+        holder = value_at(document, parents)
+        holder[last] = spliced(str(holder[last]), spans)
     return Resource(resource.kind, resource.name, document)
-
-
-def _at(value: Any, path: tuple[str | int, ...]) -> Any:
-    for step in path:
-        value = value[step]
-    return value

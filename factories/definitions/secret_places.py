@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from factories.catalog import Catalog
-from factories.definitions.connection_strings import split_pairs
+from factories.definitions.connection_strings import MASK, Pair, plain_pairs, split_pairs
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind, Resource
@@ -48,11 +48,15 @@ _IN_ANY_TEXT = re.compile(
     r'|"(?:password|client_?secret|api_?key)"\s*+:\s*+"(?P<json>[^\'"@\\]++)"',
     re.IGNORECASE,
 )
-_SIGNS_OF_A_CONNECTION = re.compile(r"\b(server|host|data source|user id|uid|dsn)=", re.IGNORECASE)
+_CONNECTION_KEYS = ("server", "host", "data source", "user id", "uid", "dsn")
+_SIGNS_OF_A_CONNECTION = re.compile(rf"\b({'|'.join(_CONNECTION_KEYS)})=", re.IGNORECASE)
+_PASSWORD_KEY = re.compile(r"password|pwd", re.IGNORECASE)
 _PASSWORD_PAIR = re.compile(r"\b(?:password|pwd)=(?P<password>[^;'\"]++)", re.IGNORECASE)
 _INTERPOLATION = re.compile(r"@\{[^}]*+\}")
 
 Span = tuple[int, int]
+_Parts = dict[str, Span]
+"""The secrets inside a longer text, each by a label that tells it from the others."""
 
 
 @dataclass(frozen=True)
@@ -101,10 +105,9 @@ def secrets_in(resource: Resource, catalog: Catalog) -> list[Secret]:
         elif isinstance(node.value, str | int) and not isinstance(node.value, bool):
             text = str(node.value)
             whole = (secure or is_whole(slot)) and not _is_computed(text)
-            for part, span in [("", (0, len(text)))] if whole else _parts(text, slot, signs_in):
-                secret = Secret(node, span, (*slot, part), owner)
-                if secret.value and not _is_computed(secret.value.strip("'\"")):
-                    yield secret
+            parts = _whole(text) if whole else _parts(text, slot, signs_in)
+            for label, span in parts.items():
+                yield Secret(node, span, (*slot, label), owner)
 
     return list(search(resource.root, (), resource.root, False))
 
@@ -125,42 +128,72 @@ def _declared_secrets(resource: Resource, catalog: Catalog) -> set[str]:
     with suppress(DefinitionError):
         if declaration := catalog.find(LinkedService.of(resource)):
             secret_fields = (field for field in declaration.settings.fields() if field.is_secret)
-            return {n.casefold() for f in secret_fields for n in (f.name, *f.older_names)}
+            return {name for field in secret_fields for name in field.spellings}
     return set()
 
 
-def _parts(text: str, slot: tuple[str, ...], signs_in: bool) -> list[tuple[str, Span]]:
-    """The secrets inside a longer text, each with a label that tells it from the others."""
-    found: list[tuple[str, Span]] = []
-    closers: list[int] = []
+def spliced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
+    pieces, position = [], 0
+    for (start, end), new in sorted(changes):
+        pieces += [text[position:start], new]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _is_literal(value: str) -> bool:
+    return bool(value) and not _is_computed(value.strip("'\""))
+
+
+def _whole(text: str) -> _Parts:
+    return {"": (0, len(text))} if _is_literal(text) else {}
+
+
+def _parts(text: str, slot: tuple[str, ...], signs_in: bool) -> _Parts:
     # The key may be one step up, as in {"connectionString": {"value": ..., "type": ...}}.
     key = slot[-2] if slot[-1] == "value" and len(slot) > 1 else slot[-1]
-    if key.endswith("connectionstring") and not _is_computed(text):
-        try:
-            pairs = split_pairs(text)
-        except ValueError:
-            return [("", (0, len(text)))]
-        closers = [
-            each.span[1] - 1 for each in pairs if each.written[:1] + each.written[-1:] == "{}"
-        ]
-        seen = Counter[str]()
-        # The last of a repeated key is the one that counts, so it has the plain label.
-        for pair in (each for each in reversed(pairs) if SECRET_KEY.search(each.key)):
-            label = "password" if pair.key == "pwd" else pair.key
-            found.insert(0, (f"{label}={seen[label]}" if seen[label] else label, pair.span))
-            seen[label] += 1
+    if not key.endswith("connectionstring") or _is_computed(text):
+        return _found_in(text, _pairs_by_shape(text), signs_in)
+    with suppress(ValueError):
+        found = _found_in(text, split_pairs(text), signs_in)
+        # A mask can change how the rest reads, and then it could not be saved back.
+        shown = spliced(text, ((span, MASK) for span in found.values()))
+        again = _found_in(shown, split_pairs(shown), signs_in) if shown != text else found
+        if {k: shown[slice(*span)] for k, span in again.items()} == dict.fromkeys(found, MASK):
+            return found
+    return _whole(text)
+
+
+def _pairs_by_shape(text: str) -> list[Pair]:
+    """Those of a connection string that stands under another name, as in a parameter."""
+    if ";" not in text or not _PASSWORD_KEY.search(text) or _is_computed(text):
+        return []
+    pairs = plain_pairs(text) or []
+    return pairs if any(each.name.lower() in _CONNECTION_KEYS for each in pairs) else []
+
+
+def _found_in(text: str, pairs: list[Pair], signs_in: bool) -> _Parts:
+    # The last of a repeated key is the one that counts, so it has the first label.
+    candidates = [
+        ("password" if each.key == "pwd" else each.key, each.span)
+        for each in reversed(pairs)
+        if SECRET_KEY.search(each.key)
+    ]
     matches = list(_IN_ANY_TEXT.finditer(text))
     # In SQL, `password=` is a comparison.
     if signs_in or _SIGNS_OF_A_CONNECTION.search(text):
         matches += _PASSWORD_PAIR.finditer(text)
-    taken = bytearray(len(text) if matches else 0)
-    for _, (start, end) in found:
-        taken[start:end] = b"\1" * (end - start)
-    for index, match in enumerate(matches):
-        start, end = match.span(match.lastgroup or 0)
+    closers = [each.span[1] - 1 for each in pairs if each.written[:1] + each.written[-1:] == "{}"]
+    # From the left, so that a secret which holds another is hidden whole.
+    for start, end, shape in sorted((*m.span(m.lastgroup or 0), m.lastgroup) for m in matches):
         # A mask that took the closing brace of a value would join it to the next pair.
         end = next((at for at in closers if start <= at < end), end)
+        candidates.append((f"<{shape}>", (start, end)))
+    found: _Parts = {}
+    taken, seen = bytearray(len(text) if candidates else 0), Counter[str]()
+    for label, (start, end) in candidates:
         if text[start:end].strip() and 1 not in taken[start:end]:
             taken[start:end] = b"\1" * (end - start)
-            found.append((f"{match.lastgroup} {index}", (start, end)))
-    return found
+            if _is_literal(text[start:end]):
+                found[f"{label}={seen[label]}"] = (start, end)
+            seen[label] += 1
+    return dict(sorted(found.items(), key=lambda each: each[1]))

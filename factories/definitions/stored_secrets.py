@@ -53,7 +53,6 @@ def _filled(sent: Resource, stored: Resource, catalog: Catalog) -> Resource:
 
 def _with_secret_pairs(new: Node, old: Node) -> Json:
     text = old.text()
-    secrets = (pair for pair in split_pairs(text) if SECRET_KEY.search(pair.key))
-    pairs = [f"{pair.key}={text[slice(*pair.span)]}" for pair in secrets]
+    pairs = [f"{p.name}={p.written}" for p in split_pairs(text) if SECRET_KEY.search(p.key)]
     joined = ";".join([new.text().rstrip("; "), *pairs])
     return old.value if parse_connection_string(joined) == parse_connection_string(text) else joined

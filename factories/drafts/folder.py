@@ -1,14 +1,12 @@
 """The files of a served folder, as a draft that everyone shares."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from factories.catalog import Catalog
 from factories.database import writing
-from factories.definitions.errors import DefinitionError
 from factories.definitions.folder import FactoryFolder, read_folder
-from factories.definitions.masking import keep_secrets
+from factories.definitions.masking import keep_secrets_if_safe
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Resource, remembered
 from factories.drafts.base import DraftError, Write
@@ -123,8 +121,5 @@ class FolderDraft(FiledDraft):
 @remembered
 def _with_secrets(resource: Resource, sealed: str, catalog: Catalog) -> Resource:
     # If the file's address was changed from outside, its masks stay masks.
-    with suppress(DefinitionError):
-        return keep_secrets(
-            resource, Resource(resource.kind, resource.name, unseal(sealed)), catalog
-        )
-    return resource
+    kept = Resource(resource.kind, resource.name, unseal(sealed))
+    return keep_secrets_if_safe(resource, kept, catalog)

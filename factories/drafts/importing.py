@@ -1,15 +1,12 @@
 """Bringing another factory's resources into a draft. It deletes nothing, and starts nothing."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils.crypto import salted_hmac
 
 from factories.changes import Change
 from factories.definitions.delivering import says_the_same
-from factories.definitions.errors import DefinitionError
-from factories.definitions.masking import keep_secrets
-from factories.definitions.resources import Resource
+from factories.definitions.masking import keep_secrets_if_safe
 from factories.definitions.source import Source
 from factories.drafts.base import Draft, DraftError, Write
 
@@ -48,19 +45,12 @@ def plan_import(draft: Draft, source: Source) -> ImportPlan:
         if held is None:
             new.append(Change(resource, "new"))
             continue
-        resource = _with_held_secrets(resource, held, draft)
+        resource = keep_secrets_if_safe(resource, held, draft.catalog)
         if resource.key in source.placeholders or says_the_same(resource, held):
             unchanged += 1
         else:
             differing.append(Change(resource, "edited", held))
     return ImportPlan(new, differing, unchanged)
-
-
-def _with_held_secrets(resource: Resource, held: Resource, draft: Draft) -> Resource:
-    # A stored secret is not sent to another address. Its mask stays a mask.
-    with suppress(DefinitionError):
-        return keep_secrets(resource, held, draft.catalog)
-    return resource
 
 
 def import_into(draft: Draft, source: Source, mark: str, *, replace: bool) -> list[Change]:

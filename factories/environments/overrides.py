@@ -1,10 +1,9 @@
 """An override must take effect, or the store that it was to replace stays in use."""
 
 import re
-from contextlib import suppress
 
 from factories.catalog import Catalog
-from factories.definitions.connection_strings import Pair, split_pairs
+from factories.definitions.connection_strings import Pair, plain_pairs
 from factories.definitions.errors import did_you_mean
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.views import LinkedService
@@ -46,9 +45,7 @@ def require_effect(
         _require_not_outranked(override, written.type_properties)
     if (declaration := catalog.find(overridden)) is None:
         return
-    known = [
-        name for each in declaration.settings.fields() for name in (each.name, *each.older_names)
-    ]
+    known = declaration.settings.key_names()
     for key, node in override.members().items():
         if key.casefold() not in ("type", *map(str.casefold, known)):
             raise node.error(
@@ -76,8 +73,6 @@ def _require_not_outranked(override: Node, written: Node) -> None:
 def _plain_pairs(string: Node) -> list[Pair]:
     """There are none in one that is in a vault, or is a URL or an expression."""
     text = string.get("value").value if isinstance(string.value, dict) else string.value
-    with suppress(ValueError):
-        if isinstance(text, str) and not text.startswith("@"):
-            pairs = split_pairs(text)
-            return [] if any("://" in pair.key for pair in pairs) else pairs
-    return []
+    if not isinstance(text, str) or text.startswith("@"):
+        return []
+    return plain_pairs(text) or []

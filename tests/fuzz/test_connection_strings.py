@@ -30,6 +30,10 @@ STRINGS = {
     "CosmosDb": "AccountEndpoint=https://a.example:443/;AccountKey=YQ==;Database=d",
     "MongoDbV2": "mongodb://u:p@h:27017,[::1]:2/d?tls=true&replicaSet=r",
 }
+PIECES = [
+    *"a;;==@{}'\"& \t",
+    *("Server=h;", "Pwd=", "password=", "x=", "h://u:", "?sig=", "&password=", "AccountKey="),
+]
 VALUES = st.text("a;='\"{} \t\né") | st.text()
 
 
@@ -41,6 +45,13 @@ def test_any_string_is_validated_and_its_masks_can_be_saved_back(data, type_name
     with ending():
         validate(Definitions(2, [stored]), CATALOG)
         assert keep_secrets(mask(stored, CATALOG), stored, CATALOG).document == stored.document
+
+
+@examples(400)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_secrets_that_run_into_each_other_can_be_saved_back(text):
+    stored = service("S", "Odbc", connectionString=text)
+    assert keep_secrets(mask(stored, CATALOG), stored, CATALOG).document == stored.document
 
 
 @examples(200)

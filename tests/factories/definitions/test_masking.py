@@ -5,6 +5,7 @@ import pytest
 from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import keep_secrets, mask, secret_values
 from factories.definitions.resources import Kind, Resource
+from factories.definitions.stored_secrets import with_stored_secrets
 from runner.catalog import CATALOG
 from tests.support.documents import pipeline, resource, service
 
@@ -60,6 +61,18 @@ def edited(resource, old, new):
         pipeline("P", web("W", url=f"https://a/?api_key={SECRET}-and-more")),
         pipeline("P", web("W", body=secure(SECRET))),
         pipeline("P", parameters={"p": {"type": "SecureString", "defaultValue": SECRET}}),
+        *(
+            resource(Kind.GLOBAL_PARAMETERS, "default", {"db": {"value": text.format(SECRET)}})
+            for text in (
+                "Server=a;Password='{}'",
+                'Data Source=a;Password="x;{}";Encrypt=True',
+                "DSN=a;PWD={{x;{}}}",
+                "Data Source = a; Password = {}",
+            )
+        ),
+        service("S", "HttpServer", url=f"https://a/?password={SECRET}&sig=abc"),
+        service("S", "MongoDbV2", connectionString=f"mongodb://u:password{SECRET}@a/?ssl=true"),
+        service("S", "Odbc", connectionString=f"Server=a;https://u:{SECRET}=@b"),
         service("S", "AzureDatabricks", newClusterSparkConf={HADOOP_KEY: SECRET}),
         pipeline("P", job("HDInsightSpark", sparkConfig={HADOOP_KEY: SECRET})),
         pipeline("P", job("HDInsightHive", defines={"fs.s3a.secret.key": SECRET})),
@@ -90,6 +103,8 @@ def test_a_secret_is_hidden_and_comes_back(given):
         service("S", "SqlServer", connectionString="Server=a;Password=@{linkedService().p}"),
         service("S", "SqlServer", connectionString="@linkedService().whole"),
         pipeline("P", web("W", url="https://a:8080@{item()}?code=GB", body="WHERE password=1")),
+        pipeline("P", web("W", body="@concat('Db=d;Uid=u;Password=', item(), ';Timeout=5')")),
+        pipeline("P", web("W", body="SET @c = 'Server=a;Password=' + @p + ';'")),
         pipeline("P", web("W", headers={"Authorization": "Bearer @{activity('T').output.t}"})),
         pipeline("P", parameters={"passwordSecretName": {"type": "String", "defaultValue": "db"}}),
         pipeline("P", web("W", mappings={"password": "password"})),
@@ -152,6 +167,21 @@ def test_a_password_inside_a_secure_connection_string_is_known_on_its_own():
     assert SECRET in secret_values(stored, CATALOG)
 
 
+@pytest.mark.parametrize(
+    ("written", "sent"), [("'it''s;me'", "it's;me"), ('"a""b;c"', 'a"b;c'), ("{a}}b;c}", "a}b;c")]
+)
+def test_a_quoted_password_is_known_as_its_driver_is_given_it(written, sent):
+    stored = service("S", "Odbc", connectionString=f"Server=a;Pwd={written}")
+    assert sent in secret_values(stored, CATALOG)
+
+
+def test_a_stored_secret_joins_a_deployed_string_under_its_own_key():
+    stored = service("S", "Odbc", connectionString=f"DSN=a;Secret Key={SECRET}")
+    sent = service("S", "Odbc", connectionString="DSN=a;Timeout=5")
+    joined = service("S", "Odbc", connectionString=f"DSN=a;Timeout=5;Secret Key={SECRET}")
+    assert with_stored_secrets(sent, stored, CATALOG) == joined
+
+
 def test_a_mask_that_has_moved_never_replaces_the_stored_secret():
     stored = pipeline("P", web("A", body=secure(SECRET)))
     with pytest.raises(DefinitionError, match="has moved"):
@@ -175,10 +205,11 @@ def test_text_that_could_make_a_pattern_backtrack_is_got_through(text):
     [
         "Server=h;Password=first;Pwd=second",
         "Server=h;Database={a;Pwd=first};Uid=u;Pwd=second",
-        "Server=h;Password=\t",
+        "Server=h:50000;p=d;UserName=u;Password=\t",
+        "Driver={A B};Server=b,9223372036854775808;Database={a;u;Pwd=}}};Uid=u;Pwd=first",
         "Server=h;Files=" + " ".join(f"https://h/{n}?sig=first{n}" for n in range(150)),
     ],
-    ids=["repeated", "in braces", "blank", "many"],
+    ids=["repeated", "in braces", "blank", "only a brace", "many"],
 )
 def test_each_of_several_secrets_in_one_text_is_hidden_and_comes_back(text):
     stored = service("S", "Odbc", connectionString=text)
