@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from factories.catalog import Catalog
+from factories.definitions.editing import free_name
 from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Json, JsonObject
 from factories.definitions.resources import Definitions, Kind, Resource
@@ -58,8 +58,7 @@ def starter_document(
     """A trigger starts the pipeline of that name, or else the factory's only one."""
     if kind is Kind.GLOBAL_PARAMETERS:
         return {"name": starter.type_name, "properties": {}}
-    stem = starter.type_name
-    name = next(f"{stem}{n}" for n in count(1) if not definitions.find(kind, f"{stem}{n}"))
+    name = free_name(starter.type_name, [each.name for each in definitions.of_kind(kind)])
     properties = dict(starter.body)
     if kind is Kind.PIPELINE:
         if definitions.adf_version == 1:

@@ -14,6 +14,7 @@ from factories.definitions.editing import put
 from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.json_text import dump_document
 from factories.definitions.masking import mask
+from factories.definitions.names import as_factory_name, first_free
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.secret_places import secrets_in
@@ -80,24 +81,21 @@ def export(source: Source, layout: Layout, catalog: Catalog) -> Export:
 def _factory_name(source: Source) -> str:
     named = [path for path in source.side_files if path.startswith("factory/")]
     name = named[0].removeprefix("factory/")[:-5] if len(named) == 1 else source.folder.source.stem
-    name = re.sub(r"[^A-Za-z0-9]+", "-", source.name or name)[:63].strip("-")
+    name = as_factory_name(source.name or name)
     return name if len(name) >= 3 else "factory"
 
 
 def _filed(definitions: Definitions, source: Source) -> Iterator[tuple[str, Resource]]:
     """A resource that came from a file of its own keeps that file's name."""
-    files, taken = source.folder.files, set()
+    files, taken = source.folder.files, set[str]()
     for resource in sorted(definitions, key=lambda each: each.key):
         if resource.kind is Kind.GLOBAL_PARAMETERS:
             continue
         file = None if source.is_template else files.get(resource.key)
         stem = portable_stem(file.stem if file else resource.name)
-        path, count = f"{resource.kind}/{stem}.json", 1
-        while path.casefold() in taken:
-            count += 1
-            path = f"{resource.kind}/{stem}_{count}.json"
+        path = first_free(f"{resource.kind}/{stem}", "_", taken)
         taken.add(path.casefold())
-        yield path, resource
+        yield f"{path}.json", resource
 
 
 def portable_stem(name: str) -> str:

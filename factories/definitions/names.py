@@ -1,6 +1,8 @@
 """ADF's rules for names."""
 
 import re
+from collections.abc import Container
+from itertools import chain, count
 
 from factories.definitions.errors import Place
 from factories.definitions.node import JsonObject, Node
@@ -26,3 +28,14 @@ def named_resource(kind: Kind, document: JsonObject, place: Place) -> Resource:
     if banned := _BANNED.search(name):
         raise node.error(f"A name cannot hold {banned[0]!r}.")
     return Resource(kind, name, document)
+
+
+def as_factory_name(text: str, longest: int = 63) -> str:
+    """It may be left too short to be one."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[:longest].strip("-")
+
+
+def first_free(stem: str, separator: str, taken: Container[str]) -> str:
+    """The stem or, if that is taken, the stem with a number. `taken` has its case folded."""
+    names = chain([stem], (f"{stem}{separator}{number}" for number in count(2)))
+    return next(name for name in names if name.casefold() not in taken)

@@ -50,6 +50,10 @@ class Node:
     def members(self) -> dict[str, "Node"]:
         return {key: Node(value, self.place / key) for key, value in self._object().items()}
 
+    def as_dict(self) -> JsonObject:
+        """The members' own values, in a new dictionary."""
+        return dict(self._object())
+
     def items(self) -> list["Node"]:
         if self.value is None:
             return []

@@ -24,7 +24,7 @@ def in_dataset_order(pipeline: Pipeline) -> list[Activity]:
             for other in pipeline.activities
             if other.name != activity.name and any(o.name.casefold() in read for o in other.outputs)
         ]
-        members = {key: member.value for key, member in activity.node.members().items()}
-        return Activity(activity.name, Node(members | {"dependsOn": needs}, activity.node.place))
+        members = activity.node.as_dict() | {"dependsOn": needs}
+        return Activity(activity.name, Node(members, activity.node.place))
 
     return list(map(ordered, pipeline.activities))

@@ -14,7 +14,7 @@ from factories.definitions.resources import (
     resource_key,
 )
 
-_KIND_OF_TYPE = {f"{kind}reference".casefold(): kind for kind in Kind}
+KIND_OF_REFERENCE = {f"{kind}reference".casefold(): kind for kind in Kind}
 
 
 def references(resource: Resource) -> Iterator[Reference]:
@@ -32,7 +32,7 @@ def references_in(node: Node) -> Iterator[Reference]:
         for item in node.items():
             yield from references_in(item)
     elif isinstance(node.value, dict):
-        kind = _KIND_OF_TYPE.get(str(node.get("type").value).casefold())
+        kind = KIND_OF_REFERENCE.get(str(node.get("type").value).casefold())
         if kind and node.get("referenceName").present:
             yield Reference(kind, node)
         elif is_slice_dataset:

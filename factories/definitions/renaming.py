@@ -7,8 +7,9 @@ An expression that does not parse is left as it is.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, cast
+from typing import cast
 
+from factories.definitions.editing import value_at
 from factories.definitions.errors import JsonPath, Place
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind
@@ -185,10 +186,7 @@ def _rename_reads(value: Json, reader: Reader, names: Names) -> None:
         for name in sorted(_names_read(text, reader), key=lambda each: -each.at):
             if new := _new_name(name.text, names):
                 text = _respelled(text, name, new)
-        holder: Any = value
-        for step in node.place.path[:-1]:
-            holder = holder[step]
-        holder[node.place.path[-1]] = text
+        value_at(value, node.place.path[:-1])[node.place.path[-1]] = text
 
 
 def _respelled(text: str, name: Name, new: str) -> str:

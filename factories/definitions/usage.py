@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from factories.definitions.errors import JsonPath, Place
 from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.references import KIND_OF_REFERENCE
 from factories.definitions.renaming import global_reads, member
 from factories.definitions.resources import Definitions, Kind, Resource, remembered, resource_key
 from factories.expressions.sources import INNER_LISTS
 
 GLOBAL_PARAMETERS = resource_key(Kind.GLOBAL_PARAMETERS, "default")
 
-_KIND_OF_TYPE = {f"{kind}reference".casefold(): kind for kind in Kind}
 _KIND_BY_ENDING = {
     "linkedservice": Kind.LINKED_SERVICE,
     "linkedservicename": Kind.LINKED_SERVICE,
@@ -114,7 +114,7 @@ def _in_object(node: Node, key: str) -> Mention | None:
     name = node.get("referenceName")
     if name.present:
         stated = node.get("type").value
-        kind = _KIND_OF_TYPE.get(str(stated).casefold())
+        kind = KIND_OF_REFERENCE.get(str(stated).casefold())
         kind = kind or _KIND_OF_KEY.get(key) or _kind_by_ending(key)
     elif key in ("inputs", "outputs") and _is_in_activity(node.place.path):
         kind, name = Kind.DATASET, node.get("name")

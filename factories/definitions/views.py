@@ -10,7 +10,7 @@ from factories.definitions.resources import Kind, Reference, Resource
 
 MOST_ACTIVITIES = 3000
 """Knowing which come before which takes memory in the square of a chain's length."""
-_INNER_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
+ACTIVITY_LISTS = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
 _CONDITIONS = ("Succeeded", "Failed", "Completed", "Skipped")
 
 
@@ -33,7 +33,7 @@ class Typed:
         return self.node.get("typeProperties")
 
     def with_type_properties(self, value: Json) -> Self:
-        members = {key: member.value for key, member in self.node.members().items()}
+        members = self.node.as_dict()
         members[str(self.type_properties.place.path[-1])] = value
         return replace(self, node=Node(members, self.node.place))
 
@@ -127,7 +127,7 @@ class Activity(Typed):
     def inner_scopes(self) -> list[list["Activity"]]:
         """The activity lists that a container holds."""
         settings = self.type_properties
-        lists = [settings.get(name) for name in _INNER_LISTS]
+        lists = [settings.get(name) for name in ACTIVITY_LISTS]
         lists += [case.get("activities") for case in settings.get("cases").items()]
         return [_activities(inner) for inner in lists if inner.present]
 

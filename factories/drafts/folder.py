@@ -1,12 +1,12 @@
 """The files of a served folder, as a draft that everyone shares."""
 
-import re
 from pathlib import Path
 
 from factories.catalog import Catalog
 from factories.database import writing
 from factories.definitions.folder import FactoryFolder, read_folder
 from factories.definitions.masking import keep_secrets_if_safe
+from factories.definitions.names import as_factory_name, first_free
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Resource, remembered
 from factories.drafts.base import DraftError, Write
@@ -60,11 +60,9 @@ def _environments(factory: Factory, options: Options, definitions: Definitions) 
 
 
 def _free_name(folder_name: str) -> str:
-    stem = re.sub(r"[^A-Za-z0-9]+", "-", folder_name)[:56].strip("-")
+    stem = as_factory_name(folder_name, longest=56)
     stem = stem if len(stem) >= 3 else f"factory-{stem}".strip("-")
-    taken = set(Factory.objects.values_list("key", flat=True))
-    candidates = (f"{stem}-{count}" if count > 1 else stem for count in range(1, len(taken) + 2))
-    return next(name for name in candidates if name.lower() not in taken)
+    return first_free(stem, "-", set(Factory.objects.values_list("key", flat=True)))
 
 
 class FolderDraft(FiledDraft):

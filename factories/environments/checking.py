@@ -42,7 +42,7 @@ def checked(name: str, settings: Json) -> JsonObject:
         if name == LOCAL and key not in _IN_LOCAL_MODE:
             raise node.error(f"Local mode reaches no real store, so it takes no '{key}'.")
         rules[key](node)
-    return {key: node.value for key, node in root.members().items()}
+    return root.as_dict()
 
 
 def require_known(table: Node, known: Collection[str]) -> None:

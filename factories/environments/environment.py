@@ -185,7 +185,7 @@ class Environment:
         changes: JsonObject = {"typeProperties": _merged(kept, given)}
         if new_type:
             changes["type"] = new_type
-        properties = {key: each.value for key, each in service.properties.members().items()}
+        properties = service.properties.as_dict()
         document = _merged(service.document, {"properties": _merged(properties, changes)})
         return Resource(service.kind, service.name, document)
 

@@ -1,6 +1,5 @@
 """`headrace.toml`, which holds what ADF's JSON has no place for."""
 
-import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from factories.definitions.folder import (
     with_factory_file,
 )
 from factories.definitions.json_files import read_bounded
+from factories.definitions.json_text import decode
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.toml_text import parse_toml
 from factories.environments.checking import (
@@ -44,9 +44,8 @@ class Options:
 def read_options(folder: Path) -> Options:
     file = folder / FILE_NAME
     try:
-        data = read_bounded(file)
-        # PowerShell's `>` writes UTF-16, with a byte order mark that json knows how to tell.
-        root = Node(parse_toml(data.decode(json.detect_encoding(data))), Place(FILE_NAME))
+        # PowerShell's `>` writes UTF-16.
+        root = Node(parse_toml(decode(read_bounded(file))), Place(FILE_NAME))
     except FileNotFoundError:
         return Options(file)
     except UnicodeDecodeError:
@@ -69,11 +68,11 @@ def _environments(root: Node) -> dict[str, JsonObject]:
         if not ENVIRONMENT_NAME.fullmatch(name):
             raise node.error(ENVIRONMENT_NAME_RULE)
         found[name] = checked(name, node.value)
-    if shared := {key: each.value for key, each in root.get("stand_ins").members().items()}:
+    if shared := root.get("stand_ins").as_dict():
         checked(LOCAL, {"stand_ins": shared})
         for settings in (found.setdefault(LOCAL, {}), *found.values()):
-            own = Node(settings, root.place).get("stand_ins").members()
-            settings["stand_ins"] = shared | {key: each.value for key, each in own.items()}
+            own = Node(settings, root.place).get("stand_ins").as_dict()
+            settings["stand_ins"] = shared | own
     return found
 
 

@@ -157,7 +157,7 @@ def _evaluate_for_slice(node: Node, window: Window | None) -> Json:
 
 
 def _fill_partitions(settings: Node, window: Window) -> Json:
-    members = {key: member.value for key, member in settings.members().items()}
+    members = settings.as_dict()
     for partition in settings.get("partitionedBy").items():
         spec = partition.get("value")
         edge = spec.get("date").choice(("SliceStart", "SliceEnd", "WindowStart", "WindowEnd"))

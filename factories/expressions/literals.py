@@ -1,5 +1,6 @@
 """Writing a text that came from outside, such as a file's name, into a version 2 definition."""
 
+from factories.definitions.editing import with_texts
 from factories.definitions.node import Json
 
 
@@ -9,8 +10,4 @@ def literal(text: str) -> str:
 
 
 def literals(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: literals(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [literals(each) for each in value]
-    return literal(value) if isinstance(value, str) else value
+    return with_texts(value, literal)

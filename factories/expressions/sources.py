@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from factories.definitions.errors import JsonPath, Place
 from factories.definitions.node import Json, JsonObject, Node
-from factories.definitions.views import Activity, Typed
+from factories.definitions.views import ACTIVITY_LISTS, Activity, Typed
 from factories.expressions.functions.base import FUNCTIONS
 from factories.expressions.syntax import has_expression
 from factories.expressions.values import find_key
@@ -17,7 +17,7 @@ _SECTIONS = frozenset(
     )
 )
 _COLUMN_SECTIONS = ("structure", "schema")
-INNER_LISTS = ("activities", "iftrueactivities", "iffalseactivities", "defaultactivities", "cases")
+INNER_LISTS = (*map(str.lower, ACTIVITY_LISTS), "cases")
 _FIRST_CALL = re.compile(r"(?:^@|@\{)\s*(\w+)\s*\(")
 
 

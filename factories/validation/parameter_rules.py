@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from factories.definitions import parameters
+from factories.definitions.editing import node_at
 from factories.definitions.errors import DefinitionError, did_you_mean
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind, Reference, Resource
@@ -53,10 +54,7 @@ def _holder(reference: Reference, source: Resource) -> Node:
     """The object with the `parameters`. For a pipeline, they stand beside the reference."""
     if reference.kind is not Kind.PIPELINE:
         return reference.node
-    node = source.root
-    for step in reference.node.place.path[:-1]:
-        node = node.items()[step] if isinstance(step, int) else node.get(step)
-    return node
+    return node_at(source.root, reference.node.place.path[:-1])
 
 
 def _check_value(declaration: Node, value: Node) -> Iterator[Finding]:

@@ -50,6 +50,11 @@ def _replace(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
+def _join(items: list[Any], separator: str) -> str:
+    check_length(len(items) * len(separator))
+    return separator.join(map(as_text, items))
+
+
 def _substring(text: str, start: int, length: int | None = None) -> str:
     end = len(text) if length is None else start + length
     if not 0 <= start <= end <= len(text):
@@ -105,7 +110,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "replace": _replace,
     "substring": _substring,
     "split": _split,
-    "join": lambda items, separator: _replace("\0".join(map(as_text, items)), "\0", separator),
+    "join": _join,
     "tolower": str.lower,
     "toupper": str.upper,
     "trim": lambda text: text.strip(),

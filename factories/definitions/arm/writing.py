@@ -8,6 +8,7 @@ from factories.catalog import Catalog
 from factories.definitions.arm.syntax import escaped, quoted
 from factories.definitions.errors import JsonPath
 from factories.definitions.masking import mask
+from factories.definitions.names import first_free
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.references import target_keys
 from factories.definitions.resources import Definitions, Kind, Resource
@@ -161,9 +162,7 @@ def _add_parameter(resource: Resource, node: Node, parameters: JsonObject) -> st
     keys = [key for key in node.place.path if isinstance(key, str)]
     key = keys[-2] if keys[-1].lower() in ("value", "defaultvalue") and len(keys) > 1 else keys[-1]
     stem = re.sub(r"\W+", "_", f"{resource.name[:150]}_{key[:80]}")
-    taken = {each.lower() for each in parameters}
-    names = (f"{stem}_{count}" if count > 1 else stem for count in range(1, len(taken) + 2))
-    name = next(each for each in names if each.lower() not in taken)
+    name = first_free(stem, "_", {each.casefold() for each in parameters})
     description = f"The secret in {node.place}"
     parameters[name] = {"type": "secureString", "metadata": {"description": description + "."}}
     return name

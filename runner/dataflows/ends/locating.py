@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from factories.catalog import Catalog
 from factories.definitions.node import JsonObject, Node
+from factories.definitions.parameters import given_by
 from factories.definitions.resources import Kind, Reference
 from factories.definitions.views import Dataset
 from runner.cancel import CancelToken
@@ -71,8 +72,7 @@ def reference_of(work: Work, given: Node) -> Reference:
     if isinstance(values.get("linkedService").value, dict):
         values = values.get("linkedService")
     name = Reference(kind, node).name
-    own = node.get("parameters").members() if isinstance(node.value, dict) else {}
-    parameters = {key: each.value for key, each in (own | values.members()).items()}
+    parameters = {key: each.value for key, each in given_by(node).items()} | values.as_dict()
     merged: JsonObject = {"referenceName": name, "type": f"{kind[0].upper()}{kind[1:]}Reference"}
     return Reference(kind, Node(merged | {"parameters": parameters}, node.place))
 
