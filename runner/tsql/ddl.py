@@ -6,22 +6,11 @@ from sqlglot import exp
 
 from runner.tsql import modules, writes
 from runner.tsql.casts import assign
-from runner.tsql.catalog import (
-    DEFAULT_SCHEMA,
-    KEYS,
-    ROW,
-    Catalog,
-    Kind,
-    Level,
-    Module,
-    ModuleKind,
-    Rule,
-    Table,
-    TableColumn,
-)
+from runner.tsql.catalog import DEFAULT_SCHEMA, Catalog, Level
+from runner.tsql.compiler import Compiler
 from runner.tsql.duck import NOW
 from runner.tsql.errors import MissingTable, Refused, SqlError, wrong
-from runner.tsql.queries import Compiler
+from runner.tsql.schema import KEYS, ROW, Kind, Module, ModuleKind, Rule, Table, TableColumn
 from runner.tsql.scope import Scope
 from runner.tsql.sources import table_source
 from runner.tsql.statements import (

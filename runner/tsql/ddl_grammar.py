@@ -1,10 +1,10 @@
 """Reading CREATE, ALTER and DROP, with the storage clauses that SSMS and Synapse add."""
 
-from runner.tsql.catalog import Identity, Kind, Rule
 from runner.tsql.collation import DEFAULT_NAMES
 from runner.tsql.errors import Refused
 from runner.tsql.objects import name_parts
 from runner.tsql.reader import Reader
+from runner.tsql.schema import Identity, Kind, Rule
 from runner.tsql.statements import (
     AddRules,
     AlterColumn,

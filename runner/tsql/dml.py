@@ -9,9 +9,10 @@ from sqlglot import exp
 
 from runner.tsql import ddl, writes
 from runner.tsql.casts import assign, convert
-from runner.tsql.catalog import ROW, Catalog, Table, TableColumn
+from runner.tsql.catalog import Catalog
+from runner.tsql.compiler import Compiler
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.queries import Compiler
+from runner.tsql.schema import ROW, Table, TableColumn
 from runner.tsql.scope import Relation, Scope
 from runner.tsql.sources import named, table_source
 from runner.tsql.statements import Action, Insert, Name, Rewrite, SelectInto, Statement, Truncate

@@ -5,7 +5,8 @@ from sqlglot import exp
 from runner.tsql import flow_grammar
 from runner.tsql.ddl_grammar import without_effect
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.reader import COMPOUND, Reader
+from runner.tsql.nodes import COMPOUND
+from runner.tsql.reader import Reader
 from runner.tsql.statements import (
     Action,
     ChangeOfRows,

@@ -15,7 +15,7 @@ from runner.tsql.functions.aggregates import AGGREGATES, ORDERED, Over
 from runner.tsql.functions.general import WHO
 from runner.tsql.limits import Growth
 from runner.tsql.literals import literal
-from runner.tsql.reader import Conversion
+from runner.tsql.nodes import Conversion
 from runner.tsql.scope import Relation, Scope
 from runner.tsql.syntax import only, unknown
 from runner.tsql.types import INT, NULL, Family, Value, declared, string

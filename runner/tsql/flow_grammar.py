@@ -4,7 +4,8 @@ from sqlglot import exp
 
 from runner.tsql.ddl_grammar import table_body
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.reader import COMPOUND, Conversion, Reader
+from runner.tsql.nodes import COMPOUND, Conversion
+from runner.tsql.reader import Reader
 from runner.tsql.statements import (
     Accumulate,
     Argument,

@@ -6,13 +6,14 @@ from dataclasses import replace
 from sqlglot import exp
 
 from runner.tsql import system_views
-from runner.tsql.catalog import Catalog, Module, ModuleKind
+from runner.tsql.catalog import Catalog
 from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.expressions import Expressions, dotted
 from runner.tsql.functions import json_text, strings
 from runner.tsql.limits import LONGEST_SQL
-from runner.tsql.reader import JsonRows, NestedChange
+from runner.tsql.nodes import JsonRows, NestedChange
+from runner.tsql.schema import Module, ModuleKind
 from runner.tsql.scope import Relation, Scope, Source
 from runner.tsql.sources import expose, named, table_name, table_source
 from runner.tsql.syntax import only, unknown

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from runner.tsql import cursor_grammar, ddl_grammar, dml_grammar, flow_grammar, module_grammar
 from runner.tsql.errors import Refused, SqlError
-from runner.tsql.reader import Reader, batches
+from runner.tsql.parser import batches
+from runner.tsql.reader import Reader
 from runner.tsql.sources import table_name
 from runner.tsql.statements import (
     Accumulate,

@@ -15,10 +15,11 @@ from sqlglot import exp
 
 from runner.tsql import dml, writes
 from runner.tsql.casts import assign
-from runner.tsql.catalog import ROW, Table
+from runner.tsql.compiler import Compiler
 from runner.tsql.duck import fail
 from runner.tsql.errors import REFUSAL, Refused, SqlError, wrong
-from runner.tsql.queries import Compiler, select_list
+from runner.tsql.queries import select_list
+from runner.tsql.schema import ROW, Table
 from runner.tsql.scope import Base, Relation, Scope, Source
 from runner.tsql.statements import Action, ChangeOfRows, Insert, Merge, Name, Rewrite
 from runner.tsql.types import Value, string

@@ -4,10 +4,10 @@ Each is read only as far as its name. So a database's whole script builds, and a
 stand-in cannot run fails when it is used.
 """
 
-from runner.tsql.catalog import Kind, ModuleKind, Rule
 from runner.tsql.ddl_grammar import without_effect
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.reader import Reader
+from runner.tsql.schema import Kind, ModuleKind, Rule
 from runner.tsql.statements import (
     AddRules,
     CreateModule,

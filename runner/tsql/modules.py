@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from runner.tsql import grammar
-from runner.tsql.catalog import Catalog, Kind, Module, ModuleKind
+from runner.tsql.catalog import Catalog
 from runner.tsql.errors import MissingTable, Refused, SqlError, Unreadable, wrong
+from runner.tsql.schema import Kind, Module, ModuleKind
 from runner.tsql.statements import ColumnDefinition, CreateModule, CreateTable, DropModules
 
 T = TypeVar("T")

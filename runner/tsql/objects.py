@@ -4,8 +4,9 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from runner.tsql.catalog import Catalog, Kind, table_key
+from runner.tsql.catalog import Catalog
 from runner.tsql.errors import Refused
+from runner.tsql.schema import Kind, table_key
 from runner.tsql.types import is_built_in
 
 BUILT_IN_SCHEMAS = {"dbo": 1, "guest": 2, "INFORMATION_SCHEMA": 3, "sys": 4}

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from factories.definitions.errors import did_you_mean
-from runner.tsql.catalog import Catalog, Module, ModuleKind
+from runner.tsql.catalog import Catalog
 from runner.tsql.errors import MissingTable, Refused, SqlError
+from runner.tsql.schema import Module, ModuleKind
 from runner.tsql.statements import Argument, ProcedureParameter
 
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from runner.tsql import ddl, dml, grammar, merging, modules, procedures, statements
 from runner.tsql.casts import as_text
-from runner.tsql.catalog import Catalog, Level, Module, Table
+from runner.tsql.catalog import Catalog, Level
+from runner.tsql.compiler import Compiler
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.frames import Frame
-from runner.tsql.queries import Compiler
+from runner.tsql.schema import Module, Table
 from runner.tsql.scope import Scope
 
 

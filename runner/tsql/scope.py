@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from factories.definitions.errors import did_you_mean
-from runner.tsql.catalog import Table
 from runner.tsql.errors import Refused, SqlError
+from runner.tsql.schema import Table
 from runner.tsql.types import SqlType, Value
 
 

@@ -1,31 +1,25 @@
-"""Running statements in order: branches, loops, TRY and calls.
+"""Running statements in order: branches, loops and TRY.
 
 A new statement is a class in `statements`, a reader in a grammar, a case here or in `steps`, and
 a case in `rehearsal`. One that holds others, such as IF, runs them through `_sequence`.
 """
 
 import itertools
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
-from sqlglot import exp
-
-from runner.tsql import catching, dml, grammar, modules, objects, procedures, statements, unusable
-from runner.tsql.casts import as_text
+from runner.tsql import catching, dml, statements, unusable
+from runner.tsql.calls import Calls
 from runner.tsql.catalog import Catalog, Level
+from runner.tsql.compiler import Compiler
 from runner.tsql.duck import Result
 from runner.tsql.errors import SqlError, wrong
-from runner.tsql.frames import Frame, LastIdentity, evaluate, held
-from runner.tsql.queries import Compiler
-from runner.tsql.rehearsal import Rehearsal
+from runner.tsql.frames import Frame, LastIdentity
 from runner.tsql.scope import Relation, Scope
-from runner.tsql.steps import Client, Steps, placing_faults
-from runner.tsql.types import INT, Family, Value
-
-T = TypeVar("T")
+from runner.tsql.steps import Client, placing_faults
+from runner.tsql.types import Value
 
 _HOLDING_OTHERS = (statements.Block, statements.If, statements.While, statements.Try)
 _CALLS = (statements.Execute, statements.ExecuteText, statements.InsertExecute)
@@ -45,7 +39,7 @@ class _Went(Exception):
         self.label = label
 
 
-class Session(Steps):
+class Session(Calls):
     """Outside TRY a fault ends the batch. After RAISERROR it runs on, and then fails."""
 
     def __init__(self, catalog: Catalog, client: Client, *, is_fixture: bool = False) -> None:
@@ -78,14 +72,17 @@ class Session(Steps):
                 self._catalog.levels[-1].variables = {}
                 declare = partial(self._declare_tables, batch, Level())
                 yield from self._patiently(declare, batch.statements[0].line, frame)
-            with suppress(_Returned):
-                yield from self._sequence(batch.statements, frame)
+            yield from self._until_return(batch, frame)
         except SqlError as error:
             if not self._raised:
                 raise
             self._raised.append(error)
         if self._raised:
             raise SqlError(" ".join(each.message for each in self._raised), self._raised[0].line)
+
+    def _until_return(self, batch: statements.Batch, frame: Frame) -> Iterator[Result]:
+        with suppress(_Returned):
+            yield from self._sequence(batch.statements, frame)
 
     def _sequence(self, sequence: Sequence[statements.Statement], frame: Frame) -> Iterator[Result]:
         labels = {e.name: at for at, e in enumerate(sequence) if isinstance(e, statements.Label)}
@@ -138,24 +135,6 @@ class Session(Steps):
         ):
             self._counters.last_error = self._raised[-1].number or 0 if self._raised[raised:] else 0
         self._transactions.keep_variables()
-
-    def _can_wait(self, error: SqlError) -> bool:
-        """In a fixture, for another script to make what the statement lacks."""
-        if self._tries and not error.awaits:
-            return False
-        return self.is_fixture and error.awaits is not None and not self._cursor.in_transaction
-
-    def _patiently(
-        self, attempt: Callable[[], T], line: int, frame: Frame
-    ) -> Generator[Result, None, T]:
-        while True:
-            try:
-                with placing_faults(line, frame):
-                    return attempt()
-            except SqlError as error:
-                if not self._can_wait(error):
-                    raise
-                yield Result.waiting(error)
 
     def _run(
         self, statement: statements.Statement, frame: Frame
@@ -284,115 +263,6 @@ class Session(Steps):
         option = self._options.identity_insert
         prepare = partial(dml.insert_rows, self._catalog, into.table, into.columns, rows, option)
         return self._changing(into.table, prepare, frame).count
-
-    def _text(self, node: exp.Expr, frame: Frame) -> str:
-        return str(evaluate(self._cursor, as_text(self._value(node, frame))) or "")
-
-    def _execute(self, statement: statements.Execute, caller: Frame) -> Iterator[Result]:
-        written = statement.name
-        name = (
-            written
-            if isinstance(written, tuple)
-            else objects.name_parts(self._text(written, caller))
-        )
-        find = partial(procedures.find, self._catalog, name)
-        stored = yield from self._patiently(find, statement.line, caller)
-        frame = self._called_from(statement, caller)
-        frame.procedure, frame.procedure_id = str(stored), objects.number(stored.key)
-        if caller.procedure is None or name is not written:
-            Rehearsal(self._catalog, frame.call_line).procedure(stored)
-        procedure = modules.read(grammar.parse_procedure, stored.text)
-        yield from self._call(stored.name, procedure, statement, caller, frame)
-
-    def _execute_text(self, statement: statements.ExecuteText, caller: Frame) -> Iterator[Result]:
-        """It is read by the same grammar, and runs behind the same guards, as any other."""
-        for node in filter(None, (*statement.parts, statement.signature)):
-            kind = self._value(node, caller).type
-            if statement.needs_unicode and not kind.is_unicode and kind.family is not Family.NULL:
-                raise wrong(
-                    214, "Procedure expects parameter '@statement' of type 'ntext/nchar/nvarchar'."
-                )
-        text = "".join(self._text(part, caller) for part in statement.parts)
-        signature = self._text(statement.signature, caller) if statement.signature else ""
-        frame = self._called_from(statement, caller)
-        frame.caller = caller.place(statement.line)[1]
-        with placing_faults(1, frame):
-            procedure = modules.read(grammar.parse_dynamic, text, signature)
-        yield from self._call("sp_executesql", procedure, statement, caller, frame)
-
-    def _called_from(self, statement: statements.Statement, caller: Frame) -> Frame:
-        if caller.depth == modules.MOST_NESTED:
-            raise modules.too_deep()
-        line, _ = caller.place(statement.line)
-        return Frame(self._counters, depth=caller.depth + 1, call_line=line)
-
-    def _call(
-        self,
-        name: str,
-        procedure: statements.Procedure,
-        statement: statements.Execute | statements.ExecuteText,
-        caller: Frame,
-        frame: Frame,
-    ) -> Iterator[Result]:
-        pairs = procedures.matched(name, procedure.parameters, statement.arguments)
-        frame.declare(procedure.body.variables)
-        level = Level()
-        for parameter, argument in pairs:
-            self._pass(parameter, argument, caller, frame, level)
-        options, open_before = self._options, len(self._counters.transactions)
-        self._catalog.levels.append(level)
-        try:
-            yield from self._patiently(
-                partial(self._declare_tables, procedure.body, level), 1, frame
-            )
-            with suppress(_Returned):
-                yield from self._sequence(procedure.body.statements, frame)
-        except SqlError as error:
-            error.aborts |= self._options.xact_abort
-            raise
-        finally:
-            self._options = options
-            self._catalog.levels.pop()
-        self._catalog.clear(level)
-        if (open_after := len(self._counters.transactions)) != open_before:
-            message = (
-                "Transaction count after EXECUTE indicates a mismatching number of BEGIN and "
-                f"COMMIT statements. Previous count = {open_before}, current count = {open_after}."
-            )
-            self._signal(wrong(266, message), statement, caller)
-        for parameter, argument in pairs:
-            if argument.output:
-                caller.assign(self._cursor, argument.output, frame.read(parameter.name))
-        if statement.status:
-            caller.assign(self._cursor, statement.status, held(frame.status, INT))
-
-    def _pass(
-        self,
-        parameter: statements.ProcedureParameter,
-        argument: statements.Argument,
-        caller: Frame,
-        frame: Frame,
-        level: Level,
-    ) -> None:
-        if parameter.table_type and argument.value:
-            given = self._catalog.levels[-1].variables.get(argument.value.name.lower())
-            table = self._catalog.by_key(given) if given else None
-            wanted = self._catalog.module(parameter.table_type, is_type=True)
-            if not (table and wanted and table.type_key == wanted.key):
-                raise SqlError(
-                    f"Operand type clash: {parameter.name} takes a variable of the type "
-                    f"{'.'.join(parameter.table_type)}."
-                )
-            level.variables[parameter.name.lower()] = table.key
-        elif not parameter.table_type:
-            value = self._value(argument.value or parameter.default or exp.Null(), caller)
-            try:
-                frame.assign(self._cursor, parameter.name, value)
-            except SqlError as error:
-                owner = frame.procedure or "sp_executesql"
-                error.message = f"For the parameter {parameter.name} of {owner}: {error.message}"
-                error.number = 8114
-                raise
 
 
 def _plain_target(statement: statements.Statement) -> tuple[object, ...] | None:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from runner.tsql.catalog import Table
 from runner.tsql.errors import Refused, SqlError
+from runner.tsql.schema import Table
 from runner.tsql.scope import Base, Relation, Scope, Source
 from runner.tsql.syntax import only
 

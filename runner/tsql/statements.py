@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from runner.tsql.catalog import Identity, ModuleKind, Rule
 from runner.tsql.errors import Refused
+from runner.tsql.schema import Identity, ModuleKind, Rule
 from runner.tsql.types import SqlType
 
 Name = tuple[str, ...]

@@ -1,9 +1,9 @@
 """Running the statements that hold no others, with the state that they share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from sqlglot import exp
 
@@ -11,14 +11,17 @@ from runner.tsql import ddl, dml, merging, messages, statements
 from runner.tsql.casts import implicit
 from runner.tsql.catalog import Catalog, Level
 from runner.tsql.changes import change_schema
+from runner.tsql.compiler import Compiler
 from runner.tsql.cursors import RowCursor
+from runner.tsql.duck import Result
 from runner.tsql.errors import Origin, Refused, SqlError, wrong
 from runner.tsql.frames import Counters, Frame, Options, evaluate, held
-from runner.tsql.queries import Compiler, select_list
+from runner.tsql.queries import select_list
 from runner.tsql.scope import Scope
 from runner.tsql.transactions import Transactions
 from runner.tsql.types import INT, Value
 
+T = TypeVar("T")
 _ROWS_AT_ONCE = 1000
 _LEAST_ERROR, _MOST_SEVERE = 11, 18
 _FIRST_USER_ERROR = 50_000
@@ -83,6 +86,24 @@ class Steps:
                     change_schema(self._catalog, statement, self._options)
                     self._check_view(statement, frame)
         return 0
+
+    def _can_wait(self, error: SqlError) -> bool:
+        """In a fixture, for another script to make what the statement lacks."""
+        if self._tries and not error.awaits:
+            return False
+        return self.is_fixture and error.awaits is not None and not self._cursor.in_transaction
+
+    def _patiently(
+        self, attempt: Callable[[], T], line: int, frame: Frame
+    ) -> Generator[Result, None, T]:
+        while True:
+            try:
+                with placing_faults(line, frame):
+                    return attempt()
+            except SqlError as error:
+                if not self._can_wait(error):
+                    raise
+                yield Result.waiting(error)
 
     def _check_view(self, statement: statements.Statement, frame: Frame) -> None:
         """A fixture's views are checked when they are used, so their order does not matter."""

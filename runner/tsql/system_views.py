@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from runner.tsql import objects
-from runner.tsql.catalog import KEYS, Catalog, Kind, Module, ModuleKind, Rule, Table, table_key
+from runner.tsql.catalog import Catalog
 from runner.tsql.duck import fail, text
 from runner.tsql.errors import REFUSAL, Refused, SqlError
 from runner.tsql.objects import number, schema_number
+from runner.tsql.schema import KEYS, Kind, Module, ModuleKind, Rule, Table, table_key
 from runner.tsql.scope import Relation, Source
 from runner.tsql.types import BIT, DATETIME, EXACT, INT, TIMES, Family, SqlType, Value, declared
 

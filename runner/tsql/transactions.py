@@ -3,9 +3,10 @@
 import pyarrow as pa
 
 from runner.tsql import statements
-from runner.tsql.catalog import Catalog, Table
+from runner.tsql.catalog import Catalog
 from runner.tsql.errors import Refused, SqlError, wrong
 from runner.tsql.frames import Counters
+from runner.tsql.schema import Table
 
 _KEPT = "headrace_kept"
 

@@ -5,8 +5,9 @@ whatever uses that one is refused.
 """
 
 from runner.tsql import statements
-from runner.tsql.catalog import Catalog, Module, ModuleKind
+from runner.tsql.catalog import Catalog
 from runner.tsql.errors import Refused, SqlError, UnusableTable
+from runner.tsql.schema import Module, ModuleKind
 
 _DEFINING = (statements.CreateTable, statements.AddRules)
 _FILLING = (

@@ -7,10 +7,11 @@ allow many NULLs in a unique key, and name neither the rule nor the table.
 from collections.abc import Mapping
 
 from runner.tsql.casts import convert, readable
-from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Rule, Table, TableColumn
+from runner.tsql.catalog import Catalog
 from runner.tsql.collation import key
 from runner.tsql.duck import fail
 from runner.tsql.errors import Refused, SqlError
+from runner.tsql.schema import KEYS, ROW, Kind, Rule, Table, TableColumn
 from runner.tsql.types import MOST_DIGITS, Value, decimal
 
 

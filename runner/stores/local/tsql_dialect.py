@@ -19,9 +19,10 @@ from runner.stores.sqlserver import statements
 from runner.stores.tables import SinkProcedure, TableName, UniqueKey
 from runner.tsql import collation, times, writes
 from runner.tsql.casts import MONEY_RANGES, padded
-from runner.tsql.catalog import KEYS, ROW, Catalog, Kind, Module, ModuleKind, Table, storage_name
+from runner.tsql.catalog import Catalog
 from runner.tsql.duck import Cursor, Result, quote
 from runner.tsql.errors import SqlError
+from runner.tsql.schema import KEYS, ROW, Kind, Module, ModuleKind, Table, storage_name
 from runner.tsql.types import Family, SqlType, Value
 
 if TYPE_CHECKING:

@@ -12,11 +12,13 @@ from runner.stores.table_names import parse_procedure_name
 from runner.stores.tables import SinkProcedure, TableName
 from runner.tsql import ddl, objects
 from runner.tsql.casts import convert
-from runner.tsql.catalog import Catalog, Module, storage_name
+from runner.tsql.catalog import Catalog
+from runner.tsql.compiler import Compiler
 from runner.tsql.duck import Result, quote
 from runner.tsql.errors import SqlError
 from runner.tsql.frames import Frame, held
-from runner.tsql.queries import Compiler, select_list
+from runner.tsql.queries import select_list
+from runner.tsql.schema import Module, storage_name
 from runner.tsql.script import Script, run_block
 from runner.tsql.session import Session
 from runner.tsql.types import NULL, Value, declared, string
