@@ -38,6 +38,5 @@ def step(reader: Reader) -> Statement:
     if verb == "FETCH":
         if not reader.accept("INTO"):
             raise Refused("FETCH without INTO")
-        while not statement.into or reader.accept(","):
-            statement.into.append(reader.variable())
+        statement.into = reader.listed(reader.variable)
     return statement

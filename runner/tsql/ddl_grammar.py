@@ -22,7 +22,6 @@ from runner.tsql.statements import (
     RuleDefinition,
     Statement,
 )
-from runner.tsql.tokens import STATEMENT_WORDS
 from runner.tsql.types import SqlType, declared, is_built_in
 
 _RULE_WORDS = ("CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "DEFAULT", "REFERENCES")
@@ -122,10 +121,8 @@ def alter(reader: Reader) -> Statement:
         if_exists = reader.accept("IF", "EXISTS")
         return DropRule(table, reader.name(), if_exists)
     if reader.accept("DROP", "COLUMN"):
-        if_exists, names = reader.accept("IF", "EXISTS"), [reader.name()]
-        while reader.accept(","):
-            names.append(reader.name())
-        return DropColumns(table, names, if_exists)
+        if_exists = reader.accept("IF", "EXISTS")
+        return DropColumns(table, reader.listed(reader.name), if_exists)
     added = CreateTable(table)
     if reader.accept("ALTER", "COLUMN"):
         _column(reader, added)
@@ -144,9 +141,8 @@ def alter(reader: Reader) -> Statement:
 
 def without_effect(reader: Reader) -> Statement:
     """Pass the rest of a statement about logins or statistics, of which the stand-in has none."""
-    endings = (*STATEMENT_WORDS, "SELECT", "THROW", "FETCH", "END", "ELSE", ";")
-    while not reader.at_end and reader.word() not in endings:
-        if reader.word(1) == ":" or (reader.word() == "WITH" and reader.word(2) in ("AS", "(")):
+    while not reader.at_next_statement:
+        if reader.word() == "WITH" and reader.word(2) in ("AS", "("):
             break
         reader.skip()
     return NoEffect()
@@ -170,9 +166,7 @@ def permission(reader: Reader) -> Statement:
     while not reader.accept_one("TO", "FROM"):
         reader.skip()
     if not reader.accept("SCHEMA", "OWNER"):
-        reader.name()
-    while reader.accept(","):
-        reader.name()
+        reader.listed(reader.name)
     reader.accept("WITH", "GRANT", "OPTION")
     reader.accept("CASCADE")
     if reader.accept("AS"):
@@ -188,15 +182,12 @@ def drop(reader: Reader) -> Statement:
     if_exists = reader.accept("IF", "EXISTS")
     if kind == "SCHEMA":
         return DropSchema(reader.name(), if_exists)
-    names = [reader.dotted_name()]
     if kind == "INDEX":
-        *table, index = names[0]
+        *table, index = reader.dotted_name()
         if not table:
             reader.expect("ON")
         return DropRule(tuple(table) or reader.dotted_name(), index, if_exists)
-    while reader.accept(","):
-        names.append(reader.dotted_name())
-    return DropTables(names, if_exists)
+    return DropTables(reader.listed(reader.dotted_name), if_exists)
 
 
 def table_body(reader: Reader, table: CreateTable) -> CreateTable:
@@ -224,7 +215,7 @@ def table_body(reader: Reader, table: CreateTable) -> CreateTable:
 def _column(reader: Reader, table: CreateTable) -> None:
     line, name = reader.line, reader.name()
     try:
-        kind = reader.operand() if reader.accept("AS") else _column_type(reader)
+        kind = reader.operand() if reader.accept("AS") else type_or_name(reader)
         column = ColumnDefinition(name, kind)
     except Refused as refusal:
         refusal.line = line
@@ -253,7 +244,8 @@ def _column(reader: Reader, table: CreateTable) -> None:
             return
 
 
-def _column_type(reader: Reader) -> SqlType | Name:
+def type_or_name(reader: Reader) -> SqlType | Name:
+    """A built-in type, or the name of one of the database's own."""
     kind, sizes = reader.data_type()
     kind = kind[4:] if kind.lower().startswith("sys.") else kind
     return declared(kind, sizes) if sizes or is_built_in(kind) else tuple(kind.split("."))

@@ -39,6 +39,10 @@ def _or_default(reader: Reader) -> exp.Expr | None:
     return None if reader.accept("DEFAULT") else reader.scalar()
 
 
+def _row(reader: Reader) -> list[exp.Expr | None]:
+    return reader.bracketed(lambda: _or_default(reader))
+
+
 def _columns(reader: Reader) -> list[str] | None:
     listed = reader.word() == "(" and reader.word(1) != "SELECT"
     return reader.bracketed(lambda: reader.dotted_name()[-1]) if listed else None
@@ -68,10 +72,7 @@ def insert(reader: Reader) -> Statement:
         return Insert(table, [], [[]], output=output)
     if not reader.accept("VALUES"):
         return _insert_query(reader, Insert(table, columns, [], output=output))
-    rows = [reader.bracketed(lambda: _or_default(reader))]
-    while reader.accept(","):
-        rows.append(reader.bracketed(lambda: _or_default(reader)))
-    return Insert(table, columns, rows, output=output)
+    return Insert(table, columns, reader.listed(lambda: _row(reader)), output=output)
 
 
 def _insert_query(reader: Reader, statement: Insert) -> Insert:
@@ -179,7 +180,7 @@ def _clause(reader: Reader, target: str, earlier: list[MergeClause]) -> MergeCla
             action.columns = []
         else:
             reader.expect("VALUES")
-            action.values = reader.bracketed(lambda: _or_default(reader))
+            action.values = _row(reader)
     elif reader.accept("DELETE"):
         action = Action("DELETE")
     else:

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from runner.tsql.ddl_grammar import table_body
+from runner.tsql.ddl_grammar import table_body, type_or_name
 from runner.tsql.errors import Refused, SqlError
 from runner.tsql.nodes import COMPOUND, Conversion
 from runner.tsql.reader import Reader
@@ -25,15 +25,13 @@ from runner.tsql.statements import (
     Statement,
     Throw,
 )
-from runner.tsql.tokens import STATEMENT_WORDS
-from runner.tsql.types import SqlType, declared, is_built_in
+from runner.tsql.types import SqlType
 
-_ENDINGS = (*STATEMENT_WORDS, "SELECT", "WITH", "THROW", "FETCH", "END", "ELSE", ";")
 _DESCRIPTIONS = ("sp_addextendedproperty", "sp_updateextendedproperty", "sp_addrolemember")
 
 
 def _at_ending(reader: Reader) -> bool:
-    return reader.at_end or reader.word() in _ENDINGS or reader.word(1) == ":"
+    return reader.at_next_statement or reader.word() == "WITH"
 
 
 def _typed_variable(reader: Reader) -> tuple[str, SqlType | CreateTable | Name]:
@@ -45,8 +43,7 @@ def _typed_variable(reader: Reader) -> tuple[str, SqlType | CreateTable | Name]:
     reader.accept("AS")
     if reader.accept("TABLE"):
         return name, table_body(reader, CreateTable((name,)))
-    kind, sizes = reader.data_type()
-    return name, declared(kind, sizes) if sizes or is_built_in(kind) else tuple(kind.split("."))
+    return name, type_or_name(reader)
 
 
 def declare(reader: Reader) -> Statement:
@@ -193,9 +190,7 @@ def execute(reader: Reader) -> Statement:
     if reader.accept("("):
         return _text_in_brackets(reader)
     name = reader.simple_value() if reader.word().startswith("@") else reader.dotted_name()
-    arguments = [] if _at_ending(reader) else [_argument(reader)]
-    while reader.accept(","):
-        arguments.append(_argument(reader))
+    arguments = [] if _at_ending(reader) else reader.listed(lambda: _argument(reader))
     if reader.accept("WITH") and not reader.accept("RECOMPILE"):
         raise Refused(f"EXEC WITH {reader.word()} {reader.word(1)}".rstrip())
     built_in = name[-1].lower() if isinstance(name, tuple) else ""

@@ -102,7 +102,5 @@ def options(reader: Reader) -> None:
 def drop(reader: Reader) -> Statement:
     reader.expect("DROP")
     word = _word(reader).lower()
-    if_exists, names = reader.accept("IF", "EXISTS"), [reader.dotted_name()]
-    while reader.accept(","):
-        names.append(reader.dotted_name())
-    return DropModules(word, names, if_exists)
+    if_exists = reader.accept("IF", "EXISTS")
+    return DropModules(word, reader.listed(reader.dotted_name), if_exists)

@@ -13,6 +13,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from runner.tsql.errors import Refused, SqlError, Unreadable, undeclared
 from runner.tsql.statements import CreateTable, Name
+from runner.tsql.tokens import STATEMENT_WORDS
 from runner.tsql.types import SqlType
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ _SYSTEM_VALUES = (
     "@@ERROR",
     "@@PROCID",
 )
+_STARTS_OF_STATEMENTS = (*STATEMENT_WORDS, "SELECT", "THROW", "FETCH", "END", "ELSE", ";")
 _NOT_WORDS = {
     TokenType.STRING,
     TokenType.NATIONAL_STRING,
@@ -78,6 +80,11 @@ class Reader(TSQLParser):
     @property
     def at_end(self) -> bool:
         return self._index >= self._tokens_size
+
+    @property
+    def at_next_statement(self) -> bool:
+        """Or at the end. WITH is not counted, as it may also go on with the present one."""
+        return self.at_end or self.word() in _STARTS_OF_STATEMENTS or self.word(1) == ":"
 
     @property
     def line(self) -> int:
@@ -186,11 +193,16 @@ class Reader(TSQLParser):
         self._advance()
         return int(sign + digits)
 
-    def bracketed(self, read: Callable[[], T]) -> list[T]:
-        self.expect("(")
+    def listed(self, read: Callable[[], T]) -> list[T]:
+        """One or more, with commas between them."""
         items = [read()]
         while self.accept(","):
             items.append(read())
+        return items
+
+    def bracketed(self, read: Callable[[], T]) -> list[T]:
+        self.expect("(")
+        items = self.listed(read)
         self.expect(")")
         return items
 
