@@ -152,9 +152,7 @@ def analyse(
             c.name.casefold() for c in declared
         ):
             declared = [*declared, Term("declaration", work.at, own, type=STRING)]
-        stream = empty_stream(
-            work, declared, is_open=work.flag("allowSchemaDrift", True) or not declared
-        )
+        stream = empty_stream(work, declared, is_open=work.takes_drift)
         visit(work, stream)
         return stream
 

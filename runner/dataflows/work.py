@@ -12,7 +12,7 @@ from runner.dataflows.casts import convert
 from runner.dataflows.database import Database
 from runner.dataflows.errors import NotKnownYet, Position
 from runner.dataflows.flow import Flow
-from runner.dataflows.scope import Scope, Shared, member
+from runner.dataflows.scope import NO_ROWS, Scope, Shared, member
 from runner.dataflows.sql import Value
 from runner.dataflows.streams import Field, Key, Stream
 from runner.dataflows.syntax import Step, Term
@@ -49,7 +49,7 @@ class Work:
 
     def scope(self, stream: Stream | None = None) -> Scope:
         """With the step's local variables."""
-        scope = Scope(self.shared, stream or (self.stream if self.inputs else Stream("", ())))
+        scope = Scope(self.shared, stream or (self.stream if self.inputs else NO_ROWS))
         for local in (each for each in self.step.arguments if each.kind == "local"):
             scope = scope.binding({f":{local.name.casefold()}": scope.value(local.parts[0])})
         return scope
@@ -114,6 +114,11 @@ class Work:
             some = f"{count} column{'s' * (count != 1)}" if count else "columns"
             raise self.at.error(f"{clause}() lists {some}, as in {clause}(a as string).")
         return found
+
+    @property
+    def takes_drift(self) -> bool:
+        """For a source: whether it gives the columns that it does not declare."""
+        return self.flag("allowSchemaDrift", True) or not self.declared()
 
     def keys(self, scope: Scope) -> tuple[Key, ...]:
         """The step's `asc` and `desc` clauses."""

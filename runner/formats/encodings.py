@@ -64,15 +64,14 @@ def utf8_blocks(stream: BinaryIO, encoding: Encoding, size: int) -> Iterator[byt
     for start, kind in _COMPRESSED.items():
         if data.startswith(start):
             raise WrongEncoding(f"the file is not text, but {kind}.")
-    for mark, name in _MARKS.items():
-        if data.startswith(mark):
-            if Encoding.named(name).codec != encoding.codec:
-                raise WrongEncoding(
-                    f"the file is marked as {name}, but is read as {encoding.name}. "
-                    f"Set 'encodingName' to \"{name}\"."
-                )
-            data = data.removeprefix(mark) or stream.read(size)
-            break
+    mark, name = marked_as(data)
+    if mark:
+        if Encoding.named(name).codec != encoding.codec:
+            raise WrongEncoding(
+                f"the file is marked as {name}, but is read as {encoding.name}. "
+                f"Set 'encodingName' to \"{name}\"."
+            )
+        data = data.removeprefix(mark) or stream.read(size)
     decoder = codecs.getincrementaldecoder(encoding.codec)()
     while True:
         try:

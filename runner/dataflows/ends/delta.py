@@ -25,6 +25,7 @@ from runner.dataflows.ends.sinks import Delivery, named_fields
 from runner.dataflows.types import LONG, TIMESTAMP
 from runner.dataflows.work import Work
 from runner.errors import Cancelled, Failure
+from runner.formats.compression.streams import blocks_of
 from runner.stores.drivers import Driver
 from runner.stores.files import FileStore
 
@@ -173,7 +174,7 @@ def write_delta(delivery: Delivery, files: Files, store: FileStore) -> int:
 
     def blocks(path: str) -> Iterator[bytes]:
         with (copy.folder / path).open("rb") as file:
-            yield from iter(partial(file.read, _BLOCK_SIZE), b"")
+            yield from blocks_of(file, _BLOCK_SIZE)
 
     def check_alone() -> None:
         if store.stat(join_path(copy.root, new[-1])):

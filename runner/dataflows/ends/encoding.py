@@ -17,7 +17,7 @@ from runner.formats.delimited.dialect import Dialect
 from runner.formats.delimited.writer import DelimitedWriter
 from runner.formats.json_writer import JsonWriter
 from runner.formats.kinds import FileFormat, JsonFormat, ParquetFormat
-from runner.formats.typed.columns import Outbox
+from runner.formats.outbox import Outbox
 
 Batches = Iterator[pa.RecordBatch]
 Encoder = Callable[[Batches], Iterator[bytes]]

@@ -92,7 +92,7 @@ class Feed:
         for key, slot in declared.items():
             if slot.type == ANY:
                 declared[key] = replace(slot, type=found[key].type if key in found else STRING)
-        drifts = work.flag("allowSchemaDrift", True) or not declared
+        drifts = work.takes_drift
         own = fold(work.text("rowUrlColumn"))
         others = [s for key, s in found.items() if key not in declared and (drifts or key == own)]
         return [*declared.values(), *others]

@@ -13,7 +13,7 @@ from runner.dataflows.types import ANY
 from runner.dataflows.work import Work
 from runner.stores.base import Store
 
-_FORMATS = {
+FILE_FORMATS = {
     "delimited": "DelimitedText",
     "json": "Json",
     "parquet": "Parquet",
@@ -81,9 +81,9 @@ def dataset_of(work: Work, given: Node, evaluated: Callable[[Reference], Dataset
     reference = reference_of(work, given)
     if reference.kind is Kind.DATASET:
         return evaluated(reference)
-    form = work.choice("format", "table", "query", *_FORMATS)
+    form = work.choice("format", "table", "query", *FILE_FORMATS)
     settings: JsonObject = {}
-    if form in _FORMATS:
+    if form in FILE_FORMATS:
         location: JsonObject = {name: work.text(name) for name in _LOCATION}
         has_container = location["container"] or location["fileSystem"]
         kind = "AzureBlobFSLocation" if has_container else "FileServerLocation"
@@ -100,7 +100,7 @@ def dataset_of(work: Work, given: Node, evaluated: Callable[[Reference], Dataset
         named = {"schema": work.text("schemaName"), "table": work.text("tableName")}
         settings = {key: value for key, value in named.items() if value}
     properties: JsonObject = {
-        "type": _FORMATS.get(form, "AzureSqlTable"),
+        "type": FILE_FORMATS.get(form, "AzureSqlTable"),
         "linkedServiceName": reference.node.value,
         "typeProperties": settings,
     }

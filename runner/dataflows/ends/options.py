@@ -3,7 +3,7 @@
 from runner.copy.datasets.base import Files, Table
 from runner.copy.datasets.records import Documents
 from runner.copy.datasets.web import Records
-from runner.dataflows.ends.locating import INLINE, is_delta
+from runner.dataflows.ends.locating import FILE_FORMATS, INLINE, is_delta
 from runner.dataflows.streams import POLICY, Stream
 from runner.dataflows.types import ANY
 from runner.dataflows.work import Work
@@ -76,8 +76,7 @@ def check_sink(work: Work) -> None:
 
 
 def _check_format(work: Work) -> None:
-    known = "table query inline delimited json parquet delta avro orc excel xml"
-    work.choice("format", *known.split(), "document", "documentQuery")
+    work.choice("format", "table", "query", "inline", *FILE_FORMATS, "document", "documentQuery")
 
 
 def allowed_policies(work: Work) -> list[str]:

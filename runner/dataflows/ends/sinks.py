@@ -36,17 +36,23 @@ class Delivery:
 
     @cached_property
     def count(self) -> int:
-        return int(
-            self.work.database.rows(self.stream.select(sql.call("count", 1)), self.work.at)[0][0]
-        )
+        return _count(self.work, self.stream)
 
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of the rows under each policy, in the order in which they come."""
-        policy = self.stream.policy.sql
-        query = self.stream.select(policy, sql.call("count", 1)).group_by(policy.copy())
-        found = dict(self.work.database.rows(query, self.work.at))
-        return {name: found[name] for name in POLICIES if name in found}
+        return _counts_by_policy(self.work, self.stream)
+
+
+def _count(work: Work, stream: Stream, where: Sql | None = None) -> int:
+    return int(work.database.rows(stream.select(sql.call("count", 1)).where(where), work.at)[0][0])
+
+
+def _counts_by_policy(work: Work, stream: Stream) -> dict[str, int]:
+    policy = stream.policy.sql
+    query = stream.select(policy, sql.call("count", 1)).group_by(policy.copy())
+    found = dict(work.database.rows(query, work.at))
+    return {name: found[name] for name in POLICIES if name in found}
 
 
 def named_fields(work: Work, stream: Stream, option: str, names: list[str]) -> list[Field]:
@@ -80,8 +86,7 @@ def set_aside(
 
 
 def _without_errors(work: Work, stream: Stream) -> Stream:
-    failed = stream.select(sql.call("count", 1)).where(fill("len($1) > 0", stream.errors))
-    if count := work.database.rows(failed, work.at)[0][0]:
+    if count := _count(work, stream, fill("len($1) > 0", stream.errors)):
         work.shared.warn(work.at, f"{count:,} rows were left out, because they failed a check.")
     passed = stream.select().where(fill("len($1) = 0", stream.errors))
     return stream.saved(work.database, work.at, passed)
@@ -98,12 +103,10 @@ def _keyless_as_inserts(work: Work, stream: Stream) -> Stream:
 
 def _by_policy(work: Work, stream: Stream, allowed: list[str]) -> Stream:
     is_allowed: Sql = sql.call("list_contains", sql.call("list_value", "", *allowed), stream.policy)
-    others = stream.select(stream.policy.sql, sql.call("count", 1)).where(
-        fill("NOT $1", is_allowed)
-    )
-    for policy, count in work.database.rows(others.group_by(exp.Literal.number(1)), work.at):
-        message = f"{count:,} rows to {policy} were left out, because it is not {POLICIES[policy]}."
-        work.shared.warn(work.at, message)
+    for policy, count in _counts_by_policy(work, stream).items():
+        if policy not in allowed:
+            reason = f"because it is not {POLICIES[policy]}"
+            work.shared.warn(work.at, f"{count:,} rows to {policy} were left out, {reason}.")
     if "upsert" in allowed:
         stream = stream.saved(work.database, work.at, stream.select().where(is_allowed))
         stream, is_allowed = _keyless_as_inserts(work, stream), exp.true()

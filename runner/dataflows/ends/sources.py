@@ -112,7 +112,7 @@ class Sources:
         )
         used = None if self.limit else used_columns(work)
         declared = {fold(each.name) for each in work.declared()}
-        drifts = work.flag("allowSchemaDrift", True) or not declared
+        drifts = work.takes_drift
 
         def needs(index: int, name: str) -> bool:
             key = fold(name)

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from runner.dataflows import sql, types
 from runner.dataflows.casts import convert, unify
+from runner.dataflows.functions.arrays import DISTINCT
 from runner.dataflows.functions.base import MANY, function, name_of
 from runner.dataflows.functions.numbers import divided
 from runner.dataflows.scope import Call, Window, convert_any, ordered
@@ -126,7 +127,7 @@ def _collect(call: Call) -> Value:
         cast(sql.call("list_value"), kind),
     )
     if rows.name == "collectUnique":
-        items = fill("list_filter($1, LAMBDA one, place: list_position($1, one) = place)", items)
+        items = fill(DISTINCT, items)
     return Value(items, kind)
 
 

@@ -12,7 +12,7 @@ from runner.dataflows.sql import Sql, Value, cast, fill
 from runner.dataflows.syntax import Term
 from runner.dataflows.types import ANY, BOOLEAN, INTEGER, Type, array
 
-_DISTINCT = "list_filter($1, LAMBDA one, place: list_position($1, one) = place)"
+DISTINCT = "list_filter($1, LAMBDA one, place: list_position($1, one) = place)"
 
 
 def array_of(values: list[Value], call: Call) -> Value:
@@ -109,7 +109,7 @@ def _in(call: Call) -> Value:
 @function("distinct", 1)
 def _distinct(call: Call) -> Value:
     items = call.array(0)
-    return Value(fill(_DISTINCT, items), items.type)
+    return Value(fill(DISTINCT, items), items.type)
 
 
 @function("union intersect except", 2)
@@ -120,7 +120,7 @@ def _of_sets(call: Call) -> Value:
         "intersect": "list_filter($1, LAMBDA own: list_position($2, own) IS NOT NULL)",
         "except": "list_filter($1, LAMBDA own: list_position($2, own) IS NULL)",
     }[name_of(call)]
-    return Value(fill(_DISTINCT, fill(template, left, right)), left.type)
+    return Value(fill(DISTINCT, fill(template, left, right)), left.type)
 
 
 @function("flatten", 1, 2)

@@ -14,6 +14,7 @@ from runner.dataflows.streams import Field, Key, Stream, over
 from runner.dataflows.syntax import Term
 from runner.dataflows.types import ANY, BOOLEAN, LONG, STRING, array
 from runner.dataflows.work import Work
+from runner.rows.repeats import first_repeat
 
 _MOST_PIVOT_VALUES = 10_000
 _NO_NAME = "\0"
@@ -119,9 +120,9 @@ def pivot(work: Work) -> Stream:
         table.append(row * bool(values))
     rows = zip(*table, strict=True) if work.flag("lateral") else table
     totals = [each for row in rows for each in row]
-    names = [each.name.casefold() for each in (*keys, *totals)]
-    if twice := next((each.name for each in totals if names.count(each.name.casefold()) > 1), None):
-        raise work.at.failure(f"The pivot would make several columns named '{twice}'.")
+    names = [each.name for each in (*keys, *totals)]
+    if twice := first_repeat(map(str.casefold, names)):
+        raise work.at.failure(f"The pivot would make several columns named '{names[twice]}'.")
     is_open = work.shared.is_check and (not by[1:] or work.may_hide_columns(terms))
     return _grouped(work, stream, keys, totals, is_open)
 

@@ -1,17 +1,16 @@
 """Writing compressed files and archives, a block at a time."""
 
-import io
 import tarfile
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 from runner.errors import no_room
 from runner.formats.compression.kinds import Compression
 from runner.formats.compression.streams import BLOCK_SIZE, blocks_of, compressed
+from runner.formats.outbox import Outbox
 
 Named = tuple[str, Iterable[bytes]]
 
@@ -28,27 +27,9 @@ def packed(files: Iterable[Named], compression: Compression | None) -> Iterator[
     return compressed(joined, compression.kind, compression.level) if compression else joined
 
 
-class _Outlet(io.RawIOBase):
-    """It cannot seek, so zipfile writes each entry's size after its bytes."""
-
-    def __init__(self) -> None:
-        self._written: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self._written.append(bytes(data))
-        return len(data)
-
-    def take(self) -> bytes:
-        written, self._written = self._written, []
-        return b"".join(written)
-
-    def close(self) -> None:
-        """An archive that is given up still writes its end, whenever it is collected."""
-
-
 def _zip(files: Iterable[Named], level: int) -> Iterator[bytes]:
-    outlet = _Outlet()
-    with zipfile.ZipFile(outlet, "w") as archive:
+    outbox = Outbox()
+    with zipfile.ZipFile(outbox, "w") as archive:
         for name, blocks in files:
             entry = zipfile.ZipInfo(name, time.gmtime()[:6])
             entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
@@ -57,8 +38,8 @@ def _zip(files: Iterable[Named], level: int) -> Iterator[bytes]:
             with archive.open(entry, "w", force_zip64=True) as inside:
                 for block in blocks:
                     inside.write(block)
-                    yield outlet.take()
-    yield outlet.take()
+                    yield outbox.take()
+    yield outbox.take()
 
 
 def _tar(files: Iterable[Named]) -> Iterator[bytes]:

@@ -12,6 +12,7 @@ from fastavro.write import Writer
 
 from runner.formats.base import Reading, damaged, guarded
 from runner.formats.kinds import AvroFormat
+from runner.formats.outbox import Outbox
 from runner.formats.typed import columns as shared
 from runner.rows import ticks
 from runner.rows.canonical import from_text, to_text
@@ -171,7 +172,7 @@ class AvroWriter:
                 )
         fields = [{"name": c.name, "type": ["null", _schema(c)], "default": None} for c in columns]
         schema = {"type": "record", "name": kind.record_name, "fields": fields}
-        self._outbox = shared.Outbox()
+        self._outbox = Outbox()
         self._writer = Writer(
             cast(IO[bytes], self._outbox),
             schema | ({"namespace": kind.namespace} if kind.namespace else {}),

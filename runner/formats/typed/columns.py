@@ -1,6 +1,5 @@
 """Arrow's own types as logical ones, and what the three writers share."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -77,7 +76,7 @@ def logical_values(column: Column, values: pa.Array, reading: Reading) -> pa.Arr
             raw = values.storage.to_pylist()
             return pa.array([each and str(UUID(bytes=each)) for each in raw], pa.string())
         case T.DATE:
-            ticks.from_dates(values)
+            ticks.dates_in_range(values)
         case T.DECIMAL if pa.types.is_string(arrow_type(column)):
             plain = [each if each is None else f"{each:f}" for each in values.to_pylist()]
             return pa.array(plain, pa.string())
@@ -182,26 +181,3 @@ def since_epoch(values: pa.Array) -> pa.Array:
     """In ticks, and in UTC if the values have offsets."""
     counted = values.flatten()[0] if pa.types.is_struct(values.type) else values
     return pc.subtract(counted, ticks.EPOCH)
-
-
-class Outbox(io.RawIOBase):
-    """What a library writes to, so that its bytes can be handed on as they come."""
-
-    def __init__(self) -> None:
-        self._blocks: list[bytes] = []
-        self._position = 0
-
-    def writable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def write(self, data: Any) -> int:
-        self._blocks.append(block := bytes(data))
-        self._position += len(block)
-        return len(block)
-
-    def take(self) -> bytes:
-        blocks, self._blocks = self._blocks, []
-        return b"".join(blocks)

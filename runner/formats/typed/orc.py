@@ -12,6 +12,7 @@ from pyorc.converters import ORCConverter
 
 from runner.formats.base import Reading, damaged, guarded
 from runner.formats.kinds import OrcFormat
+from runner.formats.outbox import Outbox
 from runner.formats.typed import columns as shared
 from runner.rows import ticks
 from runner.rows.arrays import anywhere
@@ -139,7 +140,7 @@ class OrcWriter:
         }
         if "self" in fields:
             raise ValueError("the ORC library cannot name a column 'self'. A mapping can rename it")
-        self._outbox = shared.Outbox()
+        self._outbox = Outbox()
         self._writer = pyorc.Writer(
             cast(BinaryIO, self._outbox),
             pyorc.Struct(**fields),

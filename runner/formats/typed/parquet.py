@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from runner.formats.base import Reading, damaged, guarded
 from runner.formats.kinds import ParquetFormat
+from runner.formats.outbox import Outbox
 from runner.formats.typed import columns as shared
 from runner.formats.typed import int96
 from runner.rows import ticks
@@ -116,7 +117,7 @@ class ParquetWriter:
         self._schema = pa.schema([(column.name, _stored_as(column)) for column in columns])
         self._old = [field.name for field in self._schema if field.type == int96.STORED_AS]
         others = [name for name in self._schema.names if name not in self._old]
-        self._outbox = shared.Outbox()
+        self._outbox = Outbox()
         self._writer = pq.ParquetWriter(
             self._outbox,
             self._schema,
