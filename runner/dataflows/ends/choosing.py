@@ -115,6 +115,8 @@ def moves(work: Work, files: Files, read: list[SourceFile]) -> dict[str, str | N
         raise work.place_of("moveFiles").failure(
             f"'{outside[0]}' is not in '{start}', so it cannot move."
         )
+    # One folder may lie within the other. A file must leave before another takes its place.
+    paths.sort(key=len, reverse=len(end) > len(start))
     found = {path: join_path(end, path[len(start) :] or path.rpartition("/")[2]) for path in paths}
     return {old: new for old, new in found.items() if new.casefold() != old.casefold()}
 

@@ -38,7 +38,7 @@ def _shape(value: Any) -> Type:
         return types.BOOLEAN
     if isinstance(value, int | Number | Decimal | float):
         text = str(value)
-        if text.lstrip("-").isdigit() and abs(int(text)) < 2**63:
+        if len(text) <= 20 and text.lstrip("-").isdigit() and abs(int(text)) < 2**63:
             size = abs(int(text))
             return types.INTEGER if size < 2**31 else types.LONG if size <= 2**53 else _WIDE
         # One that a double cannot hold stays as it is written.

@@ -82,6 +82,30 @@ def test_wildcards_unite_files_by_name_and_move_them_afterwards(lab):
     assert "No file was found" in lab.fail(reads + f"s sink({ONE}) ~> o")
 
 
+@pytest.mark.parametrize(
+    ("folders", "before", "after"),
+    [
+        ("'in', 'in/old'", ["a.csv", "old/a.csv"], ["old/a.csv", "old/old/a.csv"]),
+        ("'in/a', 'in'", ["a/a/b.csv", "a/b.csv"], ["a/b.csv", "b.csv"]),
+    ],
+)
+def test_a_moved_file_never_replaces_one_that_has_yet_to_move(lab, folders, before, after):
+    texts = ["n\n1\n", "n\n2\n"]
+    for name, text in zip(before, texts, strict=True):
+        lab.write(f"in/{name}", text)
+    lab.run(
+        f"source({CSV}, wildcardPaths: ['in/**/*.csv'], moveFiles: [{folders}]) ~> s\n"
+        f"s sink({ONE}) ~> o"
+    )
+    assert lab.files("in") == dict(zip(after, texts, strict=True))
+
+
+def test_a_json_number_of_thousands_of_digits_stays_as_it_is_written(lab):
+    lab.write("s.json", f'{{"n": {"9" * 5000}}}')
+    script = "source(format: 'json', container: 'c', fileName: 's.json') ~> x"
+    assert lab.preview(script).rows == [["9" * 5000]]
+
+
 def test_key_partitions_are_written_and_read_back(lab):
     lab.put(s="k,v\na/b,1\n,2\na/b,3\n")
     lab.write("out/stale.csv", "v\n0\n")
