@@ -1,17 +1,11 @@
 from contextlib import suppress
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from factories.definitions.errors import DefinitionError, Place
-from runner.cancel import CancelToken
-from runner.dataflows.casts import to_text
-from runner.dataflows.database import Database
 from runner.dataflows.errors import Lacking, ScriptError
-from runner.dataflows.functions import FUNCTIONS
-from runner.dataflows.parser import parse_expression, parse_script
-from runner.dataflows.scope import Scope, Shared
+from runner.dataflows.parser import parse_script
 from runner.errors import Failure
 from tests.fuzz.mutating import corpus_nodes, corpus_texts, ending, examples, mutations
 from tests.fuzz.test_tsql import SUMS
@@ -26,18 +20,6 @@ def statements():
     steps = [(each, step) for each in scripts for step in parse_script(each, PLACE).steps]
     starts = [each[: each.index("source(")] for each in scripts if each.startswith("parameters")]
     return [script[step.at.offset : step.end] for script, step in steps] + starts
-
-
-@pytest.fixture(scope="module")
-def text_of():
-    with Database(CancelToken()) as database:
-        scope = Scope(Shared(database, FUNCTIONS, print))
-
-        def evaluate(expression):
-            term = parse_expression(expression, PLACE)
-            return scope.evaluated(to_text(scope.value(term), term.at), term.at)
-
-        yield evaluate
 
 
 @examples(300)

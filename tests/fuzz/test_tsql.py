@@ -1,17 +1,13 @@
 from contextlib import suppress
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.cancel import CancelToken
 from runner.errors import Failure
-from runner.stores.base import LocalFolders, StoreContext
-from runner.stores.local.sql import open_database
 from runner.tsql.errors import SqlError
 from runner.tsql.grammar import parse
 from tests.fuzz.mutating import corpus_texts, ending, examples, mutations
-from tests.runner.tsql.table import CASES, SETUP, answer
+from tests.runner.tsql.table import CASES, answer
 
 
 def cases():
@@ -20,14 +16,6 @@ def cases():
 
 def real():
     return corpus_texts("sqlReaderQuery", "preCopyScript", "query", "sqlWriterCleanupScript")
-
-
-@pytest.fixture(scope="module")
-def stand_in(tmp_path_factory):
-    local = LocalFolders.under(tmp_path_factory.mktemp("factory"))
-    with open_database("hr", StoreContext("Sql", CancelToken()), local, "tsql") as store:
-        store.execute(SETUP)
-        yield store
 
 
 @examples(500)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factories.definitions import renaming
+from factories.definitions.editing import value_at
 from factories.definitions.resources import Kind
 from factories.expressions.reads import uses
 from factories.expressions.syntax import parse
@@ -108,9 +109,7 @@ def test_a_document_of_any_shape_can_be_renamed_in(odd):
     whole = pipeline("P")
     whole.document.update(nested("Old", "Old"))
     for node in list(whole.root.walk())[1:]:
-        holder = document = copy.deepcopy(whole.document)
-        for step in node.place.path[:-1]:
-            holder = holder[step]
-        holder[node.place.path[-1]] = odd
+        document = copy.deepcopy(whole.document)
+        value_at(document, node.place.path[:-1])[node.place.path[-1]] = odd
         renaming.rename_activity(document, "Old", "New")
         assert "activity('Old').output" not in str(document)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from factories.definitions.archives import zipped
 from factories.definitions.connection_strings import MASK
+from factories.definitions.editing import value_at
 from factories.definitions.exporting import export
 from factories.definitions.json_files import DISK
 from factories.definitions.locating import find_factories
@@ -41,9 +42,7 @@ def with_secrets(each, make):
     document = copy.deepcopy(each.document)
     for secret in sorted(secrets_in(each, CATALOG), key=lambda s: s.span, reverse=True):
         *parents, last = secret.node.place.path
-        holder = document
-        for step in parents:
-            holder = holder[step]
+        holder = value_at(document, parents)
         holder[last] = holder[last][: secret.span[0]] + make + holder[last][secret.span[1] :]
     return document
 

@@ -2,6 +2,7 @@ import copy as copying
 
 import pytest
 
+from factories.definitions.editing import value_at
 from factories.definitions.folder import read_folder
 from factories.definitions.resources import Definitions, Resource
 from factories.validation.report import validate
@@ -94,10 +95,7 @@ def test_no_damage_to_a_document_crashes_validation(example):
         for node in list(resource.properties.walk()):
             for junk in (None, 7, "x", [], [[]], {}, True):
                 document = copying.deepcopy(resource.document)
-                holder = document
-                for step in node.place.path[:-1]:
-                    holder = holder[step]
-                holder[node.place.path[-1]] = junk
+                value_at(document, node.place.path[:-1])[node.place.path[-1]] = junk
                 damaged = [*definitions, Resource(resource.kind, resource.name, document)]
                 validate(Definitions(definitions.adf_version, damaged), CATALOG)
 

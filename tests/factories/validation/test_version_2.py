@@ -2,6 +2,7 @@ import copy as copying
 
 import pytest
 
+from factories.definitions.editing import value_at
 from factories.definitions.folder import read_folder
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.validation.report import validate
@@ -174,10 +175,7 @@ def test_no_damage_to_a_pipeline_crashes_validation():
     for node in list(sound.properties.walk()):
         for junk in (None, 7, "@x(", [], [[]], {}, True):
             document = copying.deepcopy(sound.document)
-            holder = document
-            for step in node.place.path[:-1]:
-                holder = holder[step]
-            holder[node.place.path[-1]] = junk
+            value_at(document, node.place.path[:-1])[node.place.path[-1]] = junk
             findings(Resource(sound.kind, sound.name, document))
 
 

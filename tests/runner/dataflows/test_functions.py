@@ -6,13 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factories.definitions.errors import DefinitionError, Place, Unsupported
-from runner.cancel import CancelToken
-from runner.dataflows.casts import to_text
-from runner.dataflows.database import Database
+from factories.definitions.errors import DefinitionError, Unsupported
 from runner.dataflows.functions import FUNCTIONS
-from runner.dataflows.parser import parse_expression
-from runner.dataflows.scope import Scope, Shared
 from tests.support.needs import PROJECT
 
 # Each line is an expression, and the text of its value.
@@ -166,18 +161,6 @@ sort(['b', 'a'], compare(#item1, #item2)) → ["a","b"]
 expr('1 + 1') /* two */ → 2
 md5('ab', 'c') == md5('a', 'bc') || md5(null, 'a') == md5('a', null) → false
 """
-
-
-@pytest.fixture(scope="module")
-def text_of():
-    with Database(CancelToken()) as database:
-        scope = Scope(Shared(database, FUNCTIONS, print))
-
-        def evaluate(expression):
-            term = parse_expression(expression, Place("dataflow/F"))
-            return scope.evaluated(to_text(scope.value(term), term.at), term.at)
-
-        yield evaluate
 
 
 @pytest.mark.parametrize("line", CASES.strip().splitlines())

@@ -39,6 +39,14 @@ def rows_of(batch):
     return list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
 
 
+def exact_rows(data, dialect, width):
+    return [
+        tuple(None if null else text for text, null in zip(row.values, row.nulls, strict=True))
+        for row in Tokenizer(dialect).records(data, final=True)
+        if width == 1 or not row.is_blank
+    ]
+
+
 @settings(max_examples=400)
 @given(dialects(), st.lists(st.tuples(VALUES, VALUES), max_size=8), st.integers(1, 80))
 def test_any_table_in_any_dialect_reads_back_equal(dialect, rows, block_size):
@@ -80,11 +88,7 @@ def test_swapping_bytes_changes_nothing_that_is_read(dialect, data, width):
     text = "".join([*pieces, row_end, "z"]).encode()
     if parsed := SwappingParser(dialect, width).parse(text):
         batch, size = parsed
-        assert rows_of(batch) == [
-            tuple(None if null else text for text, null in zip(row.values, row.nulls, strict=True))
-            for row in Tokenizer(dialect).records(text[:size], final=True)
-            if width == 1 or not row.is_blank
-        ]
+        assert rows_of(batch) == exact_rows(text[:size], dialect, width)
 
 
 @pytest.mark.parametrize(
@@ -116,16 +120,10 @@ PIECES = ["a", ",", '"', '""', '"a"', "\\", '\\"', "\\\\", "\\N", "\n", "\r", "\
 def test_what_the_quick_parser_accepts_the_tokenizer_reads_alike(pieces, quoting, row_end, width):
     quote, escape = quoting
     dialect = Dialect(quote=quote, escape=escape, row_delimiter=row_end, nulls=("", "\\N"))
-    tokenizer = Tokenizer(dialect)
     data = "".join([*pieces, row_end or "\n", "z"]).encode()
     if parsed := QuickParser(dialect, width).parse(data):
         batch, size = parsed
-        exact = [
-            tuple(None if null else text for text, null in zip(row.values, row.nulls, strict=True))
-            for row in tokenizer.records(data[:size], final=True)
-            if width == 1 or not row.is_blank
-        ]
-        assert rows_of(batch) == exact
+        assert rows_of(batch) == exact_rows(data[:size], dialect, width)
 
 
 @pytest.mark.parametrize("data", [b'1,"a\nb"\n2,"c\nd', b'1,"a\\"b"\n2', b"1,C:\\temp\n2"])
