@@ -44,8 +44,8 @@ _IN_ANY_TEXT = re.compile(
     r"|[?&](?:code|token|access_token|(?:api|subscription)?[-_]?key)=(?P<token>\*{10}|[^&;\s'\"@]{16,}+)"
     r"|://[^/:@\s]++:(?P<login>[^/\s'\"{]+)@(?!\{)"
     r"|AccountKey=(?P<accountkey>[^;\s'\"@]++)"
-    r"|(?:\bclient_secret|&password)=(?P<form>[^&;\r\n'\"@]++)"
-    r'|"(?:password|client_?secret|api_?key)"\s*+:\s*+"(?P<json>[^\'"@\\]++)"',
+    r"|(?:\bclient_secret|&password)=(?P<password>(?>[^&;\r\n'\"@]|@(?!\{))++)"
+    r'|"(?:password|client_?secret|api_?key)"\s*+:\s*+"(?P<json>(?>[^\'"@\\]|@(?!\{)|\\.)++)"',
     re.IGNORECASE,
 )
 _CONNECTION_KEYS = ("server", "host", "data source", "user id", "uid", "dsn")

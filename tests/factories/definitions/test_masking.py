@@ -70,6 +70,9 @@ def edited(resource, old, new):
                 "Data Source = a; Password = {}",
             )
         ),
+        pipeline("P", web("W", body=f'{{"user": "u", "password": "P@\\"{SECRET}"}}')),
+        pipeline("P", web("W", body=f"user=u&password=P@{SECRET}&scope=x")),
+        service("S", "HttpServer", url=f"https://a/?user=u&password=@{SECRET}"),
         service("S", "HttpServer", url=f"https://a/?password={SECRET}&sig=abc"),
         service("S", "MongoDbV2", connectionString=f"mongodb://u:password{SECRET}@a/?ssl=true"),
         service("S", "Odbc", connectionString=f"Server=a;https://u:{SECRET}=@b"),
@@ -104,6 +107,7 @@ def test_a_secret_is_hidden_and_comes_back(given):
         service("S", "SqlServer", connectionString="@linkedService().whole"),
         pipeline("P", web("W", url="https://a:8080@{item()}?code=GB", body="WHERE password=1")),
         pipeline("P", web("W", body="@concat('Db=d;Uid=u;Password=', item(), ';Timeout=5')")),
+        pipeline("P", web("W", body='{"password": "@{item()}"}&password=@{item()}')),
         pipeline("P", web("W", body="SET @c = 'Server=a;Password=' + @p + ';'")),
         pipeline("P", web("W", headers={"Authorization": "Bearer @{activity('T').output.t}"})),
         pipeline("P", parameters={"passwordSecretName": {"type": "String", "defaultValue": "db"}}),
