@@ -97,7 +97,7 @@ def test_started_triggers_stay_started_and_new_ones_come_in_stopped(world, deplo
         (
             database("Server=a;Database=x;User ID=u;Password='plan;ted'"),
             database("Server=a;Database=y;User ID=u;"),
-            {"connectionString": "Server=a;Database=y;User ID=u;password='plan;ted'"},
+            {"connectionString": "Server=a;Database=y;User ID=u;Password='plan;ted'"},
         ),
         (
             database("Server=a;Database=x;User ID=u", password="planted"),
