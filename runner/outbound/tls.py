@@ -1,14 +1,21 @@
 """Whom a connection trusts, and the certificate that it shows."""
 
+import atexit
+import os
 import secrets
+import shutil
 import ssl
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 
 import certifi
 
 from runner.outbound.messages import ClientCertificate, HttpFailure, Request
+
+_bundles: dict[Path, Path] = {}
+_bundling = threading.Lock()
 
 
 def context_for(request: Request, ca_file: Path | None) -> ssl.SSLContext:
@@ -36,6 +43,22 @@ def new_context(checks: bool, ca_file: Path | None) -> ssl.SSLContext:
 
 # Reading the authorities takes longer than most requests.
 _shared_context = cache(new_context)
+
+
+def authorities_file(ca_file: Path | None) -> Path:
+    """For a driver that trusts one file only: the public authorities, and those in `ca_file`."""
+    public = Path(os.environ.get("SSL_CERT_FILE") or certifi.where())
+    if ca_file is None:
+        return public
+    # It lasts as long as the process, because a driver reads it again in order to cancel.
+    with _bundling:
+        if ca_file not in _bundles or not _bundles[ca_file].exists():
+            folder = tempfile.mkdtemp(prefix="headrace-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            both = Path(folder, "authorities.pem")
+            both.write_bytes(public.read_bytes() + b"\n" + ca_file.read_bytes())
+            _bundles[ca_file] = both
+        return _bundles[ca_file]
 
 
 def _present(context: ssl.SSLContext, certificate: ClientCertificate) -> None:

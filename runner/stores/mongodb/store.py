@@ -16,6 +16,7 @@ from pymongo.synchronous.pool import Pool
 
 from runner.errors import Failure
 from runner.formats.json_values import Document, Number, json_text
+from runner.outbound.tls import authorities_file
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
 from runner.stores.documents.keys import RecordSourceKeys
@@ -79,7 +80,9 @@ class MongoStore(DocumentStore):
         for host in target.hosts:
             check_member(host, self.context.name)
         uses_tls = any(each in target.uri.lower() for each in ("+srv:", "ssl=true", "tls=true"))
-        options: dict[str, Any] = {"tlsCAFile": str(ca_file)} if ca_file and uses_tls else {}
+        options: dict[str, Any] = {}
+        if ca_file and uses_tls:
+            options["tlsCAFile"] = str(authorities_file(ca_file))
         client: MongoClient[Document] = MongoClient(
             target.uri,
             connectTimeoutMS=_CONNECT_MILLISECONDS,

@@ -1,9 +1,8 @@
 """One connection, which uses nothing but the linked service's own credentials."""
 
-import os
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -28,7 +27,7 @@ _TEXT_FORMS = "SET datestyle = ISO; SET bytea_output = hex; SET extra_float_digi
 class Session:
     def __init__(self, target: PostgresTarget, context: StoreContext) -> None:
         self.context = context
-        self.connection = unless_cancelled(context.cancel, partial(_connect, target, context.name))
+        self.connection = unless_cancelled(context.cancel, partial(_connect, target, context))
         self._interrupted_at: float | None = None
 
     def prepare(self, target: PostgresTarget) -> None:
@@ -81,12 +80,13 @@ def explain(error: psycopg.Error) -> str:
     return " ".join(" ".join(part.split()).rstrip(".") + "." for part in parts if part)
 
 
-def _connect(target: PostgresTarget, name: str) -> psycopg.Connection[TupleRow]:
+def _connect(target: PostgresTarget, context: StoreContext) -> psycopg.Connection[TupleRow]:
+    name = context.name
     addresses = permitted_addresses(target.host, name)
     cause = "the host name is not known"
     if addresses:
         try:
-            conninfo = psycopg.conninfo.make_conninfo("", **connection_options(target, addresses))
+            conninfo = connection_string(target, addresses, context.permissions.ca_file)
             return psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         except psycopg.Error as error:
             cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:")
@@ -97,14 +97,16 @@ def _connect(target: PostgresTarget, name: str) -> psycopg.Connection[TupleRow]:
     )
 
 
-def connection_options(target: PostgresTarget, addresses: list[str]) -> dict[str, str]:
+def connection_string(
+    target: PostgresTarget, addresses: Sequence[str], ca_file: Path | None
+) -> str:
     # libpq fills whatever is left out from PG* variables, so nothing is left out.
     defaults = {
         option.keyword.decode(): (option.compiled or b"").decode()
         for option in Conninfo.get_defaults()
         if option.envvar and option.keyword != b"service"
     }
-    return defaults | {
+    own = {
         # The addresses that the guard passed, so that a second look-up cannot give others.
         "host": ",".join([target.host] * len(addresses)),
         "hostaddr": ",".join(addresses),
@@ -117,7 +119,7 @@ def connection_options(target: PostgresTarget, addresses: list[str]) -> dict[str
         "gssencmode": "disable",
         "sslmode": target.ssl_mode,
         "sslcertmode": "disable",
-        "sslrootcert": _authorities() if target.ssl_mode.startswith("verify") else _NO_FILE,
+        "sslrootcert": _authorities(ca_file) if target.ssl_mode.startswith("verify") else _NO_FILE,
         "ssl_min_protocol_version": "TLSv1.2",
         "min_protocol_version": "3.0",
         "max_protocol_version": "3.0",
@@ -129,9 +131,10 @@ def connection_options(target: PostgresTarget, addresses: list[str]) -> dict[str
         "keepalives_interval": "10",
         "keepalives_count": "3",
     }
+    return psycopg.conninfo.make_conninfo("", **defaults | own)
 
 
-def _authorities() -> str:
-    import certifi
+def _authorities(ca_file: Path | None) -> str:
+    from runner.outbound.tls import authorities_file
 
-    return os.environ.get("SSL_CERT_FILE") or certifi.where()
+    return str(authorities_file(ca_file))

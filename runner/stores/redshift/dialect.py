@@ -19,7 +19,7 @@ from runner.rows.columns import LogicalType as T
 from runner.stores.dbapi import families, syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.postgres.columns import result_columns
-from runner.stores.postgres.session import connection_options, explain
+from runner.stores.postgres.session import connection_string, explain
 from runner.stores.postgres.settings import PostgresTarget
 from runner.stores.tables import TableName
 
@@ -53,7 +53,7 @@ class Redshift(Dialect):
             *(own.host, own.port, own.database, own.user, own.password),
             *(own.options["ssl_mode"], own.connect_timeout, "", ""),
         )
-        conninfo = psycopg.conninfo.make_conninfo("", **connection_options(target, list(addresses)))
+        conninfo = connection_string(target, addresses, self.ca_file)
         self.connection = psycopg.connect(
             conninfo, autocommit=True, prepare_threshold=None, context=_as_text()
         )

@@ -90,8 +90,8 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres(*, durable: bool = False) -> Iterator[Postgres]:
-    """`durable` leaves fsync on, as a benchmark should."""
+def running_postgres(*, durable: bool = False, pem: bytes = b"") -> Iterator[Postgres]:
+    """`durable` leaves fsync on, as a benchmark should. `pem` is a key and certificate for TLS."""
     initdb, server = postgres_program("initdb"), postgres_program("postgres")
     admin = Database(free_port(), "postgres", "headrace", secrets.token_hex(12))
     # PostgreSQL refuses to run as root.
@@ -99,14 +99,18 @@ def running_postgres(*, durable: bool = False) -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory(prefix="headrace-postgres-") as scratch:
         folder = Path(scratch)
         (folder / "password").write_text(admin.password)
+        (folder / "own.pem").write_bytes(pem)
+        (folder / "own.pem").chmod(0o600)
         if user:
-            for path in (folder, folder / "password"):
+            for path in (folder, *folder.iterdir()):
                 shutil.chown(path, user)
         create = [initdb, "--pgdata=data", f"--username={admin.user}", "--pwfile=password"]
         create += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync"]
         subprocess.run(create, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
         start = [server, "-D", "data", "-h", HOST, "-p", str(admin.port), "-k", ""]
         start += ["-c", f"fsync={durable}", "-c", "timezone=UTC"]
+        if pem:
+            start += ["-l", "--ssl_cert_file=../own.pem", "--ssl_key_file=../own.pem"]
         # SIGINT is the shutdown that does not wait for clients to leave.
         stop = signal.SIGINT if os.name == "posix" else signal.SIGTERM
         with _running(start, folder, lambda: admin.connect().close(), user, stop) as daemon:
