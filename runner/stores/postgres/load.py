@@ -158,7 +158,7 @@ class PostgresLoad(Load):
             self._session.context.cancel.check()
             try:
                 for column, values in zip(rows.columns, batch.columns, strict=True):
-                    self.check(column, values)
+                    self._check_exact(column, values)
                 encoded = encode(rows.columns, batch) if len(batch) else b""
             except Unfit as unfit:
                 place = f"Linked service '{self._session.context.name}', table '{self._table}'"
