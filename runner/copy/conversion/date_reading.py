@@ -67,6 +67,11 @@ def read_moments(texts: pa.Array, notation: Notation, truncation: Truncation) ->
 def read_times(texts: pa.Array, notation: Notation, truncation: Truncation) -> pa.Array:
     if notation.format:
         parts = _by_format(texts, notation.format, notation.culture, time_only=True)
+        if "sign" in parts:
+            offsets = ticks.read_offset(parts["sign"], parts["zone_hours"], parts["zone_minutes"])
+            truncation.drop(pc.not_equal(offsets, 0), "its offset from UTC")
+        if parts.keys() & {"year", "month", "day"}:
+            truncation.drop(texts.is_valid(), "its date")
     elif not (parts := _first_fit(pc.utf8_trim_whitespace(texts), [_CLOCK])):
         raise ValueError("it is not a time of day")
     return _clock(_completed(parts, texts), truncation)
