@@ -22,6 +22,7 @@ from runner.rows.arrays import (
     whole_numbers,
 )
 from runner.rows.columns import Column, LogicalType, Rows
+from runner.rows.repeats import distinct
 
 _ARROW_TYPES = {
     LogicalType.STRING: pa.string(),
@@ -169,7 +170,7 @@ def _moment(parts: dict[str, pa.Array]) -> pa.Array:
 
 def json_rows(rows: Rows, limit: int | None = None) -> list[JsonObject]:
     """Rows for people and programs: decimals and times as text, bytes as base64."""
-    names = _distinct([column.name for column in rows.columns])
+    names = distinct([column.name for column in rows.columns], keeps_empty=False)
     found: list[JsonObject] = []
     for batch in rows.batches:
         wanted = batch if limit is None else batch.slice(0, limit - len(found))
@@ -178,16 +179,6 @@ def json_rows(rows: Rows, limit: int | None = None) -> list[JsonObject]:
         if limit is not None and len(found) >= limit:
             break
     return found
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """A query may repeat a name or give none, and an object would then lose a value."""
-    taken: list[str] = []
-    for position, name in enumerate(names, 1):
-        while not name or name in taken:
-            name = f"{name or 'column'}_{position}"
-        taken.append(name)
-    return taken
 
 
 def json_values(column: Column, array: pa.Array) -> list[Any]:

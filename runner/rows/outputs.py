@@ -8,6 +8,7 @@ import pyarrow as pa
 from factories.definitions.node import Json, JsonObject
 from runner.rows.canonical import json_values
 from runner.rows.columns import Column, LogicalType, Rows
+from runner.rows.repeats import distinct
 
 # Expressions write a number into text with 15 digits, as .NET does.
 _MOST_DIGITS = 15
@@ -28,15 +29,11 @@ def output_rows(rows: Rows, warn: Warn) -> Iterator[JsonObject]:
 
 def _distinct(names: list[str], warn: Warn) -> list[str]:
     """The first column keeps its name, even an empty one, as in ADF."""
-    given: list[str] = []
-    for position, name in enumerate(names, 1):
-        own = name
-        while own in given or (own != name and own in names):
-            own = f"{own or 'column'}_{position}"
+    given = distinct(names, keeps_empty=True)
+    for position, (name, own) in enumerate(zip(names, given, strict=True), 1):
         if own != name:
             fault = f"repeats the name '{name}'" if name else "has no name"
             warn(f"Column {position} {fault}, so the output calls it '{own}'.")
-        given.append(own)
     return given
 
 

@@ -83,3 +83,9 @@ def test_json_rows_keep_every_value_and_stop_at_the_limit():
     batch = pa.record_batch(arrays, schema=arrow_schema(columns))
     row = {"a": "2024-03-05T14:00:00", "a_2": "AQI=", "column_3": 0.1, "d": "1.50"}
     assert json_rows(Rows(columns, iter([batch] * 3)), limit=3) == [row] * 3
+
+
+def test_a_made_up_key_never_takes_another_columns_name():
+    columns = tuple(map(Column, ["a", "a", "a_2"]))
+    batch = pa.record_batch([["1"], ["2"], ["3"]], schema=arrow_schema(columns))
+    assert json_rows(Rows(columns, iter([batch]))) == [{"a": "1", "a_2_2": "2", "a_2": "3"}]
