@@ -67,13 +67,15 @@ class LocalSite(Site):
         raise BadStatus(Reply(request.url, 404, "in its stand-in", {}, advice.encode()))
 
     def deliver(self, request: Request, documents: Sequence[str]) -> None:
+        from runner.stores.local.records import file_name
+
         local, cancel = self._local, self.context.cancel
-        name = unquote(request.url.path).strip("/").replace("/", "_") or "index"
+        own = local.name_of("records", self.context.name)
         with workspace.reporting(f"keep what was sent to linked service '{self.context.name}'"):
             workspace.prepare(local)
             with locks.locked(local, locks.STORAGE, cancel):
-                folder = workspace.working_folder(local, "records", self.context.name)
-                file = folder / escape(f"{name}.jsonl")
+                folder = workspace.working_folder(local, "records", own)
+                file = folder / escape(file_name(unquote(request.url.path)))
                 workspace.refuse_links(file, local.work)
                 folder.mkdir(parents=True, exist_ok=True)
                 with file.open("ab") as kept:

@@ -93,3 +93,10 @@ def test_in_local_mode_rows_are_kept_in_the_working_copy(site):
     assert send(site).output["standIns"]["sink"] == "records/Site"
     kept = {"Site/items.jsonl": '{"n":"1"}\n{"n":"2"}\n{"n":"3"}\n'}
     assert (site.files(".headrace/records"), site.server.received) == (kept, [])
+
+
+def test_the_stand_in_of_a_sink_can_be_renamed(site):
+    site.local = LocalFolders.under(site.root, {"records/site": "shared"})
+    site.put("local/storage/Files/in.csv", "n\n1\n")
+    assert send(site).output["standIns"]["sink"] == "records/shared"
+    assert list(site.files(".headrace/records")) == ["shared/items.jsonl"]
