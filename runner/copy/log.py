@@ -15,7 +15,10 @@ from runner.copy.datasets.base import join_path
 from runner.copy.progress import Progress
 from runner.copy.settings import CopySettings
 from runner.errors import Failure, no_room
-from runner.stores.files import FileStore
+from runner.stores.files import (
+    FILE_FAULT,
+    FileStore,
+)
 
 _MOST_REASONS = 5
 _BLOCK_SIZE = 1 << 20
@@ -52,7 +55,7 @@ class _LogFile:
         try:
             with self._context.open_store(self._service) as store:
                 if not isinstance(store, FileStore):
-                    raise Failure("UserErrorFailedFileOperation", "It does not hold files.")
+                    raise Failure(FILE_FAULT, "It does not hold files.")
                 self._write(store)
         except Failure as failure:
             raise Failure(

@@ -9,7 +9,7 @@ from runner.copy.datasets.base import Files, join_path
 from runner.copy.settings import ReadSettings
 from runner.errors import Failure
 from runner.formats.encodings import Encoding, WrongEncoding, utf8_blocks
-from runner.stores.files import Entry, FileStore
+from runner.stores.files import FILE_FAULT, Entry, FileStore
 from runner.stores.wildcards import WrongPattern, matching
 
 
@@ -150,7 +150,7 @@ def _listed(
         with store.open(join_path(settings.file_list)) as stream:
             lines = b"".join(utf8_blocks(stream, Encoding(), 1 << 20)).decode().splitlines()
     except WrongEncoding:
-        raise Failure("UserErrorFailedFileOperation", f"{label}: save it as UTF-8.") from None
+        raise Failure(FILE_FAULT, f"{label}: save it as UTF-8.") from None
     store.manner.written_pattern = ""
     found: dict[str, SourceFile] = {}
     for number, line in enumerate(lines, 1):

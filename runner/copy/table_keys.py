@@ -7,10 +7,9 @@ from runner.copy.job import Job
 from runner.copy.mapping import MappingFault, Names, listing
 from runner.errors import Failure
 from runner.rows.columns import Column, Rows
+from runner.stores.exactness import shown
 from runner.stores.holding import Duplicate
 from runner.stores.tables import Load, UniqueKey
-
-_LONGEST_VALUE_SHOWN = 80
 
 
 def write_rows(
@@ -71,12 +70,6 @@ def _upsert_key(stated: Sequence[str], load: Load, written: list[str], label: st
 
 def _why(duplicate: Duplicate, columns: Sequence[Column]) -> str:
     values = dict(zip((column.name for column in columns), duplicate.values, strict=True))
-    key = ", ".join(f"{name} = {_shown(values[name])}" for name in duplicate.key.columns)
+    key = ", ".join(f"{name} = {shown(values[name])}" for name in duplicate.key.columns)
     holder = "the table already has" if duplicate.is_in_table else "an earlier row has"
     return f"a row has the duplicate key ({key}), which {holder}."
-
-
-def _shown(value: str | None) -> str:
-    if value is None:
-        return "null"
-    return f"'{value[:_LONGEST_VALUE_SHOWN]}{'…' * (len(value) > _LONGEST_VALUE_SHOWN)}'"

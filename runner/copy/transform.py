@@ -23,10 +23,10 @@ from runner.formats.base import Chunk
 from runner.rows.arrays import first_refused
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType
+from runner.stores.exactness import shown
 
 Step = Callable[[pa.Array], pa.Array]
 
-_LONGEST_VALUE_SHOWN = 80
 _OFTEN_NULL = ("", "-", "null", "none", "\\n", "na", "nan", "n/a", "#n/a")
 
 
@@ -234,9 +234,6 @@ def _first_refusal(part: Part, chunk: Chunk, failed: Route) -> Failure:
 
 def _refusal(part: Part, place: str, failed: Route, text: str | None, error: ValueError) -> Failure:
     source, target = part.columns[failed.index], failed.target
-    shown = "null"
-    if text is not None:
-        shown = f"'{text[:_LONGEST_VALUE_SHOWN]}{'…' * (len(text) > _LONGEST_VALUE_SHOWN)}'"
     advice = ""
     if text and part.text and text in part.text.first_row and fold(text) == fold(target.name):
         advice = " If this row is a header, set 'firstRowAsHeader' to true and keep it first."
@@ -245,7 +242,7 @@ def _refusal(part: Part, place: str, failed: Route, text: str | None, error: Val
     sink = f"'{target.name}' ({_type_name(target)})" if target.native_type else f"'{target.name}'"
     return Failure(
         error.code if isinstance(error, DoesNotFit) else "TypeConversionFailure",
-        f"{place}, column '{source.name}': {shown} cannot go into the sink's column "
+        f"{place}, column '{source.name}': {shown(text)} cannot go into the sink's column "
         f"{sink}, because {error}.{advice}",
     )
 

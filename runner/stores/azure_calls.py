@@ -15,7 +15,7 @@ from runner.outbound.guarded_pools import GuardedAdapter
 from runner.outbound.tls import new_context
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
-from runner.stores.files import Forbidden, InvalidName
+from runner.stores.files import FILE_FAULT, Forbidden, InvalidName
 from runner.stores.remote.pieces import RangeReader
 from runner.stores.waiting import Callers, unless_cancelled
 
@@ -97,7 +97,7 @@ class AzureCalls:
             failure = self.failure(f"cannot {doing} at {self._endpoint}. {_cause(error)}")
             raise _kind_of(error)(failure.code, failure.message) from None
 
-    def failure(self, message: str, code: str = "UserErrorFailedFileOperation") -> Failure:
+    def failure(self, message: str, code: str = FILE_FAULT) -> Failure:
         return Failure(code, f"Linked service '{self.context.name}': {message}")
 
     def close(self) -> None:

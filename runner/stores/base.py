@@ -12,6 +12,7 @@ from factories.definitions.fields import Settings
 from factories.definitions.node import Node
 from factories.definitions.views import LinkedService
 from runner.cancel import CancelToken
+from runner.outbound.client import HttpClient
 from runner.outbound.permissions import Permissions
 from runner.stores.drivers import Driver
 
@@ -64,6 +65,11 @@ class StoreContext:
     """A store adds those that it makes or is sent, such as tokens, so that they are masked."""
     identity_id: Callable[[Node], str | None] = lambda credential: None
     """The Azure resource id of the user-assigned identity that a reference names, if any."""
+
+    @property
+    def http(self) -> HttpClient:
+        """For a real store. A stand-in calls no server."""
+        return HttpClient(self.cancel, self.permissions, False, self.secrets)
 
 
 class Store(ABC):
@@ -127,7 +133,7 @@ class StoreType(Declaration[S]):
     It is given the linked service's name. Without it, `SignIn.stand_in_name` or that name counts.
     """
     sql_dialect: str = ""
-    """sqlglot's name for its stand-in's SQL, in which `local init` writes tables."""
+    """The `family` of its TableStore, such as `tsql` or `db2`. `local init` writes in its SQL."""
     evidence: Evidence
     tried_on: str
     """For the reference: a sentence on what it has run against, and what it has not."""

@@ -21,10 +21,9 @@ class EntraIdentity(NamedTuple):
 
     def token(self, context: StoreContext, resource: str, recipient: Url) -> str:
         """The factory's own is given only for a recipient that the resource belongs to."""
-        from runner.outbound.client import HttpClient
         from runner.outbound.identity import factory_token, principal_token
 
-        http = HttpClient(context.cancel, context.permissions, False, context.secrets)
+        http = context.http
         if self.principal:
             return principal_token(http, self.principal, resource).token
         return factory_token(http, resource, recipient, context.identity_id(self.credential)).token

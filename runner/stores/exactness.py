@@ -1,5 +1,7 @@
 """Refusing the values that a database would round or cut without a word."""
 
+from collections.abc import Callable, Iterator
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -7,9 +9,11 @@ from runner.errors import Failure
 from runner.rows import ticks
 from runner.rows.arrays import anywhere, divide
 from runner.rows.canonical import to_text
-from runner.rows.columns import Column, LogicalType
+from runner.rows.columns import Column, LogicalType, Rows
+from runner.stores.tables import TableName
 
 _TIMES = (LogicalType.TIME, LogicalType.DATE_TIME, LogicalType.DATE_TIME_OFFSET)
+_LONGEST_SHOWN = 80
 
 
 class Unfit(Exception):
@@ -21,15 +25,40 @@ class Unfit(Exception):
         self.value: str | None = to_text(column, values.slice(self.index, 1))[0].as_py()
         self.reason = reason
 
-    def failure(self, place: str, rows_before: int) -> Failure:
-        shown = "null"
-        if self.value is not None:
-            shown = f"'{self.value[:80]}…'" if len(self.value) > 80 else f"'{self.value}'"
+    def failure(self, linked_service: str, table: TableName, rows_before: int) -> Failure:
         return Failure(
             "SqlOperationFailed",
-            f"{place}, row {rows_before + self.index + 1:,}: column '{self.column.name}' "
-            f"({self.column.native_type}) cannot hold {shown}, because {self.reason}.",
+            f"Linked service '{linked_service}', table '{table}', "
+            f"row {rows_before + self.index + 1:,}: column '{self.column.name}' "
+            f"({self.column.native_type}) cannot hold {shown(self.value)}, because {self.reason}.",
         )
+
+
+def shown(value: str | None) -> str:
+    """For a message."""
+    if value is None:
+        return "null"
+    return f"'{value[:_LONGEST_SHOWN]}{'…' * (len(value) > _LONGEST_SHOWN)}'"
+
+
+def checked(
+    rows: Rows, check: Callable[[Column, pa.Array], None], linked_service: str, table: TableName
+) -> Iterator[pa.RecordBatch]:
+    """`check` raises Unfit, which becomes a Failure that names the row."""
+    before = 0
+    for batch in rows.batches:
+        try:
+            for column, values in zip(rows.columns, batch.columns, strict=True):
+                check(column, values)
+        except Unfit as unfit:
+            raise unfit.failure(linked_service, table, before) from None
+        before += len(batch)
+        yield batch
+
+
+def refuse_nulls(column: Column, values: pa.Array) -> None:
+    if values.null_count and not column.nullable:
+        raise Unfit(column, values, values.is_null(), "it does not allow nulls")
 
 
 def refuse(column: Column, values: pa.Array, mask: pa.Array, reason: str) -> None:

@@ -4,8 +4,11 @@ A path is relative to the store's root, with `/` between its parts and none at e
 store with containers, the container is the first part. The root is the empty path.
 """
 
+import errno
+import hashlib
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -76,6 +79,39 @@ class Forbidden(Failure):
 
 class InvalidName(Failure):
     """The store cannot have a file of that name."""
+
+
+FILE_FAULT = "UserErrorFailedFileOperation"
+_STAGED = ".headrace-staged-"
+
+
+def failure_kind(error: OSError) -> type[Failure]:
+    kinds = {errno.EACCES: Forbidden, errno.ENAMETOOLONG: InvalidName}
+    return kinds.get(error.errno or 0, Failure)
+
+
+def parts_of(path: str) -> list[str]:
+    # Definitions are written for Windows, where either slash separates folders.
+    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+
+
+def folders_above(parts: Sequence[str]) -> list[str]:
+    """From the nearest to the root."""
+    return ["/".join(parts[:depth]) for depth in reversed(range(len(parts)))]
+
+
+def listing_order(entry: Entry, recursive: bool) -> str:
+    """A folder's files follow its name and a slash, so that is where it sorts among files."""
+    return entry.path + "/" * (recursive and entry.is_folder)
+
+
+def is_staged(name: str) -> bool:
+    return name.startswith(_STAGED)
+
+
+def staged_name(path: str, staging_id: str) -> str:
+    # A digest, so that a name which is near the longest allowed can still be staged.
+    return _STAGED + hashlib.sha256(f"{staging_id}/{path}".encode()).hexdigest()[:32]
 
 
 class StagedFile(ABC):

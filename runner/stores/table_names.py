@@ -23,11 +23,15 @@ def parse_table_name(text: str) -> TableName:
     return TableName(schema and _unquoted(schema), _unquoted(table))
 
 
-def quoted_name(name: TableName, family: str) -> str:
-    """For SQL of that family, and for a dataset's `tableName`."""
+def quoted(name: str, family: str = "") -> str:
+    """For SQL of that family. Most have the standard's double quotes."""
     start, end = _QUOTES.get(family, ('"', '"'))
-    parts = filter(None, (name.schema, name.table))
-    return ".".join(start + part.replace(end, end * 2) + end for part in parts)
+    return start + name.replace(end, end * 2) + end
+
+
+def quoted_name(name: TableName, family: str = "") -> str:
+    """Also for a dataset's `tableName`."""
+    return ".".join(quoted(part, family) for part in (name.schema, name.table) if part)
 
 
 def parse_procedure_name(text: str) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ class ShareSettings(AccountSettings):
             found = self._located(f"https://{self._host_parts[0]}", "host")
             found = replace(found, key=self.usable_key(self.password))
         else:
-            found = super().target()
+            found = self.account()
         share = self.share or found.container
         if not re.fullmatch(r"[A-Za-z0-9$-]+", share):
             raise self.node.get("fileShare").error(

@@ -16,8 +16,16 @@ from runner.stores.azure_calls import AzureCalls, code_of
 from runner.stores.base import StoreContext
 from runner.stores.blob.credentials import credential_for
 from runner.stores.blob.settings import BlobTarget
-from runner.stores.files import Entry, FileStore, InvalidName, StagedFile
-from runner.stores.filesystem.staging import is_staged, staged_name
+from runner.stores.files import (
+    Entry,
+    FileStore,
+    InvalidName,
+    StagedFile,
+    folders_above,
+    is_staged,
+    listing_order,
+    staged_name,
+)
 from runner.stores.near_names import differing_in_case
 from runner.stores.remote.pieces import StagedInPieces
 
@@ -60,8 +68,7 @@ class ShareStore(FileStore):
 
     def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
         entries = self._children(folder) if self._could_exist(folder) else ()
-        # A folder's files follow its name and a slash, so that is where it sorts.
-        for entry in sorted(entries, key=lambda e: e.path + "/" * (recursive and e.is_folder)):
+        for entry in sorted(entries, key=lambda e: listing_order(e, recursive)):
             if recursive and entry.is_folder:
                 yield from self.list(entry.path, recursive=True)
             else:
@@ -107,14 +114,14 @@ class ShareStore(FileStore):
             )
             raise InvalidName(fault.code, fault.message)
         # Folders are made at the commit, so that a copy which fails leaves none.
-        folders = _folders_above(path)
+        folders = folders_above(path.split("/"))
         nearest = next((each for each in folders if self.stat(each)), "")
         staged = f"{nearest}/{staged_name(path, staging_id)}".lstrip("/")
         absent = folders[: folders.index(nearest)]
         return _StagedInShare(self._calls, self._share, staged, path, absent[::-1])
 
     def discard_staged(self, path: str, staging_id: str) -> None:
-        for folder in _folders_above(path):
+        for folder in folders_above(path.split("/")):
             self.delete(f"{folder}/{staged_name(path, staging_id)}".lstrip("/"))
 
     def delete(self, path: str) -> None:
@@ -226,12 +233,6 @@ def _unless_absent(request: Callable[[], T], *also: str) -> T | None:
         if code_of(error) not in (*_ABSENT, *also):
             raise
     return None
-
-
-def _folders_above(path: str) -> Sequence[str]:
-    """From the nearest to the root."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in reversed(range(len(parts)))]
 
 
 def _times(item: Any) -> tuple[datetime | None, datetime | None]:

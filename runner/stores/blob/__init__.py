@@ -1,22 +1,17 @@
 """Azure Blob Storage, and Data Lake Storage Gen2 through the same API."""
 
-from runner.stores.base import Evidence, LocalFolders, Store, StoreContext
-from runner.stores.blob.settings import AccountSettings, BlobSettings, DataLakeSettings
+from runner.stores.base import Evidence, Store, StoreContext
+from runner.stores.blob.settings import BlobSettings, DataLakeSettings
 from runner.stores.files import FileStore
+from runner.stores.remote.settings import stand_in
 from runner.stores.sign_in import ServerStoreType
 
 
-def _connect(settings: AccountSettings, context: StoreContext) -> Store:
+def _connect(settings: BlobSettings | DataLakeSettings, context: StoreContext) -> Store:
     target = settings.target()
     from runner.stores.blob.store import BlobStore
 
     return BlobStore(target, context)
-
-
-def _stand_in(settings: AccountSettings, context: StoreContext, local: LocalFolders) -> Store:
-    from runner.stores.local.files import open_storage
-
-    return open_storage(settings.stand_in_name(context.name), context, local)
 
 
 _EXAMPLE = "DefaultEndpointsProtocol=https;AccountName=myaccount;AccountKey="
@@ -32,7 +27,7 @@ BLOB_STORAGE = ServerStoreType(
     },
     interface=FileStore,
     connect=_connect,
-    stand_in=_stand_in,
+    stand_in=stand_in,
     evidence=Evidence.EMULATOR,
     tried_on="Azurite, Microsoft's emulator. Never Azure.",
 )
@@ -50,7 +45,7 @@ DATA_LAKE = ServerStoreType(
     },
     interface=FileStore,
     connect=_connect,
-    stand_in=_stand_in,
+    stand_in=stand_in,
     evidence=Evidence.EMULATOR,
     tried_on="Azurite, which has no hierarchical namespace. Never Azure.",
 )

@@ -12,6 +12,7 @@ from runner.stores.entra import EntraIdentity, EntraSignIn
 from runner.stores.services import address
 from runner.stores.sign_in import connection_string, secret
 
+RESOURCE = "https://storage.azure.com"
 BY_IDENTITY = "The account's URL, for a service principal or a managed identity."
 
 
@@ -58,7 +59,7 @@ class AccountSettings(EntraSignIn):
         located = filter(None, map(locate_account, urls))
         return pairs.get("accountname") or next((each.account for each in located), None)
 
-    def target(self) -> BlobTarget:
+    def account(self) -> BlobTarget:
         if self.sas_uri:
             return self._from_sas_uri(self.usable(self.sas_uri, "SAS URL"))
         if not self.node.get("connectionString").value:
@@ -126,7 +127,7 @@ class BlobSettings(AccountSettings):
         has_other_way = self.sas_uri or self.connection_string or self.service_endpoint
         if self.authentication_type == "Anonymous" or (self.container_uri and not has_other_way):
             return self._located(self.container_uri or "", "containerUri")
-        return super().target()
+        return self.account()
 
 
 class DataLakeSettings(AccountSettings):

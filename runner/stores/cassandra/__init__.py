@@ -43,6 +43,7 @@ _EXAMPLE = {"host": "cassandra.example.com", "authenticationType": "Anonymous"}
 
 CASSANDRA = record_store(
     __name__,
+    "CassandraStore",
     FAMILY,
     names=("Cassandra", "OnPremisesCassandra"),
     help="Rows of a table, or of a query in CQL. It is read-only.",

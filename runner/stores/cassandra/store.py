@@ -29,6 +29,7 @@ from runner.stores.documents.store import DocumentStore
 from runner.stores.documents.values import EPOCH, binary, moment_at
 from runner.stores.records import Collection, NoSuchCollection, Page
 from runner.stores.sign_in import NO_TLS
+from runner.stores.table_names import quoted
 from runner.stores.waiting import unless_cancelled
 
 T = TypeVar("T")
@@ -115,7 +116,7 @@ class CassandraStore(DocumentStore):
         if query and not re.match(r"(?i)select\b", query):
             raise self.failure("a source's query must begin with SELECT.")
         doing = "run the query" if query else f"read '{collection.name}'"
-        table = ".".join(map(_quoted, collection.name.split(".", 1)))
+        table = ".".join(map(quoted, collection.name.split(".", 1)))
         statement = SimpleStatement(
             query or f"SELECT * FROM {table}",
             consistency_level=ConsistencyLevel.name_to_value[source.consistency_level],
@@ -124,7 +125,7 @@ class CassandraStore(DocumentStore):
 
         def begin() -> Any:
             if query and (keyspace := keyspace_of(collection)):
-                self._session.execute(f"USE {_quoted(keyspace)}")
+                self._session.execute(f"USE {quoted(keyspace)}")
             return self._session.execute(statement)
 
         result = self._ask(doing, begin)
@@ -160,10 +161,6 @@ class CassandraStore(DocumentStore):
             if _MISSING.search(said):
                 raise NoSuchCollection(f"{self.label}: {message}") from None
             raise self.failure(message) from None
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _exact(value: Any, kind: str = "") -> Any:
@@ -205,7 +202,3 @@ def _shortest_single(value: float) -> float:
         if abs(short) < 3.40282357e38 and struct.pack("<f", short) == struct.pack("<f", value):
             return short
     return value
-
-
-def connect(nodes: Nodes, context: StoreContext) -> CassandraStore:
-    return CassandraStore(nodes, context)

@@ -40,6 +40,7 @@ _EXAMPLE = "AccountEndpoint=https://account.documents.azure.com:443/;AccountKey=
 
 COSMOS_DB = record_store(
     __name__,
+    "CosmosStore",
     FAMILY,
     names=("CosmosDb", "DocumentDb"),
     help="Documents in the containers of a database, through the SQL API.",

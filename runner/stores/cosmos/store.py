@@ -14,10 +14,8 @@ from runner.errors import Failure
 from runner.formats.json_values import Number
 from runner.outbound.azure_transport import sdk_options
 from runner.outbound.messages import HttpFailure, NotSent
-from runner.stores.base import StoreContext
 from runner.stores.cosmos import FAMILY
 from runner.stores.cosmos.rules import CosmosIntake
-from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.keys import RecordSourceKeys, query_of
 from runner.stores.documents.service import MOST_PAGE_BYTES, ServiceStore
 from runner.stores.documents.values import leaves_changed
@@ -133,7 +131,3 @@ def _cause(error: Exception) -> str:
 def _is_in_doubt(error: Exception) -> bool:
     status = getattr(error, "status_code", None)
     return (status >= 500 or status == 408) if status else not isinstance(error, NotSent)
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> CosmosStore:
-    return CosmosStore(endpoint, context)

@@ -15,6 +15,7 @@ from runner.stores.dbapi.families import Family
 from runner.stores.dbapi.settings import Target
 from runner.stores.dbapi.syntax import STANDARD, Syntax
 from runner.stores.dbapi.values import array_of, python_values
+from runner.stores.table_names import quoted
 from runner.stores.tables import TableName
 
 Cursor = Any
@@ -72,7 +73,7 @@ class Dialect(ABC):
         return f"{self.target.host.lower()}:{self.target.port}"
 
     def quote(self, name: str) -> str:
-        return self.family.quote(name)
+        return quoted(name, self.family.name)
 
     def qualified(self, table: TableName) -> str:
         return ".".join(self.quote(part) for part in (table.schema, table.table) if part)

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 from runner.errors import Failure
-from runner.stores.table_names import quoted_name
-from runner.stores.tables import TableName
 
 
 class Family(NamedTuple):
@@ -15,12 +13,6 @@ class Family(NamedTuple):
     is_sink: bool = False
     folds_upper: bool = False
     """Whether a name without quotes means its upper-case form."""
-
-    def quote(self, name: str) -> str:
-        return self.qualified(TableName(None, name))
-
-    def qualified(self, table: TableName) -> str:
-        return quoted_name(table, self.name)
 
     def require_sink(self, linked_service: str) -> None:
         if not self.is_sink:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 
-from runner.rows.columns import Column
+from runner.rows.columns import Column, Rows
 from runner.stores.dbapi.session import Session
-from runner.stores.exactness import Unfit, check_fit, refuse
+from runner.stores.exactness import check_fit, checked, refuse_nulls
 from runner.stores.tables import TableName
 
 # MySQL takes 4 MiB in a statement at the least, and bytes double as hex.
@@ -20,8 +20,7 @@ class Writer:
         self.what = f"writing to the table '{table}'"
 
     def check(self, column: Column, values: pa.Array) -> None:
-        if values.null_count and not column.nullable:
-            refuse(column, values, values.is_null(), "it does not allow nulls")
+        refuse_nulls(column, values)
         check_fit(column, values)
         with self._session.doing(self.what) as dialect:
             dialect.check(column, values)
@@ -29,15 +28,8 @@ class Writer:
     def checked(
         self, columns: Sequence[Column], batches: Iterable[pa.RecordBatch]
     ) -> Iterator[pa.RecordBatch]:
-        place, count = f"Linked service '{self._session.context.name}', table '{self._table}'", 0
-        for batch in batches:
-            try:
-                for column, values in zip(columns, batch.columns, strict=True):
-                    self.check(column, values)
-            except Unfit as unfit:
-                raise unfit.failure(place, count) from None
-            count += len(batch)
-            yield batch
+        rows = Rows(tuple(columns), iter(batches))
+        return checked(rows, self.check, self._session.context.name, self._table)
 
     def insert(self, into: TableName, columns: Sequence[Column], batch: pa.RecordBatch) -> int:
         dialect, count = self._session.dialect, 0

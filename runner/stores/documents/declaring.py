@@ -19,6 +19,7 @@ _PACKAGES: dict[str, str] = {}
 
 def record_store(
     package: str,
+    store: str,
     family: str,
     *,
     names: tuple[str, ...],
@@ -32,12 +33,13 @@ def record_store(
     borrows: tuple[str, ...] = (),
     also_serves: tuple[str, ...] = (),
 ) -> ServerStoreType[Any]:
-    """The package's `store` module has `connect`, and its `rules` module has `IMITATION`."""
+    """`store` is a class in the package's `store` module. Its `rules` module has `IMITATION`."""
     _PACKAGES[family] = package
 
     def connect(stated: SignIn, context: StoreContext) -> Store:
         target = stated.target()
-        return cast(Store, importlib.import_module(f"{package}.store").connect(target, context))
+        made = getattr(importlib.import_module(f"{package}.store"), store)
+        return cast(Store, made(target, context))
 
     def stand_in(stated: SignIn, context: StoreContext, local: LocalFolders) -> Store:
         from runner.stores.local.records import LocalRecords

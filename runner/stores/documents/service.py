@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import Any
 
 from runner.errors import Failure
-from runner.outbound.client import HttpClient
 from runner.outbound.messages import HttpFailure, Interrupted, Reply, Request
 from runner.outbound.retries import BadStatus, was_turned_away, with_retries
 from runner.outbound.urls import Url
@@ -27,7 +26,7 @@ class ServiceStore(DocumentStore):
     def __init__(self, endpoint: Endpoint, context: StoreContext) -> None:
         super().__init__(context)
         self.endpoint = endpoint
-        self.http = HttpClient(context.cancel, context.permissions, False, context.secrets)
+        self.http = context.http
         self.token = endpoint.identity and RenewedToken(
             endpoint.identity, context, endpoint.resource, endpoint.url
         )

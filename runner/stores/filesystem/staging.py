@@ -1,6 +1,5 @@
 """Writing a file under a hidden name, and giving it its own in one step."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable
@@ -9,17 +8,6 @@ from pathlib import Path
 
 from runner.cancel import CancelToken
 from runner.stores.files import StagedFile
-
-_PREFIX = ".headrace-staged-"
-
-
-def is_staged(name: str) -> bool:
-    return name.startswith(_PREFIX)
-
-
-def staged_name(path: str, staging_id: str) -> str:
-    # A digest, so that a name which is near the longest allowed can still be staged.
-    return _PREFIX + hashlib.sha256(f"{staging_id}/{path}".encode()).hexdigest()[:32]
 
 
 class StagedOnDisk(StagedFile):

@@ -1,6 +1,5 @@
 """A file store on a folder."""
 
-import errno
 import io
 import os
 import re
@@ -16,13 +15,23 @@ from typing import Any, BinaryIO
 from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.stores.base import StoreContext
-from runner.stores.files import Entry, FileStore, Forbidden, InvalidName, StagedFile
+from runner.stores.files import (
+    FILE_FAULT,
+    Entry,
+    FileStore,
+    InvalidName,
+    StagedFile,
+    failure_kind,
+    folders_above,
+    is_staged,
+    listing_order,
+    parts_of,
+    staged_name,
+)
 from runner.stores.filesystem.confinement import Confinement
-from runner.stores.filesystem.staging import StagedOnDisk, is_staged, staged_name
+from runner.stores.filesystem.staging import StagedOnDisk
 from runner.stores.near_names import differing_in_case
 
-_FAILED = "UserErrorFailedFileOperation"
-_KINDS: dict[int | None, type[Failure]] = {errno.EACCES: Forbidden, errno.ENAMETOOLONG: InvalidName}
 # Windows would read these as a drive, a hidden stream or another file's name.
 _UNSAFE_ON_WINDOWS = re.compile(r'[:<>"|?*]|[. ]\Z')
 
@@ -40,7 +49,7 @@ class FolderStore(FileStore):
     def list(self, folder: str, *, recursive: bool) -> Iterator[Entry]:
         with self._reporting("list", folder):
             if self._locate(folder).is_dir():
-                yield from self._walk("/".join(_parts(folder)), recursive, ancestors=())
+                yield from self._walk("/".join(parts_of(folder)), recursive, ancestors=())
 
     def stat(self, path: str) -> Entry | None:
         with self._reporting("read", path):
@@ -88,7 +97,7 @@ class FolderStore(FileStore):
         self._context.cancel.check()
         with self._reporting("delete", path):
             place = self._folder(path)
-            if _parts(path) and place.is_dir() and not any(place.iterdir()):
+            if parts_of(path) and place.is_dir() and not any(place.iterdir()):
                 place.rmdir()
 
     def create_folder(self, path: str) -> None:
@@ -133,9 +142,7 @@ class FolderStore(FileStore):
                 if not child.is_dir():
                     self._permit(child)
                 entries.append(entry_at(path, child))
-        # A folder's files follow its name and a slash, so that is where it sorts.
-        slash = "/" if recursive else ""
-        for entry in sorted(filter(None, entries), key=lambda e: e.path + slash * e.is_folder):
+        for entry in sorted(filter(None, entries), key=lambda e: listing_order(e, recursive)):
             if recursive and entry.is_folder:
                 yield from self._walk(entry.path, recursive, (*ancestors, place.resolve()))
             else:
@@ -145,13 +152,10 @@ class FolderStore(FileStore):
         return self._locate(path)
 
     def _folders_above(self, path: str) -> Iterator[Path]:
-        """The nearest first, up to the root."""
-        parts = _parts(path)
-        for depth in reversed(range(len(parts))):
-            yield self._locate("/".join(parts[:depth]))
+        return map(self._locate, folders_above(parts_of(path)))
 
     def _locate(self, path: str) -> Path:
-        parts = _parts(path)
+        parts = parts_of(path)
         if ".." in parts:
             raise self._failure(f"the path '{path}' holds '..', which could leave {self._root}.")
         for part in parts:
@@ -182,10 +186,10 @@ class FolderStore(FileStore):
         except OSError as error:
             cause = error.strerror or error
             message = f"cannot {verb} '{path}' in {self._root}: {cause}."
-            raise self._failure(message, _KINDS.get(error.errno, Failure)) from error
+            raise self._failure(message, failure_kind(error)) from error
 
     def _failure(self, message: str, kind: type[Failure] = Failure) -> Failure:
-        return kind(_FAILED, f"Linked service '{self._context.name}': {message}")
+        return kind(FILE_FAULT, f"Linked service '{self._context.name}': {message}")
 
 
 class _CheckedFile(io.FileIO):
@@ -207,11 +211,6 @@ class _CheckedFile(io.FileIO):
         self._cancel.check()
         with self._reporting():
             return super().readall()
-
-
-def _parts(path: str) -> list[str]:
-    # Definitions are written for Windows, where either slash separates folders.
-    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
 
 
 def _unsafe_on_windows(name: str) -> bool:

@@ -1,7 +1,6 @@
 """The stand-in for stores that hold files: a folder that behaves as Blob storage does."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -12,8 +11,8 @@ from pathlib import Path
 from factories import clock
 from runner.errors import Failure
 from runner.stores.base import LocalFolders, StoreContext
-from runner.stores.files import Entry, FileStore, StagedFile
-from runner.stores.filesystem.staging import StagedOnDisk, staged_name
+from runner.stores.files import Entry, FileStore, StagedFile, listing_order, parts_of, staged_name
+from runner.stores.filesystem.staging import StagedOnDisk
 from runner.stores.filesystem.store import FolderStore, entry_at
 from runner.stores.local import locks, mirror, workspace
 from runner.stores.local.spelling import locate, name_of
@@ -102,8 +101,7 @@ class LocalStorage(FolderStore):
             if place.is_symlink() or place.is_dir():
                 workspace.refuse_links(place, folder)
             if entry := entry_at(prefix + name_of(place.name), place):
-                # A folder's files follow its name and a slash, so that is where it sorts.
-                found.append((entry.path + "/" * (recursive and entry.is_folder), place, entry))
+                found.append((listing_order(entry, recursive), place, entry))
         for key, place, entry in sorted(found, key=lambda each: each[:2]):
             if recursive and entry.is_folder:
                 yield from self._entries(key, place, recursive)
@@ -141,8 +139,7 @@ class LocalStorage(FolderStore):
             self._root = self._synchronise()
 
     def _parts(self, path: str) -> Sequence[str]:
-        # Blob storage, like Windows, takes a backslash for a slash.
-        parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+        parts = parts_of(path)
         if ".." in parts:
             raise self._failure(f"the path '{path}' holds '..', which could leave {self.stand_in}.")
         return parts

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.stores.base import LocalFolders
-from runner.stores.files import Entry, StagedFile
-from runner.stores.filesystem.staging import StagedOnDisk, is_staged, staged_name
+from runner.stores.files import Entry, StagedFile, is_staged, staged_name
+from runner.stores.filesystem.staging import StagedOnDisk
 from runner.stores.filesystem.store import entry_at
 from runner.stores.local import mirror, workspace
 from runner.stores.local.spelling import escape, fold

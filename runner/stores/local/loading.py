@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 
 import pyarrow as pa
 
-from runner.errors import Failure
 from runner.rows.columns import Column, Rows
 from runner.stores.base import StoreContext
-from runner.stores.exactness import Unfit
+from runner.stores.exactness import checked, refuse_nulls
 from runner.stores.holding import HeldRows
 from runner.stores.local.dialect import Dialect
 from runner.stores.local.holding import LocalHeldRows
@@ -40,12 +39,11 @@ class LocalLoad(Load):
 
     def write(self, rows: Rows) -> int:
         own = {column.name: column for column in self.columns}
-        columns = [own[column.name] for column in rows.columns]
+        columns = tuple(own[column.name] for column in rows.columns)
         count = 0
         with self._changing():
             # Batch by batch, so that the source is read on this thread and not on DuckDB's.
-            for batch in rows.batches:
-                self._check(columns, batch, count)
+            for batch in self._checked(Rows(columns, rows.batches)):
                 names = [f"c{position}" for position in range(len(columns))]
                 self._cursor.connection.register(_INCOMING, batch.rename_columns(names))
                 count += self._dialect.append(self._table, columns, _INCOMING)
@@ -53,6 +51,7 @@ class LocalLoad(Load):
         return count
 
     def check(self, column: Column, values: pa.Array) -> None:
+        refuse_nulls(column, values)
         self._dialect.check_fit(column, values)
 
     def keys(self) -> list[UniqueKey]:
@@ -60,14 +59,8 @@ class LocalLoad(Load):
             return self._dialect.keys(self._table)
 
     def hold(self, rows: Rows) -> HeldRows:
-        def checked() -> Iterator[pa.RecordBatch]:
-            count = 0
-            for batch in rows.batches:
-                self._check(list(rows.columns), batch, count)
-                count += len(batch)
-                yield batch
-
-        return LocalHeldRows(self._dialect, self._table, rows.columns, checked(), self._changing)
+        batches = self._checked(rows)
+        return LocalHeldRows(self._dialect, self._table, rows.columns, batches, self._changing)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -78,19 +71,8 @@ class LocalLoad(Load):
         with self._reporting():
             self._cursor.commit()
 
-    def _check(self, columns: list[Column], batch: pa.RecordBatch, rows_before: int) -> None:
-        place = f"Linked service '{self._context.name}', table '{self._table}'"
-        for column, values in zip(columns, batch.columns, strict=True):
-            if values.null_count and not column.nullable:
-                row = rows_before + values.is_null().index(True).as_py() + 1
-                raise Failure(
-                    "SqlOperationFailed",
-                    f"{place}, row {row:,}: column '{column.name}' does not allow nulls.",
-                )
-            try:
-                self._dialect.check_fit(column, values)
-            except Unfit as unfit:
-                raise unfit.failure(place, rows_before) from None
+    def _checked(self, rows: Rows) -> Iterator[pa.RecordBatch]:
+        return checked(rows, self.check, self._context.name, self._table)
 
 
 class ProcedureLoad(LocalLoad):

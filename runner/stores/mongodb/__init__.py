@@ -9,6 +9,7 @@ FAMILY = "MongoDB"
 
 MONGODB = record_store(
     __name__,
+    "MongoStore",
     FAMILY,
     names=("MongoDbV2", "MongoDbAtlas", "CosmosDbMongoDbApi", "MongoDb", "OnPremisesMongoDb"),
     help="Documents in the collections of a database, also in Atlas or Cosmos DB.",

@@ -205,7 +205,3 @@ def _spelled(value: Any) -> Any:
 def _cause(error: Exception) -> str:
     said = str(error).partition(", Timeout: ")[0].partition(", full error: ")[0]
     return said.partition(" (configured timeouts")[0][:500]
-
-
-def connect(target: MongoTarget, context: StoreContext) -> MongoStore:
-    return MongoStore(target, context)

@@ -51,6 +51,7 @@ _EXAMPLE = {"url": "https://example.com/odata/", "authenticationType": "Anonymou
 
 ODATA = record_store(
     __name__,
+    "ODataStore",
     FAMILY,
     names=("OData",),
     help="Entities of a service that speaks OData 2, 3 or 4 in JSON. It is read-only.",

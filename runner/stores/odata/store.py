@@ -11,8 +11,6 @@ from lxml import etree
 from runner.outbound.messages import HttpFailure, Reply
 from runner.outbound.retries import BadStatus
 from runner.outbound.urls import Url
-from runner.stores.base import StoreContext
-from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.service import TIMEOUT, ServiceStore, Trail
 from runner.stores.odata import FAMILY
 from runner.stores.odata.model import Model, typed
@@ -116,7 +114,3 @@ class ODataStore(ServiceStore):
 def _is_control(name: str) -> bool:
     is_older = name in ("__metadata", "__next", "__count", "__delta")
     return is_older or "@odata." in name or name.startswith(("@", "#", "odata."))
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> ODataStore:
-    return ODataStore(endpoint, context)

@@ -9,7 +9,8 @@ from psycopg.pq.abc import PGresult
 
 from runner.rows.columns import Column, LogicalType
 from runner.stores.near_names import near_table
-from runner.stores.postgres.session import Session, quoted
+from runner.stores.postgres.session import Session
+from runner.stores.table_names import quoted_name
 from runner.stores.tables import NoSuchTable, TableName
 
 # Any other type travels as its own text.
@@ -40,17 +41,13 @@ _ATTRIBUTES = """
 """
 
 
-def qualified(table: TableName) -> str:
-    return ".".join(quoted(part) for part in (table.schema, table.table) if part)
-
-
 def list_tables(session: Session) -> list[TableName]:
     with session.doing("listing the tables") as connection:
         return [TableName(*row) for row in connection.execute(_TABLES)]
 
 
 def describe_table(session: Session, table: TableName) -> tuple[Column, ...]:
-    name = qualified(table)
+    name = quoted_name(table)
     with session.doing(f"describing the table '{table}'") as connection:
         if connection.execute("SELECT to_regclass(%s)", [name]).fetchone() == (None,):
             failure = session.failure(

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 from runner.rows.columns import Column
 from runner.stores.column_types import postgres_type
+from runner.stores.table_names import quoted, quoted_name
 from runner.stores.tables import TableName
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def create_schema(schema: str) -> str:
@@ -16,6 +13,5 @@ def create_schema(schema: str) -> str:
 
 
 def create_table(table: TableName, columns: Sequence[Column]) -> str:
-    name = ".".join(quoted(part) for part in (table.schema, table.table) if part)
     declared = ", ".join(f"{quoted(each.name)} {postgres_type(each)}" for each in columns)
-    return f"CREATE TABLE IF NOT EXISTS {name} ({declared})"
+    return f"CREATE TABLE IF NOT EXISTS {quoted_name(table)} ({declared})"

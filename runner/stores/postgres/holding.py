@@ -8,7 +8,8 @@ from runner.rows.columns import Rows
 from runner.stores.held_statements import POSITION, VERDICT, HeldStatements
 from runner.stores.holding import HeldRows, numbered
 from runner.stores.postgres.reading import stream
-from runner.stores.postgres.session import Session, quoted
+from runner.stores.postgres.session import Session
+from runner.stores.table_names import quoted
 from runner.stores.tables import UniqueKey
 
 _HELD = "pg_temp.headrace_rows"

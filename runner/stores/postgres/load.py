@@ -19,11 +19,12 @@ from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.exactness import Unfit, check_fit, refuse
 from runner.stores.holding import HeldRows
 from runner.stores.postgres import binary_rows, creating, receipts
-from runner.stores.postgres.columns import describe_table, qualified
+from runner.stores.postgres.columns import describe_table
 from runner.stores.postgres.holding import PostgresHeldRows, unique_keys
 from runner.stores.postgres.sequences import Sequences
-from runner.stores.postgres.session import Session, explain, quoted
+from runner.stores.postgres.session import Session, explain
 from runner.stores.postgres.text_types import check_text, text_checks
+from runner.stores.table_names import quoted, quoted_name
 from runner.stores.tables import Load, NewColumns, TableName, UniqueKey
 
 _SEND_BYTES = 128 * 1024
@@ -52,8 +53,8 @@ class PostgresLoad(Load):
             self._run_script(pre_copy_script)
         self._create(create)
         self.columns = describe_table(session, table)
-        self._text_checks = text_checks(session, qualified(table))
-        self._sequences = Sequences(session, qualified(table))
+        self._text_checks = text_checks(session, quoted_name(table))
+        self._sequences = Sequences(session, quoted_name(table))
 
     def _create(self, create: NewColumns) -> None:
         table = self._table
@@ -62,7 +63,7 @@ class PostgresLoad(Load):
             def lacks(kind: str, name: str) -> bool:
                 return connection.execute(f"SELECT to_reg{kind}(%s)", [name]).fetchone() == (None,)
 
-            if not lacks("class", qualified(table)) or not (columns := create()):
+            if not lacks("class", quoted_name(table)) or not (columns := create()):
                 return
             for name in (table.schema or "", table.table, *(each.name for each in columns)):
                 if len(name.encode()) > _LONGEST_NAME:
@@ -74,7 +75,7 @@ class PostgresLoad(Load):
             if table.schema and lacks("namespace", quoted(table.schema)):
                 connection.execute(_TAKE_TURNS, [table.schema])
                 connection.execute(creating.create_schema(table.schema))
-            connection.execute(_TAKE_TURNS, [qualified(table)])
+            connection.execute(_TAKE_TURNS, [quoted_name(table)])
             connection.execute(creating.create_table(table, columns))
 
     def _run_script(self, script: str) -> None:
@@ -93,7 +94,7 @@ class PostgresLoad(Load):
                 ) from error
 
     def delete_marked(self, column: str, mark: bytes) -> None:
-        statement = f"DELETE FROM {qualified(self._table)} WHERE {quoted(column)} = "
+        statement = f"DELETE FROM {quoted_name(self._table)} WHERE {quoted(column)} = "
         with self._session.doing(self._writing) as connection:
             connection.execute(f"{statement} decode('{mark.hex()}', 'hex')")
 
@@ -109,14 +110,14 @@ class PostgresLoad(Load):
         check_text(self._text_checks, column, values)
 
     def keys(self) -> list[UniqueKey]:
-        return unique_keys(self._session, qualified(self._table))
+        return unique_keys(self._session, quoted_name(self._table))
 
     def hold(self, rows: Rows) -> HeldRows:
-        table, rows = qualified(self._table), self._sequences.watching(rows)
+        table, rows = quoted_name(self._table), self._sequences.watching(rows)
         return PostgresHeldRows(self._session, self._writing, table, rows, self._copy)
 
     def write(self, rows: Rows) -> int:
-        return self._copy(qualified(self._table), self._sequences.watching(rows))
+        return self._copy(quoted_name(self._table), self._sequences.watching(rows))
 
     def _copy(self, into: str, rows: Rows) -> int:
         names = ", ".join(quoted(column.name) for column in rows.columns)
@@ -161,8 +162,7 @@ class PostgresLoad(Load):
                     self._check_exact(column, values)
                 encoded = encode(rows.columns, batch) if len(batch) else b""
             except Unfit as unfit:
-                place = f"Linked service '{self._session.context.name}', table '{self._table}'"
-                raise unfit.failure(place, count) from None
+                raise unfit.failure(self._session.context.name, self._table, count) from None
             count += batch.num_rows
             yield encoded
         if is_binary:

@@ -14,8 +14,8 @@ from psycopg.rows import TupleRow
 from runner.errors import Failure
 from runner.stores.addresses import permitted_addresses
 from runner.stores.base import StoreContext
-from runner.stores.postgres.creating import quoted as quoted
 from runner.stores.postgres.settings import PostgresTarget
+from runner.stores.table_names import quoted
 from runner.stores.waiting import unless_cancelled
 
 APPLICATION_NAME = "Headrace"

@@ -11,18 +11,14 @@ from runner.rows.columns import Column, Rows
 from runner.stores.base import StoreContext
 from runner.stores.near_names import choose_columns
 from runner.stores.postgres import querying, receipts
-from runner.stores.postgres.columns import (
-    describe_table,
-    list_tables,
-    qualified,
-)
+from runner.stores.postgres.columns import describe_table, list_tables
 from runner.stores.postgres.load import PostgresLoad
 from runner.stores.postgres.reading import held_rows, stream
 from runner.stores.postgres.running import PostgresScript
-from runner.stores.postgres.session import Session, connected, quoted
+from runner.stores.postgres.session import Session, connected
 from runner.stores.postgres.settings import PostgresTarget
 from runner.stores.scripts import LEFT_OPEN, ScriptSession
-from runner.stores.table_names import parse_table_name
+from runner.stores.table_names import parse_table_name, quoted, quoted_name
 from runner.stores.tables import ISOLATION_LEVELS, Load, NewColumns, TableName, TableStore
 
 
@@ -62,7 +58,7 @@ class PostgresStore(TableStore):
     def count(self, table: TableName) -> int:
         with self._connected() as session, session.doing(f"counting '{table}'") as connection:
             describe_table(session, table)
-            [(count,)] = connection.execute(f"SELECT count(*) FROM {qualified(table)}")
+            [(count,)] = connection.execute(f"SELECT count(*) FROM {quoted_name(table)}")
         return int(count)
 
     @contextmanager
@@ -72,7 +68,7 @@ class PostgresStore(TableStore):
         with self._connected() as session:
             chosen = choose_columns(describe_table(session, table), columns, table, self._context)
             names = ", ".join(quoted(column.name) for column in chosen)
-            statement = f"SELECT {names} FROM {qualified(table)}"
+            statement = f"SELECT {names} FROM {quoted_name(table)}"
             statement += "" if limit is None else f" LIMIT {limit:d}"
             with closing(stream(session, statement, chosen, f"reading '{table}'")) as batches:
                 yield Rows(chosen, batches)

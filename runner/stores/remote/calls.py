@@ -1,6 +1,5 @@
 """Calling a server's steps, so that a cancel is obeyed and a fault names its place."""
 
-import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -8,13 +7,10 @@ from typing import TypeVar
 from runner.errors import Failure
 from runner.outbound.messages import HttpFailure
 from runner.stores.base import StoreContext
-from runner.stores.files import Forbidden, InvalidName
+from runner.stores.files import FILE_FAULT, failure_kind
 from runner.stores.waiting import Callers
 
 T = TypeVar("T")
-
-FAILED = "UserErrorFailedFileOperation"
-_KINDS: dict[int | None, type[Failure]] = {errno.EACCES: Forbidden, errno.ENAMETOOLONG: InvalidName}
 
 
 class Calls:
@@ -39,13 +35,15 @@ class Calls:
             yield
         except OSError as error:
             cause = str(error.strerror or error).rstrip(".") or "it gave no answer in time"
-            code, kind = self._codes.get(type(error), FAILED), _KINDS.get(error.errno, Failure)
+            code, kind = self._codes.get(type(error), FILE_FAULT), failure_kind(error)
             raise self.failure(f"{where}: {cause}.", code, kind) from None
         except Failure as failure:
-            code = FAILED if isinstance(failure, HttpFailure) else failure.code
+            code = FILE_FAULT if isinstance(failure, HttpFailure) else failure.code
             raise self.failure(f"{where}. {failure.message}", code) from None
 
-    def failure(self, message: str, code: str = FAILED, kind: type[Failure] = Failure) -> Failure:
+    def failure(
+        self, message: str, code: str = FILE_FAULT, kind: type[Failure] = Failure
+    ) -> Failure:
         return kind(code, f"Linked service '{self.context.name}': {message}")
 
     def changed(self, path: str) -> Failure:

@@ -9,8 +9,17 @@ from typing import BinaryIO
 
 from runner.errors import Cancelled, Failure
 from runner.stores.base import StoreContext
-from runner.stores.files import Entry, FileStore, InvalidName, StagedFile
-from runner.stores.filesystem.staging import is_staged, staged_name
+from runner.stores.files import (
+    Entry,
+    FileStore,
+    InvalidName,
+    StagedFile,
+    folders_above,
+    is_staged,
+    listing_order,
+    parts_of,
+    staged_name,
+)
 from runner.stores.near_names import differing_in_case
 from runner.stores.remote.calls import Calls
 from runner.stores.remote.pieces import RangeReader
@@ -94,7 +103,7 @@ class TreeStore(FileStore):
         name, own = staged_name(path, staging_id), "/".join(self._parts(path))
         # The dataset, which said where the path starts, is no longer at hand.
         for start in ("", "/") if self._server.has_home else ("",):
-            for folder in self._folders_above(path):
+            for folder in folders_above(self._parts(path)):
                 staged = start + f"{folder}/{name}".lstrip("/")
                 with self._calls.reporting(f"remove what was staged for '{path}'"):
                     self._server.sweep(staged, start + own)
@@ -149,8 +158,7 @@ class TreeStore(FileStore):
                 )
             if entry.path not in (".", "..") and not is_staged(entry.path):
                 entries.append(replace(entry, path=f"{folder}/{entry.path}".lstrip("/")))
-        # A folder's files follow its name and a slash, so that is where it sorts.
-        for entry in sorted(entries, key=lambda e: e.path + "/" * (recursive and e.is_folder)):
+        for entry in sorted(entries, key=lambda e: listing_order(e, recursive)):
             if recursive and entry.is_folder:
                 yield from self._walk(entry.path, recursive, depth + 1)
             else:
@@ -165,13 +173,9 @@ class TreeStore(FileStore):
 
     def _nearest_folder(self, path: str) -> tuple[str, Sequence[str]]:
         """The nearest one above that is there, and those below it that are not, outermost first."""
-        folders = self._folders_above(path)
+        folders = folders_above(self._parts(path))
         nearest = next((each for each in folders if each and self.stat(each)), "")
         return nearest, folders[: folders.index(nearest)][::-1]
-
-    def _folders_above(self, path: str) -> Sequence[str]:
-        parts = self._parts(path)
-        return ["/".join(parts[:depth]) for depth in reversed(range(len(parts)))]
 
     @property
     def _start(self) -> str:
@@ -181,7 +185,7 @@ class TreeStore(FileStore):
         return self._start + "/".join(self._parts(path))
 
     def _parts(self, path: str) -> Sequence[str]:
-        parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
+        parts = parts_of(path)
         if ".." in parts or "\0" in path:
             raise self._calls.failure(f"the path {path!r} cannot hold '..' or a null character.")
         return parts

@@ -9,7 +9,7 @@ import hashlib
 from typing import Any
 
 from runner.errors import Failure
-from runner.stores.filesystem.staging import staged_name
+from runner.stores.files import staged_name
 from runner.stores.remote.calls import Calls
 from runner.stores.remote.pieces import PIECE_BYTES, StagedInPieces
 from runner.stores.s3.client import S3Client

@@ -42,6 +42,7 @@ class SalesforceSettings(SignIn):
 
 SALESFORCE = record_store(
     __name__,
+    "SalesforceStore",
     FAMILY,
     names=("SalesforceV2", "Salesforce", "SalesforceServiceCloudV2", "SalesforceServiceCloud"),
     help="Records of an object, or of a query in SOQL. It is read-only.",

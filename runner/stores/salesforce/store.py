@@ -201,7 +201,3 @@ def _related_fields(query: str) -> list[str]:
     while (outer := re.sub(r"\([^()]*\)", " ", query)) != query:
         query = outer
     return re.findall(r"\w+(?:\.\w+)+", re.split(r"(?i)\bfrom\b", query)[0])
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> SalesforceStore:
-    return SalesforceStore(endpoint, context)

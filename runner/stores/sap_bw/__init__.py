@@ -40,6 +40,7 @@ _EXAMPLE = {"server": "bw.example.com", "systemNumber": "00", "clientId": "100"}
 
 SAP_BW = record_store(
     __name__,
+    "SapBwStore",
     FAMILY,
     names=("SapBW",),
     help="The result of a query in MDX. It is read-only, and uses XMLA where ADF uses RFC.",

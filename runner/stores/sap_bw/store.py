@@ -15,8 +15,6 @@ from runner.formats.json_values import Document, Int32, Moment, Number, json_tex
 from runner.outbound.download import start_of
 from runner.outbound.messages import HttpFailure, Request
 from runner.outbound.retries import BadStatus, with_retries
-from runner.stores.base import StoreContext
-from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.service import ServiceStore
 from runner.stores.records import Collection, Page
 from runner.stores.sap_bw import FAMILY
@@ -122,7 +120,3 @@ def _row(element: Any, columns: dict[str, tuple[str, str]]) -> Document:
 
 def _decoded(name: str) -> str:
     return re.sub(r"_x([0-9A-Fa-f]{4})_", lambda found: chr(int(found[1], 16)), name)
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> SapBwStore:
-    return SapBwStore(endpoint, context)

@@ -21,6 +21,7 @@ _EXAMPLE = {"url": "https://service.search.windows.net"}
 
 SEARCH = record_store(
     __name__,
+    "SearchStore",
     FAMILY,
     names=("AzureSearch",),
     help="The indexes of a search service. It is only a sink.",

@@ -74,7 +74,3 @@ class SearchStore(ServiceStore):
 
     def _index(self, collection: Collection, below: str = "", options: str = "") -> Url:
         return self.at(f"indexes/{quote(collection.name, safe='')}{below}?{_VERSION}{options}")
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> SearchStore:
-    return SearchStore(endpoint, context)

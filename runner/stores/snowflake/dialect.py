@@ -10,7 +10,6 @@ import snowflake.connector
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from runner.errors import Failure
-from runner.outbound.client import HttpClient
 from runner.outbound.identity import principal_token
 from runner.outbound.permissions import ServicePrincipal
 from runner.rows.canonical import arrow_schema, to_text
@@ -82,9 +81,8 @@ class Snowflake(Dialect):
             return {"password": secret}
         if own["way"] == "KeyPair":
             return {"authenticator": "SNOWFLAKE_JWT", "private_key": self._private_key()}
-        http = HttpClient(context.cancel, context.permissions, False, context.secrets)
         principal = ServicePrincipal(own["tenantId"], own["clientId"], secret)
-        token = principal_token(http, principal, own["scope"]).token
+        token = principal_token(context.http, principal, own["scope"]).token
         return {"authenticator": "OAUTH", "token": token}
 
     def _private_key(self) -> object:

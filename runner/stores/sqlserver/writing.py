@@ -11,7 +11,7 @@ from runner.rows import ticks
 from runner.rows.arrays import divide, joined_bytes
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column, LogicalType, Rows
-from runner.stores.exactness import Unfit, check_fit, refuse
+from runner.stores.exactness import check_fit, checked, refuse, refuse_nulls
 from runner.stores.sqlserver import statements
 from runner.stores.sqlserver.columns import ServerColumn
 from runner.stores.sqlserver.session import Session
@@ -41,18 +41,10 @@ class RowWriter:
         self._kept: dict[str, set[str]] = {}
 
     def insert(self, rows: Rows, into: TableName) -> int:
-        targets = [self._by_name[column.name] for column in rows.columns]
-        columns = [target.column for target in targets]
+        columns = tuple(self._by_name[column.name].column for column in rows.columns)
         step = max(1, min(_MOST_PARAMETERS // len(columns), _MOST_ROWS))
-        seen = written = 0
-        for batch in rows.batches:
-            try:
-                for target, values in zip(targets, batch.columns, strict=True):
-                    self.check(target.column, values)
-            except Unfit as unfit:
-                place = f"Linked service '{self._session.context.name}', table '{self._table}'"
-                raise unfit.failure(place, seen) from None
-            seen += batch.num_rows
+        own, written = Rows(columns, rows.batches), 0
+        for batch in checked(own, self.check, self._session.context.name, self._table):
             arrays = list(map(_parameters, columns, batch.columns))
             sizes = list(map(_input_size, columns, arrays))
             for start in range(0, batch.num_rows, step):
@@ -68,9 +60,8 @@ class RowWriter:
     def check(self, column: Column, values: pa.Array) -> None:
         target = self._by_name[column.name]
         check_fit(column, values)
-        if not column.nullable:
-            # A staging table would take it, and the failure would then come after the script.
-            refuse(column, values, pc.is_null(values), "it allows no nulls")
+        # A staging table would take one, and the failure would then come after the script.
+        refuse_nulls(column, values)
         if column.type in (LogicalType.SINGLE, LogicalType.DOUBLE):
             refuse(column, values, pc.invert(pc.is_finite(values)), "it is not a finite number")
         elif target.base_type == "smalldatetime":

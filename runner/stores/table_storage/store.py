@@ -14,8 +14,6 @@ from uuid import uuid4
 from runner.errors import Failure
 from runner.outbound.messages import HttpFailure, Interrupted, Reply, Request
 from runner.outbound.retries import BadStatus
-from runner.stores.base import StoreContext
-from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.keys import RecordSourceKeys
 from runner.stores.documents.service import ServiceStore, Trail, listed, may_have_arrived
 from runner.stores.records import Collection, Intake, NoSuchCollection, Page, PartlyWritten
@@ -179,7 +177,3 @@ def _transactions(partitions: Sequence[str], documents: Sequence[str]) -> Iterat
             taken.append(place)
             size += length
         yield taken
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> TableStorage:
-    return TableStorage(endpoint, context)

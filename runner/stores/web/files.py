@@ -16,7 +16,7 @@ from runner.errors import Failure
 from runner.formats.compression.kinds import EXTENSIONS, Compression
 from runner.outbound.messages import Reply, moment_of
 from runner.outbound.retries import BadStatus, with_retries
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.files import FILE_FAULT, Entry, FileStore, StagedFile
 from runner.stores.web.asking import Ask, RequestKeys, merged
 from runner.stores.web.site import Site
 
@@ -145,7 +145,7 @@ class HttpFiles(FileStore):
         )
 
     def _read_only(self) -> Failure:
-        return self.site.failure("UserErrorFailedFileOperation", "an HTTP store is read-only.")
+        return self.site.failure(FILE_FAULT, "an HTTP store is read-only.")
 
 
 class _Reported(io.RawIOBase):

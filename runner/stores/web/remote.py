@@ -8,7 +8,6 @@ from typing import BinaryIO
 from urllib.parse import urlencode
 
 from runner.errors import Failure
-from runner.outbound.client import HttpClient
 from runner.outbound.download import start_of
 from runner.outbound.identity import principal_token
 from runner.outbound.messages import HttpFailure, Reply, Request, basic_authorization, header_of
@@ -25,7 +24,7 @@ class RemoteSite(Site):
     def __init__(self, target: SiteTarget, context: StoreContext) -> None:
         super().__init__(target.url, context)
         self._target = target
-        self._http = HttpClient(context.cancel, context.permissions, False, context.secrets)
+        self._http = context.http
         self._token = ""
         context.secrets.update(target.headers.values())
 

@@ -31,6 +31,7 @@ _EXAMPLE = {"url": "https://example.com/wiki/", "authenticationType": "Anonymous
 
 WEB_TABLE = record_store(
     __name__,
+    "WebTables",
     FAMILY,
     names=("Web",),
     help="A table in an HTML page. It is read-only.",

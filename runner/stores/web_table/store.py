@@ -11,8 +11,6 @@ from runner.formats.json_values import Document
 from runner.outbound.messages import HttpFailure, Reply
 from runner.outbound.retries import BadStatus
 from runner.outbound.urls import Url
-from runner.stores.base import StoreContext
-from runner.stores.documents.endpoint import Endpoint
 from runner.stores.documents.service import ServiceStore
 from runner.stores.records import Collection, NoSuchCollection, Page
 from runner.stores.web.site import joined
@@ -104,7 +102,3 @@ def _is_heading(line: Any) -> bool:
 def _span(cell: Any, name: str) -> int:
     found = re.match(r"\s*(\d{1,6})", cell.get(name, "1"))
     return int(found[1]) if found else 1
-
-
-def connect(endpoint: Endpoint, context: StoreContext) -> WebTables:
-    return WebTables(endpoint, context)

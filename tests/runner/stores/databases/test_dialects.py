@@ -15,6 +15,7 @@ from runner.rows.columns import LogicalType as T
 from runner.stores.base import LocalFolders
 from runner.stores.dbapi.families import FAMILIES
 from runner.stores.procedures import Parameter
+from runner.stores.table_names import quoted_name
 from runner.stores.tables import TableName
 from tests.runner.stores.conformance.test_table_scripts import Heard
 from tests.runner.stores.support import append, content, open_store, service, texts
@@ -157,4 +158,4 @@ def test_a_stand_in_refuses_by_name_what_it_would_answer_differently(tmp_path, n
 
 @pytest.mark.parametrize(("family", "quoted"), [("mysql", '`a``"b`'), ("oracle", '"a`""b"')])
 def test_a_name_cannot_end_its_quotes(family, quoted):
-    assert FAMILIES[family].quote('a`"b') == quoted
+    assert quoted_name(TableName(None, 'a`"b'), family) == quoted

@@ -10,7 +10,7 @@ import pytest
 from factories.definitions.errors import DefinitionError
 from runner.errors import Failure
 from runner.stores.base import FileAccess
-from runner.stores.filesystem.staging import staged_name
+from runner.stores.files import staged_name
 from tests.runner.stores.support import get, put
 from tests.support.file_stores import put_on_disk
 from tests.support.servers.file_servers import PASSWORD, fingerprint, new_key
