@@ -11,7 +11,7 @@ import pyarrow as pa
 from factories.definitions.node import JsonObject
 from runner.copy.datasets.base import join_path
 from runner.copy.file_misfits import FILE_PATH
-from runner.copy.mapping import MappingFault, Names, fold
+from runner.copy.mapping import Names, fold
 from runner.copy.selection import SourceFile
 from runner.copy.settings import Source
 from runner.errors import Failure
@@ -21,7 +21,6 @@ from runner.rows.columns import Column
 if TYPE_CHECKING:
     from runner.copy.sources import Part
 
-_COLUMN = "$$COLUMN:"
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _CODE = "UserErrorInvalidAdditionalColumn"
 
@@ -40,12 +39,8 @@ def added_columns(
         value: str | int | None = each.value
         if file and each.value == FILE_PATH:
             value = file.full_path[len(file.root) :].lstrip("/")
-        elif each.value and each.value.startswith(_COLUMN):
-            try:
-                value = Names(names).find(each.value.removeprefix(_COLUMN), "source")
-            except MappingFault as fault:
-                message = f"{label}: {fault.message} Check 'additionalColumns'."
-                raise Failure(fault.code, message) from None
+        elif each.repeats is not None:
+            [value] = Names(names).find_all([each.repeats], "source", label, "'additionalColumns'")
         added.append((each.name, value))
     taken = {fold(name) for name in names}
     for name, _ in added:

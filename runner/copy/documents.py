@@ -39,7 +39,6 @@ from runner.formats.json_writer import JSON_TEXT, Layout, json_texts
 from runner.rows.columns import Column
 
 _WHOLE = JsonPath()
-_COLUMN = "$$COLUMN:"
 _BATCH_CHARACTERS = 8 << 20
 
 
@@ -117,9 +116,7 @@ def _paths(
     if sources and all(each.key for each in sources):
         extra = job.plan.settings.source.additional_columns
         others = Names([*added, *(each.name for each in extra)])
-        values = [each.value or "" for each in extra]
-        repeated = [each.removeprefix(_COLUMN) for each in values if each.startswith(_COLUMN)]
-        found = {name: named(name) for name in repeated}
+        found = {name: named(name) for name in job.plan.settings.source.repeated_columns}
         found |= {s.key: s.path or named(s.key) for s in sources if not others.fitting(s.key)}
         if found:
             return found

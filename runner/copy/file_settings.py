@@ -97,22 +97,28 @@ class _ArchiveSettings(Settings):
     )
 
 
+def _as_text(node: Node) -> str:
+    """An expression may give a number or a Boolean, which is spelled as ADF spells it."""
+    return str(node.value) if isinstance(node.value, bool | int | float) else node.text()
+
+
 class NamedValue(Settings):
     name = text("name", "Its name.")
     value = Field(
-        "value", "Text, or one of ADF's words that start with $$.", "text", lambda n: _as_text(n)
+        "value", "Text, or one of ADF's words that start with $$.", "text", _as_text
     ).optional()
+
+    @property
+    def repeats(self) -> str | None:
+        """The column that `$$COLUMN:name` names."""
+        word, colon, name = (self.value or "").partition(":")
+        return name if word + colon == "$$COLUMN:" else None
 
     def problems(self) -> Iterator[DefinitionError]:
         found = list(super().problems())
         yield from found
         if not found and not self.name.strip():
             yield self.node.get("name").error("'name' cannot be empty.")
-
-
-def _as_text(node: Node) -> str:
-    """An expression may give a number or a Boolean, which is spelled as ADF spells it."""
-    return str(node.value) if isinstance(node.value, bool | int | float) else node.text()
 
 
 class SkipErrorFile(Settings):

@@ -10,7 +10,7 @@ from runner.copy.datasets.base import Table
 from runner.copy.documents import document_parts
 from runner.copy.job import Job
 from runner.copy.loose_parts import loose_parts, stated_hints
-from runner.copy.mapping import MappingFault, Names, fold, listing
+from runner.copy.mapping import Names, fold, listing
 from runner.copy.selection import SourceFile
 from runner.copy.sources import Part, Parts
 from runner.errors import Failure
@@ -51,17 +51,13 @@ def format_parts(
             yield with_added_columns(source, part, file)
 
 
-def _repeated(job: Job) -> list[str]:
-    values = (each.value or "" for each in job.plan.settings.source.additional_columns)
-    return [each.removeprefix("$$COLUMN:") for each in values if each.startswith("$$COLUMN:")]
-
-
 def _needs(job: Job, kind: FileFormat) -> Callable[[int, str], bool]:
     sources = [mapping.source for mapping in job.plan.settings.translator.pairs]
     listed = [column.name for column in job.plan.source.structure]
     if not (sources or listed) or (listed and isinstance(kind, ExcelFormat)):
         return lambda index, name: True
-    names = {fold(name) for name in listed or [*(s.key for s in sources), *_repeated(job)]}
+    repeated = job.plan.settings.source.repeated_columns
+    names = {fold(name) for name in listed or [*(s.key for s in sources), *repeated]}
     ordinals = set() if listed else {each.ordinal for each in sources}
     return lambda index, name: fold(name) in names or index + 1 in ordinals
 
@@ -70,7 +66,8 @@ def _documents(
     job: Job, kind: DocumentFormat, file: SourceFile, stream: BinaryIO, reading: Reading
 ) -> Parts:
     older = kind if isinstance(kind, JsonFormat) else JsonFormat()
-    added = added_columns(job.plan.settings.source, file, _repeated(job), reading.label)
+    source = job.plan.settings.source
+    added = added_columns(source, file, source.repeated_columns, reading.label)
     return document_parts(
         job,
         reading.label,
@@ -90,11 +87,8 @@ def _typed(job: Job, kind: TypedFormat, stream: BinaryIO, reading: Reading) -> P
     """As on a table, a structure lists the columns to read."""
     with read_table(kind, stream, reading) as rows:
         names = Names(column.name for column in rows.columns)
-        try:
-            listed = [names.find(c.name, "source") for c in job.plan.source.structure]
-        except MappingFault as fault:
-            message = f"{reading.label}: {fault.message} Check 'structure'."
-            raise Failure(fault.code, message) from None
+        stated = (column.name for column in job.plan.source.structure)
+        listed = names.find_all(stated, "source", reading.label, "'structure'")
         chosen = listed or list(range(len(names)))
 
         def chunks() -> Iterator[Chunk]:

@@ -57,6 +57,7 @@ class _LogFile:
                 if not isinstance(store, FileStore):
                     raise Failure(FILE_FAULT, "It does not hold files.")
                 self._write(store)
+            self._is_behind = False
         except Failure as failure:
             raise Failure(
                 failure.code,

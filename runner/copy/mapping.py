@@ -1,7 +1,7 @@
 """Which source column goes to which sink column. It works on names, so Validate uses it too."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,6 +67,13 @@ class Names(tuple[str, ...]):
         if side == "source":
             raise MappingFault("UserErrorInvalidColumnMappingColumnNotFound", message, mapping)
         raise MappingFault("UserErrorInvalidColumnName", message, mapping)
+
+    def find_all(self, wanted: Iterable[str], side: str, label: str, setting: str) -> list[int]:
+        """For names that a setting lists."""
+        try:
+            return [self.find(name, side) for name in wanted]
+        except MappingFault as fault:
+            raise Failure(fault.code, f"{label}: {fault.message} Check {setting}.") from None
 
 
 def pair_columns(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from runner.copy.conversion.convert import FAMILIES
 from runner.copy.job import Job
-from runner.copy.mapping import Pair, fold
+from runner.copy.mapping import Pair
 from runner.copy.sources import Part
-from runner.copy.transform import pair_part
+from runner.copy.transform import hints_for, pair_part
 from runner.copy.translator import ColumnHints
 from runner.errors import Failure
 from runner.rows.columns import Column, LogicalType
@@ -35,13 +35,9 @@ def new_columns(job: Job, part: Part, store: TableStore) -> list[Column]:
 
 def _column(job: Job, part: Part, pair: Pair, is_alike: bool) -> Column:
     source = part.columns[pair.source]
-    hints: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
-    hints += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
+    reading, writing = hints_for(job, part, pair)
     is_untyped = bool(part.text) or part.is_loose
-    if is_untyped:
-        hints += [pair.mapping.source] if pair.mapping else []
-        hints += part.structure[pair.source : pair.source + 1]
-    declared = _declared(pair.sink, hints)
+    declared = _declared(pair.sink, writing + reading if is_untyped else writing)
     # Within a family, the source's own type says more than ADF's name for it.
     if declared and (is_untyped or not _are_akin(declared.type, source.type)):
         return declared
@@ -50,9 +46,7 @@ def _column(job: Job, part: Part, pair: Pair, is_alike: bool) -> Column:
 
 def _declared(name: str, hints: Sequence[ColumnHints]) -> Column | None:
     for each in hints:
-        # ADF's studio writes a scale of 255 where it knows none.
-        is_sized = each.precision and (each.scale or 0) <= each.precision
-        if each.type is LogicalType.DECIMAL and is_sized:
+        if each.type is LogicalType.DECIMAL and each.is_sized:
             return Column(name, each.type, precision=each.precision, scale=each.scale or 0)
         if each.type:
             return Column(name, each.type)

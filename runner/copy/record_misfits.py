@@ -12,7 +12,12 @@ _OWN = {
     for each in CollectionSettings.__subclasses__()
     for key in (*(each.source_keys or ()), *(each.sink_keys or ()))
 } - {"query", "writeBehavior"}
-_IDLE = ("", "false", "none", "insert")
+
+
+def has_effect(key: Node) -> bool:
+    """ADF's studio writes many keys with the value that they have anyway."""
+    idle = ("", "false", "none", "insert")
+    return bool(key.value) and str(key.value).strip().lower() not in idle
 
 
 def record_misfits(
@@ -34,9 +39,8 @@ def record_misfits(
         {*_OWN, *(others if isinstance(data, Documents) else ())} - set(heeded or ())
     ):
         node = side.get(name)
-        is_idle = not node.value or str(node.value).strip().lower() in _IDLE
         # Only a run sees which store a RelationalTable is in.
-        if not is_idle and not _may_be_salesforce(data, name):
+        if has_effect(node) and not _may_be_salesforce(data, name):
             yield node.error(f"'{name}' does not apply: the {role} is {data.dataset.type_name}.")
 
 

@@ -43,7 +43,6 @@ def copy_rows(job: Job) -> None:
     source, sink = job.plan.source, job.plan.sink
     if isinstance(sink, Records):
         send_records(job, sink, _all_parts(job))
-        verify_counts(job, job.progress["rowsCopied"])
         return
     if isinstance(sink, Table):
         may_create = job.plan.settings.sink.table_option == "autoCreate"

@@ -220,6 +220,10 @@ class Source(Side, RestSourceKeys, record_keys.RecordSourceKeys):
     def runs_sql(self) -> bool:
         return bool(self.query or self.procedure)
 
+    @property
+    def repeated_columns(self) -> list[str]:
+        return [each.repeats for each in self.additional_columns if each.repeats is not None]
+
     def problems(self) -> Iterator[DefinitionError]:
         found = list(super().problems())
         yield from found

@@ -12,11 +12,11 @@ import pyarrow as pa
 from runner.copy.added_columns import with_added_columns
 from runner.copy.datasets.base import Files, Table, as_table_store
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, Names, fold, listing
+from runner.copy.mapping import Names, fold, listing
 from runner.copy.selection import SourceFile
 from runner.copy.source_sql import describe_sql, run_sql, set_isolation
 from runner.copy.translator import StructureColumn
-from runner.errors import Failure, no_room
+from runner.errors import no_room
 from runner.formats.base import BadFile, Chunk
 from runner.formats.delimited.reader import DelimitedReader
 from runner.formats.read_ahead import read_ahead
@@ -156,10 +156,8 @@ def _table_reads(job: Job) -> dict[str, Callable[[], AbstractContextManager[Rows
         name = table.name(store)
         label = f"{table.label}, table '{name}'"
         present = Names(each.name for each in (store.describe(name) if table.structure else ()))
-        try:
-            wanted = [present[present.find(each.name, "source")] for each in table.structure]
-        except MappingFault as fault:
-            raise Failure(fault.code, f"{label}: {fault.message} Check 'structure'.") from None
+        stated = (each.name for each in table.structure)
+        wanted = [present[at] for at in present.find_all(stated, "source", label, "'structure'")]
         reads[label] = partial(store.read, name, wanted)
     return reads
 

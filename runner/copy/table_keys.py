@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, Names, listing
+from runner.copy.mapping import Names, listing
 from runner.errors import Failure
 from runner.rows.columns import Column, Rows
 from runner.stores.exactness import shown
@@ -46,12 +46,8 @@ def write_rows(
 def _upsert_key(stated: Sequence[str], load: Load, written: list[str], label: str) -> UniqueKey:
     if stated:
         present = Names(column.name for column in load.columns)
-        try:
-            names = tuple(present[present.find(name, "sink")] for name in stated)
-        except MappingFault as fault:
-            raise Failure(
-                fault.code, f"{label}: {fault.message} Check the upsert's 'keys'."
-            ) from None
+        found = present.find_all(stated, "sink", label, "the upsert's 'keys'")
+        names = tuple(present[at] for at in found)
     else:
         names = next((key.columns for key in load.keys() if key.is_primary), ())  # noqa: SIM118
     if not names:

@@ -15,7 +15,7 @@ from factories.definitions.errors import Unsupported
 from runner.copy.conversion.convert import DoesNotFit
 from runner.copy.datasets.base import Table, as_table_store
 from runner.copy.job import Job
-from runner.copy.mapping import MappingFault, Names, listing
+from runner.copy.mapping import Names, listing
 from runner.copy.new_table import new_columns
 from runner.copy.row_checks import verify_counts
 from runner.copy.sources import Part, Parts
@@ -159,10 +159,7 @@ def _clear_slice(job: Job, load: Load, label: str) -> tuple[Column, bytes] | Non
 
 def _named(columns: Sequence[Column], wanted: Sequence[str], label: str, key: str) -> list[Column]:
     names = Names(column.name for column in columns)
-    try:
-        return [columns[names.find(name, "sink")] for name in wanted]
-    except MappingFault as fault:
-        raise Failure(fault.code, f"{label}: {fault.message} Check '{key}'.") from None
+    return [columns[at] for at in names.find_all(wanted, "sink", label, f"'{key}'")]
 
 
 def _accepted(load: Load, column: Column, values: pa.Array) -> pa.Array:

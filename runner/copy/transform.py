@@ -92,15 +92,20 @@ def _advice(part: Part, expected: Sequence[str]) -> str:
     return part.text.advice(expected) or " With no header, map the columns by 'ordinal'."
 
 
-def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Route:
-    """With no `table_column`, the sink is text."""
-    source = part.columns[pair.source]
-    target = table_column or Column(pair.sink)
+def hints_for(job: Job, part: Part, pair: Pair) -> tuple[list[ColumnHints], list[ColumnHints]]:
+    """What the mapping, and then a structure, says of a column: in the source, and in the sink."""
     reading: list[ColumnHints] = [pair.mapping.source] if pair.mapping else []
     reading += part.structure[pair.source : pair.source + 1]
     writing: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
     writing += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
+    return reading, writing
 
+
+def route(job: Job, part: Part, pair: Pair, table_column: Column | None) -> Route:
+    """With no `table_column`, the sink is text."""
+    source = part.columns[pair.source]
+    target = table_column or Column(pair.sink)
+    reading, writing = hints_for(job, part, pair)
     is_loose_text = part.is_loose and source.type is LogicalType.STRING and not source.native_type
     # A table knows its own types. Declared ones count only for text.
     declared = [

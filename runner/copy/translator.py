@@ -103,6 +103,11 @@ class ColumnHints(Settings):
     precision = integer("precision", "A decimal's digits, in Parquet, Avro or ORC.").optional()
     scale = integer("scale", "How many of them follow the point.", least=-128).optional()
 
+    @property
+    def is_sized(self) -> bool:
+        # ADF's studio writes a scale of 255 where it knows none.
+        return bool(self.precision and (self.scale or 0) <= self.precision)
+
 
 class StructureColumn(ColumnHints):
     name = text("name", "The column's name.")

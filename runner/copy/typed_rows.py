@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from runner.copy.conversion.convert import MOMENTS
 from runner.copy.conversion.rules import Truncation
 from runner.copy.job import Job
-from runner.copy.mapping import Pair, fold
+from runner.copy.mapping import Pair
 from runner.copy.sources import Part, Parts
-from runner.copy.transform import pair_for_file, route, transform
-from runner.copy.translator import ColumnHints
+from runner.copy.transform import hints_for, pair_for_file, route, transform
 from runner.formats.json_writer import JSON_TEXT
 from runner.rows import ticks
 from runner.rows.columns import Column, LogicalType
@@ -77,17 +76,13 @@ def _target(job: Job, part: Part, pair: Pair) -> Column:
     source = part.columns[pair.source]
     if source.native_type == JSON_TEXT:
         return replace(source, name=pair.sink)
-    hints: list[ColumnHints] = [pair.mapping.sink] if pair.mapping else []
-    hints += [each for each in job.plan.sink.structure if fold(each.name) == fold(pair.sink)]
-    is_spelled = job.plan.sink.holds_documents and any(each.format for each in hints)
-    if part.text or part.is_loose:
-        hints += [pair.mapping.source] if pair.mapping else []
-        hints += part.structure[pair.source : pair.source + 1]
+    reading, writing = hints_for(job, part, pair)
+    is_spelled = job.plan.sink.holds_documents and any(each.format for each in writing)
+    hints = writing + reading if part.text or part.is_loose else writing
     kind = next((each.type for each in hints if each.type), source.type)
     if is_spelled and kind in MOMENTS and source.type in MOMENTS:
         return Column(pair.sink)
-    # ADF's studio writes a scale of 255 where it knows none.
-    sized = next((h for h in hints if h.precision and (h.scale or 0) <= h.precision), None)
+    sized = next((each for each in hints if each.is_sized), None)
     if kind is LogicalType.DECIMAL and sized:
         return Column(pair.sink, kind, precision=sized.precision, scale=sized.scale or 0)
     if kind in MOMENTS and (scales := [each.scale for each in hints if each.scale is not None]):

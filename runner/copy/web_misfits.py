@@ -7,7 +7,7 @@ from factories.definitions.node import Node
 from runner.copy.datasets.base import Files, Table
 from runner.copy.datasets.records import Documents
 from runner.copy.datasets.web import Records
-from runner.copy.record_misfits import record_misfits
+from runner.copy.record_misfits import has_effect, record_misfits
 
 _REQUEST = ("requestBody", "additionalHeaders", "paginationRules")
 _CHOICE_OF_FILES = (
@@ -51,5 +51,5 @@ def sink_misfits(sink: Node, data: Files | Table) -> Iterator[DefinitionError]:
 def _stated(parent: Node, names: tuple[str, ...], why: str) -> Iterator[DefinitionError]:
     for name in names:
         node = parent.get(name)
-        if node.value and str(node.value).strip().lower() not in ("", "false", "none", "insert"):
+        if has_effect(node):
             yield node.error(f"'{name}' does not apply: {why}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from factories.catalog import Catalog, Declaration
@@ -64,7 +65,7 @@ class Data:
             name.casefold(), name.removesuffix("Table").removesuffix("Location")
         )
 
-    @property
+    @cached_property
     def structure(self) -> list[StructureColumn]:
         """The columns that drive the run, if the dataset lists any."""
         return Structure(self.dataset.node).verified().columns
