@@ -9,7 +9,9 @@ from factories.definitions.views import Dataset
 from runner.browsing.samples import MOST_ROWS, Sample, sample_of
 from runner.catalog import CATALOG
 from runner.copy.datasets.base import Files, Table, resolve
-from runner.copy.datasets.files import WITH_CONTAINERS
+from runner.copy.datasets.locations import (
+    container_key,
+)
 from runner.copy.settings import Source
 from runner.stores.base import Store
 from runner.stores.opening import Connector
@@ -108,9 +110,8 @@ def location_of(type_name: str, path: str, *, is_folder: bool) -> JsonObject:
     if type_name == "HttpServerLocation":
         return {"type": type_name, "relativeUrl": path}
     parts = [part for part in path.split("/") if part]
-    top = {name.casefold(): key for name, key in WITH_CONTAINERS.items()}
     location: JsonObject = {"type": type_name}
-    if parts and (key := top.get(type_name.casefold())):
+    if parts and (key := container_key(type_name)):
         location[key] = parts.pop(0)
     name = "" if is_folder or not parts else parts.pop()
     keys = {"folderPath": "/".join(parts), "fileName": name}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from factories.definitions.errors import DefinitionError
 from runner.copy.datasets.base import Data, Files
-from runner.copy.datasets.files import READ_ONLY_LOCATIONS
+from runner.copy.datasets.locations import store_at
 from runner.copy.settings import CopySettings, Source
 
 LAST_MODIFIED = "$$LASTMODIFIED"
@@ -34,7 +34,7 @@ def misfits(
             yield view.node.error(f"{name} needs a copy of bytes: make both datasets Binary.")
     yield from _needing_files(source, reads)
     location = writes.dataset.type_properties.get("location")
-    if any(map(location.is_a, READ_ONLY_LOCATIONS)):
+    if (store := store_at(location.get("type").value)) and not store.is_sink:
         yield sink.node.error(f"As in ADF, {writes.store_name} is only a source.")
     if not isinstance(writes, Files) and metadata:
         yield sink.node.error("'metadata' does not apply: the sink is not files.")

@@ -60,7 +60,11 @@ def format_refusals(
 
 def _source_only(sink: Reference, definitions: Definitions, catalog: Catalog) -> Iterator[Finding]:
     with suppress(DefinitionError):
-        service = definitions.follow(Dataset.of(definitions.follow(sink)).linked_service)
+        dataset = Dataset.of(definitions.follow(sink))
+        if dataset.type_properties.get("location").present:
+            # The plan itself refuses that.
+            return
+        service = definitions.follow(dataset.linked_service)
         store = catalog.find(LinkedService.of(service))
         if isinstance(store, StoreType) and not store.is_sink:
             advice = f"Headrace only reads the linked service '{service.name}'."

@@ -22,6 +22,7 @@ from factories.definitions.node import Node
 from factories.definitions.resources import AdfVersion
 from factories.expressions.binding import is_dynamic
 from runner.copy import file_settings, table_settings
+from runner.copy.datasets.locations import store_set_by
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
 from runner.copy.dynamic_fields import or_json_text, unless_blank
@@ -52,10 +53,6 @@ _FILE_FAMILY = (
     "AzureBlobFS",
     "AzureDataLakeStore",
 )
-_FILE_STORES = (
-    *("azureblob", "azurefile", "azuredatalakestore", "fileserver", "http", "sftp", "ftp", "hdfs"),
-    *("amazons3", "googlecloudstorage", "oraclecloudstorage"),
-)
 
 _RECURSIVE = unless_blank(flag("recursive", "Whether to take the folders below too.").optional())
 _COPY_BEHAVIOR = unless_blank(
@@ -79,9 +76,8 @@ class _Connection(Settings):
 class _StoreSettings(_Connection):
     def unknown_keys(self) -> Iterator[tuple[Node, list[str]]]:
         """Other stores have keys of their own, and their datasets are refused already."""
-        kind = str(self.node.get("type").value or "").casefold()
-        is_known = not kind or kind.startswith(_FILE_STORES)
-        return super().unknown_keys() if is_known else iter(())
+        kind = self.node.get("type").value
+        return super().unknown_keys() if not kind or store_set_by(kind) else iter(())
 
 
 class StoreReadSettings(_StoreSettings, ModifiedFilter, ServerReading):

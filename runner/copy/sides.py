@@ -9,7 +9,7 @@ from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.views import Dataset, LinkedService
 from runner.copy.datasets.base import DatasetType
-from runner.copy.datasets.files import LOCATIONS
+from runner.copy.datasets.locations import store_named
 from runner.copy.datasets.records import CollectionSettings, side_stem
 from runner.copy.table_settings import DATABASE_SOURCES
 from runner.stores.base import StoreType
@@ -19,7 +19,6 @@ from runner.stores.tables import TableStore
 
 Role = Literal["source", "sink"]
 
-_FILE_STORES = tuple(each.removesuffix("Location") for each in LOCATIONS)
 _STEMS = {
     "AzureSqlTable": "AzureSql",
     "SqlServerTable": "SqlServer",
@@ -56,7 +55,7 @@ def suits(dataset: Dataset, service: Resource, catalog: Catalog) -> bool:
 def location_type(service: Resource, catalog: Catalog) -> str | None:
     with suppress(DefinitionError):
         store = catalog.find(LinkedService.of(service))
-        if store and store.names[0] in _FILE_STORES:
+        if isinstance(store, StoreType) and store.interface is FileStore:
             return f"{store.names[0]}Location"
     return None
 
@@ -79,7 +78,7 @@ def traits_of(dataset: Resource | None, definitions: Definitions, catalog: Catal
 
 
 def store_settings_type(traits: set[str], role: Role) -> str | None:
-    store = next((each for each in _FILE_STORES if each in traits), None)
+    store = next((each for each in traits if store_named(each)), None)
     verb = "Read" if role == "source" else "Write"
     stems = {"HttpServer": "Http", "FtpServer": "Ftp"}
     return store and f"{stems.get(store, store)}{verb}Settings"

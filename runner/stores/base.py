@@ -149,7 +149,9 @@ class StoreType(Declaration[S]):
     It must then be one of the catalog's common types.
     """
     is_sink: bool = True
-    """False for a database that is only read."""
+    """False for one that a copy can only read."""
+    container_key: str = ""
+    """For files in containers: the key of a dataset's `location` that names one."""
 
     def open(
         self, service: LinkedService, context: StoreContext, local: LocalFolders | None

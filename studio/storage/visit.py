@@ -14,7 +14,9 @@ from factories.models import Factory
 from runner.browsing.listing import trail_of
 from runner.browsing.opening import is_on_the_web, looking, service_type_of, stores_in
 from runner.catalog import CATALOG
-from runner.copy.datasets.files import WITH_CONTAINERS
+from runner.copy.datasets.locations import (
+    container_key,
+)
 from runner.copy.sides import location_type
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
@@ -40,7 +42,7 @@ class Visit:
             "warnings": self.connector.warnings,
             "path": self.path,
             "trail": trail,
-            "has_containers": location_type(service, CATALOG) in WITH_CONTAINERS,
+            "has_containers": bool(container_key(location_type(service, CATALOG))),
         }
 
     @contextmanager

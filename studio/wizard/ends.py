@@ -17,7 +17,9 @@ from runner.browsing.proposals import propose_layout
 from runner.browsing.samples import Sample, sample_of
 from runner.catalog import CATALOG
 from runner.copy.datasets.base import join_path
-from runner.copy.datasets.files import WITH_CONTAINERS
+from runner.copy.datasets.locations import (
+    container_key,
+)
 from runner.copy.sides import location_type
 from runner.rows.columns import Column
 from runner.stores.files import Entry, FileStore
@@ -213,7 +215,7 @@ class Sink(End):
 
     @property
     def path(self) -> str:
-        if not self.folder and self.location_type in WITH_CONTAINERS:
+        if not self.folder and container_key(self.location_type):
             raise Unanswered("Choose a container, or type the name of a new one.")
         if self.copies_a_folder:
             return self.folder

@@ -6,7 +6,9 @@ from runner.browsing.layouts import Layout
 from runner.browsing.matching import plain_name
 from runner.browsing.schemas import structure_type
 from runner.copy.datasets.buckets import object_keys
-from runner.copy.datasets.files import WITH_CONTAINERS
+from runner.copy.datasets.locations import (
+    container_key,
+)
 from runner.stores.table_names import quoted_name
 from studio.wizard.blueprint import (
     Blueprint,
@@ -100,7 +102,7 @@ def _files(end: End, layout: Layout, path: str, is_folder: bool, more: JsonObjec
     folder, _, name = (path, "", "") if is_folder else path.rpartition("/")
     settings: JsonObject = {"folderPath": folder, **({"fileName": name} if name else {})}
     kind = _FILE_DATASETS.get(end.location_type, "FileShare")
-    if WITH_CONTAINERS.get(end.location_type) == "bucketName":
+    if container_key(end.location_type) == "bucketName":
         kind, settings = "AmazonS3", object_keys(path, is_folder)
     if layout.format != "Binary":
         settings["format"] = _format(layout) | more

@@ -9,6 +9,7 @@ from factories.definitions.node import JsonObject, Node
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Files, join_path
 from runner.copy.datasets.compressed import Compressible, CompressibleText
+from runner.copy.datasets.locations import container_key, store_at
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import DelimitedSettings, LegacyFormat
 from runner.copy.dynamic_fields import unless_blank
@@ -18,29 +19,12 @@ from runner.stores.web.asking import Ask
 _FILE_NAME = unless_blank(
     text("fileName", "Case-sensitive. If left out, all files in the folder.").default("")
 )
-_BUCKET_STORES = ("AmazonS3", "AmazonS3Compatible", "GoogleCloudStorage", "OracleCloudStorage")
-WITH_CONTAINERS = {
-    "AzureBlobStorageLocation": "container",
-    "AzureBlobFSLocation": "fileSystem",
-    **{f"{store}Location": "bucketName" for store in _BUCKET_STORES},
-}
-"""Each with the key that names its container."""
-READ_ONLY_LOCATIONS = ("FtpServerLocation", "HdfsLocation")
-LOCATIONS = (
-    *WITH_CONTAINERS,
-    "AzureDataLakeStoreLocation",
-    "AzureFileStorageLocation",
-    "FileServerLocation",
-    "SftpLocation",
-    *READ_ONLY_LOCATIONS,
-    "HttpServerLocation",
-)
 BUCKET = unless_blank(text("bucketName", "The bucket.").default(""))
 OBJECT_VERSION = unless_blank(text("version", "In a bucket: the version to read.").default(""))
 
 
 class Location(Settings):
-    kind = text("type", "One of " + ", ".join(LOCATIONS) + ".")
+    kind = text("type", "Named after the linked service's type, as SftpLocation is.")
     container = unless_blank(text("container", "The blob container.").default(""))
     file_system = unless_blank(text("fileSystem", "A data lake's container.").default(""))
     bucket = BUCKET
@@ -62,7 +46,8 @@ class Location(Settings):
 
     @property
     def _is_foreign(self) -> bool:
-        return self.node.get("type").present and not any(map(self.node.is_a, LOCATIONS))
+        kind = self.node.get("type")
+        return kind.present and not store_at(kind.value)
 
 
 class Located(DatasetSettings):
@@ -79,7 +64,7 @@ class Located(DatasetSettings):
         return Files(
             dataset,
             *parts,
-            has_containers=any(map(location.node.is_a, WITH_CONTAINERS)),
+            has_containers=bool(container_key(location.kind)),
             written_folder=location.folder or location.name,
             version=location.version,
         )

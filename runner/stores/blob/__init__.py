@@ -30,6 +30,7 @@ BLOB_STORAGE = ServerStoreType(
     stand_in=stand_in,
     evidence=Evidence.EMULATOR,
     tried_on="Azurite, Microsoft's emulator. Never Azure.",
+    container_key="container",
 )
 
 DATA_LAKE = ServerStoreType(
@@ -48,4 +49,5 @@ DATA_LAKE = ServerStoreType(
     stand_in=stand_in,
     evidence=Evidence.EMULATOR,
     tried_on="Azurite, which has no hierarchical namespace. Never Azure.",
+    container_key="fileSystem",
 )

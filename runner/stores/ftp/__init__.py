@@ -39,4 +39,5 @@ FTP = ServerStoreType(
     stand_in_name=own_name,
     evidence=Evidence.REAL_SERVER,
     tried_on="vsftpd 3.0 and pyftpdlib 2.2, in clear and with both kinds of TLS. Never IIS.",
+    is_sink=False,
 )

@@ -48,6 +48,7 @@ def _declare(
         evidence=Evidence.EMULATOR,
         tried_on="moto, an emulator of Amazon S3. Never the service itself.",
         driver=Driver("botocore", "s3"),
+        container_key="bucketName",
     )
 
 

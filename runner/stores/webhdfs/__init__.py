@@ -49,6 +49,7 @@ HDFS = ServerStoreType(
     stand_in_name=own_name,
     evidence=Evidence.REAL_SERVER,
     tried_on="Hadoop 2.7.3. The paged listings of later versions, on a protocol mock.",
+    is_sink=False,
 )
 
 DATA_LAKE_GEN1 = ServerStoreType(

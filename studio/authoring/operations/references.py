@@ -8,7 +8,10 @@ from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.views import Activity, Dataset
-from runner.copy.datasets.files import WITH_CONTAINERS
+from runner.copy.datasets.locations import (
+    CONTAINER_KEYS,
+    container_key,
+)
 from runner.copy.sides import (
     Role,
     location_type,
@@ -85,9 +88,8 @@ def _follow_service(document: OpenDocument, service: Resource) -> None:
     if not location.present or not (type_name := location_type(service, document.catalog)):
         return
     put(document.content, location.get("type"), type_name)
-    tops = WITH_CONTAINERS
-    for key in [each for each in set(tops.values()) if location.get(each).present]:
-        if type_name in tops:
-            rename_key(location, cast(str, location.get(key).place.path[-1]), tops[type_name])
+    for key in [each for each in CONTAINER_KEYS if location.get(each).present]:
+        if own := container_key(type_name):
+            rename_key(location, cast(str, location.get(key).place.path[-1]), own)
         elif not location.get("folderPath").present and type_name != "HttpServerLocation":
             rename_key(location, cast(str, location.get(key).place.path[-1]), "folderPath")

@@ -90,3 +90,14 @@ def test_the_wrapper_comes_off_a_message():
 def test_declaring_copy_does_not_load_arrow():
     code = "import sys, runner.activities.copy, runner.copy.probe; exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_store_that_is_only_read_is_refused_once_as_a_sink():
+    ftp = {"name": "Files", "properties": {"type": "FtpServer", "typeProperties": {"host": "h"}}}
+    located = binary("out/")
+    located["typeProperties"]["location"]["type"] = "FtpServerLocation"
+    definitions, activity = factory(binary("in/"), located, services=[ftp])
+    with pytest.raises(DefinitionError, match="only a source"):
+        next(COPY.inspect(activity, definitions, CATALOG))
+    [message] = findings(legacy("in/"), legacy("out/"), services=[ftp])
+    assert "a copy to FTP" in message

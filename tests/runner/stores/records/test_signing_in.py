@@ -150,3 +150,11 @@ def test_cassandra_needs_tls_with_a_trusted_certificate_for_the_stated_name(cass
     for host, ca_file in (("localhost", None), ("127.0.0.1", tmp_path / "ca.pem")):
         with pytest.raises(Failure, match="certificate verify failed"):
             tables(host, ca_file)
+
+
+def test_a_tables_token_is_not_sent_in_clear():
+    settings = settings_of(
+        service("AzureTableStorage", serviceEndpoint="http://a.test", **PRINCIPAL)
+    )
+    with pytest.raises(DefinitionError, match="only to an https"):
+        settings.target()
