@@ -146,3 +146,9 @@ def test_a_folder_loads_as_one_transaction(bench):
     bench.put("in/3.csv", "first\nc\n")
     assert "file 'in/3.csv'" in bench.fail(csv("in/"), table("t"))
     assert bench.database.run("SELECT first, last FROM t") == [("a", "b")]
+
+
+def test_text_with_a_nul_fails_and_names_its_place(bench):
+    bench.database.run(PEOPLE)
+    bench.put("a.csv", "first,last\na,b\nc,d\0e\n")
+    assert "line 2, column last" in bench.fail(csv("a.csv"), table("t"))
