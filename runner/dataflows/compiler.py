@@ -96,7 +96,7 @@ class Compiler:
 
     def _instead(self, step: Step, fault: Exception) -> dict[str, Stream]:
         if isinstance(fault, RecursionError):
-            fault = step.at.lacks("so long an expression", "Spread it over several steps.")
+            fault = step.at.too_long()
         if not self.on_fault:
             raise fault from None
         if isinstance(fault, Failure):

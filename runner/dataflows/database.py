@@ -114,6 +114,8 @@ class Database:
         try:
             with self.cancel.interrupting(self._connection.interrupt):
                 yield
+        except RecursionError:
+            raise at.too_long() from None
         except (duckdb.Error, OSError) as error:
             if self.fault:
                 raise self.fault from None

@@ -44,6 +44,10 @@ class Position:
     def lacks(self, feature: str, advice: str = "") -> "Lacking":
         return Lacking(self, feature, advice)
 
+    def too_long(self) -> "Lacking":
+        """In place of a RecursionError."""
+        return self.lacks("so long an expression", "Spread it over several steps.")
+
     def failure(self, message: str, code: str = USER_ERROR) -> Failure:
         """For a fault in the data, which another run might not meet."""
         return Failure(code, f"{self}: {message}")

@@ -160,6 +160,8 @@ class Scope:
             return function.compile(Call(self, term))
         except NotKnownYet:
             return sql.null()
+        except RecursionError:
+            raise term.at.too_long() from None
 
     def _cached(self, term: Term) -> Value:
         cache, name = self.shared.caches.get(term.stream.casefold()), term.name.casefold()

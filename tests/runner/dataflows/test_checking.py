@@ -43,6 +43,13 @@ def test_an_error_has_its_step_line_and_column(lab, step, line, column, said):
     assert said in problem.finding.message
 
 
+@pytest.mark.parametrize("count", [190, 490])
+def test_a_chain_too_long_to_compile_is_refused_in_a_sinks_option_too(lab, count):
+    script = FIXED + f"s sink({CSV}, folderPath: toString(1{' / 1' * count})) ~> o"
+    [problem] = lab.problems(script)
+    assert "so long an expression" in problem
+
+
 def test_validate_names_all_that_is_lacking(lab):
     script = source("s", more="enableCdc: true") + (
         "s derive(each(match(type == 'long'), $$ = blake2b(8, $$))) ~> d\n"
