@@ -33,7 +33,7 @@ def check_addresses(host: str, addresses: list[str]) -> None:
     for address in filter(is_refused, addresses):
         raise Failure(
             "AddressRefused",
-            f"The host '{host}' has the link-local address {address}, "
+            f"The host '{host}' has the metadata or link-local address {address}, "
             "and Headrace connects to none of those.",
         )
 

@@ -51,7 +51,7 @@ def test_the_guard_is_asked_again_after_a_redirect(web, closed_port, refuse_loop
         refuse_loopback()
         reply(307, Location=f"http://second.test:{closed_port}/")(handler)
 
-    with pytest.raises(Failure, match=r"'second\.test' has the link-local address"):
+    with pytest.raises(Failure, match=r"'second\.test' has the .* link-local address"):
         client().send(request(web.serve().on("/", redirect)))
 
 

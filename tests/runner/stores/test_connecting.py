@@ -109,11 +109,18 @@ def test_a_process_exits_cleanly_while_a_cancelled_sign_in_is_under_way(kind):
         ("169.254.255.255", True),
         ("::ffff:169.254.0.1", True),
         ("fe80::1%eth0", True),
+        ("fd00:ec2::254", True),
+        ("fd00:ec2::23", True),
+        ("fd20:ce::254", True),
+        ("168.63.129.16", True),
+        ("::ffff:100.100.100.200", True),
+        ("fd00::254", False),
+        ("100.100.100.100", False),
         ("169.255.0.1", False),
         ("127.0.0.1", False),
         ("10.0.0.5", False),
         ("::1", False),
     ],
 )
-def test_the_guard_refuses_link_local_addresses_only(address, refused):
+def test_the_guard_refuses_link_local_and_metadata_addresses_only(address, refused):
     assert addresses.is_refused(address) is refused
