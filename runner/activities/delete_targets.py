@@ -7,31 +7,35 @@ from functools import cache
 from factories.definitions.node import Node
 from factories.expressions.binding import is_dynamic
 from runner.copy.datasets.base import Files, join_path
+from runner.copy.datasets.locations import CONTAINER_KEYS
 from runner.copy.selection import patterns, select_files
 from runner.copy.settings import ReadSettings
 from runner.errors import Failure
 from runner.stores.files import Entry, FileStore
 
 _CHOOSING_KEYS = ("wildcardFolderPath", "wildcardFileName", "fileFilter", "prefix", "fileListPath")
-_PATH_KEYS = ("container", "folderPath", "fileName", *_CHOOSING_KEYS)
+_PATH_KEYS = ("folderPath", "fileName", "key", *_CHOOSING_KEYS)
 _TIME_KEYS = ("modifiedDatetimeStart", "modifiedDatetimeEnd")
+_RANGE_KEYS = ("listAfter", "listBefore")
+NARROWING_KEYS = (*CONTAINER_KEYS, *_PATH_KEYS, *_TIME_KEYS, *_RANGE_KEYS)
+"""Each that, left empty, could make a Delete take more."""
 _ANYTHING = re.compile(r"[*?.]*")
 
 
 def emptied_keys(written: Node, evaluated: Node) -> Iterator[str]:
-    """The keys whose expression gave nothing, or a path that stops short, such as `data/`."""
+    """The keys whose expression gave nothing, or a path that lacks a step, such as `data/`."""
     if not isinstance(evaluated.value, dict):
         return
     # An expression may give the whole object, and then each part of the path comes from it.
     is_computed = is_dynamic(written, 2)
-    for key in ("location", "storeSettings", *_PATH_KEYS, *_TIME_KEYS):
+    stated = {key.casefold() for key in evaluated.value}
+    for key in ("location", "storeSettings", *NARROWING_KEYS):
         before, after = written if is_computed else written.get(key), evaluated.get(key)
         if key in ("location", "storeSettings"):
             yield from emptied_keys(before, after)
-        elif is_dynamic(before, 2) and (key in _PATH_KEYS or not is_computed):
+        elif is_dynamic(before, 2) and (key in _PATH_KEYS or key.casefold() in stated):
             given = "" if after.value is None else str(after.value)
-            steps = re.split(r"[/\\]", given.lstrip("/\\"))
-            if any(step.strip() in ("", ".") for step in steps):
+            if any(step.strip() in ("", ".") for step in re.split(r"[/\\]", given)):
                 yield key
 
 
@@ -39,6 +43,15 @@ def refuse_everything(files: Files, settings: ReadSettings, emptied: list[str]) 
     """A container or a store is emptied only where the definition itself says so."""
     if files.modified or settings.modified:
         emptied = [key for key in emptied if key not in _TIME_KEYS]
+    if settings.list_after or settings.list_before:
+        emptied = [key for key in emptied if key not in _RANGE_KEYS]
+    for key in CONTAINER_KEYS if files.has_containers and files.container in ("", ".") else ():
+        if key in emptied:
+            raise Failure(
+                "UserErrorInvalidDeletePath",
+                f"{files.label}: an expression left '{key}' empty, so the first folder would be "
+                "taken for the container. Nothing was deleted.",
+            )
     folder, name = patterns(files, settings)
     if settings.file_list:
         return

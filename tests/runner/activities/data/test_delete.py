@@ -3,6 +3,11 @@ import os
 
 import pytest
 
+from runner.activities.delete_targets import NARROWING_KEYS
+from runner.copy.datasets.buckets import LegacyObjects
+from runner.copy.datasets.files import LegacyFiles, Location
+from runner.copy.datasets.modified import ModifiedFilter
+from runner.copy.file_settings import FileChoice
 from runner.engine.leases import Lease
 from tests.runner.activities.data.documents import (
     activity,
@@ -120,10 +125,50 @@ def test_no_other_empty_expression_widens_it_to_everything(place):
         "fileName": delete(place, place.dataset(name=nothing)),
         "wildcardFileName": delete(place, place.dataset(), wildcardFileName=nothing),
         "modifiedDatetimeEnd": delete(place, place.dataset(), modifiedDatetimeEnd=nothing),
+        "listBefore": delete(place, place.dataset(), listBefore=nothing),
         "folderPath": delete(place, older),
     }.items():
         assert f"left '{key}' empty" in error_of(ended)
     assert place.files() == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [
+        ("AzureBlobStorageLocation", "container"),
+        ("AzureBlobFSLocation", "fileSystem"),
+        ("AmazonS3Location", "bucketName"),
+    ],
+)
+@pytest.mark.parametrize("below", ["", "in"])
+def test_an_empty_container_does_not_make_one_of_the_folder(stand_in, kind, key, below):
+    stand_in.put("in/a.txt")
+    location = {"type": kind, key: expression("@trim(' ')"), "folderPath": stand_in.path(below)}
+    ended = delete(stand_in, dataset("Binary", "Lake", {"location": location}), recursive=True)
+    assert stand_in.files() == ["in/a.txt"]
+    assert f"left '{key}' empty" in error_of(ended)
+
+
+def test_nor_does_an_empty_start_of_an_older_path(stand_in):
+    stand_in.put("a.txt")
+    older = dataset("AzureBlob", "Lake", {"folderPath": f"@{{trim(' ')}}/{stand_in.container}"})
+    ended = delete(stand_in, older, recursive=True)
+    assert stand_in.files() == ["a.txt"]
+    assert "left 'folderPath' empty" in error_of(ended)
+
+
+def test_every_key_that_chooses_files_is_watched():
+    views = (Location, LegacyFiles, LegacyObjects, FileChoice, ModifiedFilter)
+    texts = {f.name for view in views for f in view.fields() if f.kind in ("text", "time")}
+    assert texts - set(NARROWING_KEYS) == {"type", "relativeUrl", "version"}
+
+
+def test_an_empty_key_does_not_stand_for_its_whole_bucket(stand_in):
+    stand_in.put("a.txt")
+    names = {"bucketName": stand_in.container, "key": expression("@trim(' ')")}
+    ended = delete(stand_in, dataset("AmazonS3Object", "Lake", names), recursive=True)
+    assert stand_in.files() == ["a.txt"]
+    assert "left 'key' empty" in error_of(ended)
 
 
 def test_an_empty_expression_is_fine_where_something_else_names_the_target(stand_in):
