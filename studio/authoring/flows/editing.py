@@ -45,13 +45,18 @@ def put_typed(document: OpenDocument, script: FlowScript, text: str, *splices: S
             return
     except DefinitionError:
         pass
-    if script_of(document).is_readable:
+    refuse_taking_in(document, f"{text} is not one whole expression.")
+    document.selection.unfinished = text
+
+
+def refuse_taking_in(document: OpenDocument, fault: str) -> None:
+    """After something was put in that does not parse alone. Then the script must not parse."""
+    if (script := script_of(document)).is_readable:
         # An open brace or comment found its end further on, and took in all between.
         raise script.node.error(
-            f"{text} is not one whole expression. Look for a stray comma, or for a bracket, "
-            "a brace, a quote or a comment that is not closed."
+            f"{fault} Look for a stray comma, or for a bracket, a brace, a quote or a comment "
+            "that is not closed."
         )
-    document.selection.unfinished = text
 
 
 def require_type(script: FlowScript, text: str) -> None:

@@ -22,6 +22,9 @@ UNREADABLE = "unreadable"
 
 _LISTS = ("sources", "sinks", "transformations")
 _ENDING = re.compile(r"~>\s*(\w+)(?:\s*@\s*\(([\w\s,]*)\))?")
+_BEFORE_AN_ENDING = re.compile(
+    r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|/\*.*?\*/|(?!~>).)*+""", re.DOTALL
+)
 _STREAM = r"\w+(?:@\w+)?"
 _INPUTS = re.compile(rf"({_STREAM}(?:\s*,\s*{_STREAM})*)\s+\w+\s*\(")
 
@@ -114,7 +117,8 @@ class FlowScript:
 
     @cached_property
     def after_parameters(self) -> int:
-        for brace in re.finditer(r"\}", self.text.partition("~>")[0]):
+        head = _BEFORE_AN_ENDING.match(self.text)
+        for brace in re.finditer(r"\}", head[0] if head else ""):
             with suppress(DefinitionError):
                 parse_script(self.text[: brace.end()], self.node.place)
                 return brace.end()

@@ -1,8 +1,11 @@
 """The parts of one statement, and changes that touch nothing around them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
+from factories.definitions.errors import DefinitionError
+from runner.dataflows.parser import parse_expression
 from runner.dataflows.syntax import Step, Term
 from studio.authoring.flows.kinds import Argument, Rows
 from studio.authoring.flows.script import FlowScript, Span, Splice
@@ -93,7 +96,16 @@ class Statement:
             # A key to group by brings its own name. A mapping keeps the one that it writes.
             is_key = rows.clause != "mapColumn" and re.fullmatch(_COLUMN, text)
             return term.span, text if is_key or text == value else f"{name} = {text}"
+        if rows.shape == "key" and (len(cells) == 2 or len(self.terms(rows)) > 1):
+            text = self._as_operand("==" if len(cells) == 2 else "&&", text)
         return cells[index], text
+
+    def _as_operand(self, sign: str, text: str) -> str:
+        """In brackets, if the sign beside it would take only a part of it."""
+        with suppress(DefinitionError):
+            if parse_expression(f"0 {sign} {text}", self.script.node.place).parts[0].span != (0, 1):
+                return f"({text})"
+        return text
 
     def with_row(self, rows: Rows, text: str) -> Splice:
         if terms := self.terms(rows):

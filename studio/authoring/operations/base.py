@@ -3,9 +3,13 @@
 The browser sends `{"op": NAME, ...}`. A DefinitionError refuses it, and nothing is changed.
 """
 
+import copy
 from collections.abc import Callable
 
+from factories.definitions.connection_strings import MASK
+from factories.definitions.masking import keep_secrets
 from factories.definitions.node import Node
+from factories.definitions.resources import Resource
 from studio.authoring.document import OpenDocument, path_of
 
 Operation = Callable[[OpenDocument, Node], None]
@@ -18,7 +22,15 @@ def operation(name: str) -> Callable[[Operation], Operation]:
 
 
 def apply(document: OpenDocument, request: Node) -> None:
-    _OPERATIONS[request.get("op").choice(list(_OPERATIONS))](document, request)
+    act = _OPERATIONS[request.get("op").choice(list(_OPERATIONS))]
+    if MASK not in str(request.get("value").value):
+        act(document, request)
+        return
+    # A control shows a mask for a secret that has been typed and not yet saved.
+    before = Resource(document.kind, "", copy.deepcopy(document.content))
+    act(document, request)
+    kept = keep_secrets(document.resource, before, document.catalog, checks_address=False)
+    document.content = kept.document
 
 
 def target(document: OpenDocument, request: Node) -> Node:

@@ -3,15 +3,18 @@
 import re
 
 from factories.definitions.editing import put
+from factories.definitions.errors import DefinitionError
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
 from runner.copy.sides import traits_of
+from runner.dataflows.parser import parse_script
 from runner.dataflows.syntax import Term
 from studio.authoring.document import OpenDocument
 from studio.authoring.flows.editing import (
     chosen_statement,
     put_typed,
     readable,
+    refuse_taking_in,
     require_name,
     require_type,
     script_of,
@@ -25,6 +28,8 @@ from studio.authoring.flows.statements import BETWEEN, Statement, as_name, quote
 from studio.authoring.operations.base import apply, operation
 from studio.authoring.operations.renames import note_rename
 
+_ENDING = re.compile(r"~>\s*(\w+)(?:\s*@\s*\([^)]*\))?(?>\s|/\*.*?\*/)*+\Z", re.DOTALL)
+
 
 @operation("set-script")
 def set_script(document: OpenDocument, request: Node) -> None:
@@ -33,18 +38,24 @@ def set_script(document: OpenDocument, request: Node) -> None:
 
 @operation("set-statement")
 def set_statement(document: OpenDocument, request: Node) -> None:
+    """It may become several. If none has the step's name, the last one renames the step."""
     statement, text = chosen_statement(document), typed(request).strip()
-    if not (ending := re.search(r"~>\s*(\w+)(?:\s*@\s*\([^)]*\))?\Z", text)):
+    script, step = statement.script, statement.step
+    if not _ENDING.search(text):
         # Without its ending it would run into the next statement.
-        text += " ~> " + statement.script.spelling(
-            (statement.script.name_span(statement.step)[0], statement.step.end)
-        )
-    old = statement.step.name
-    if ending and ending[1] != old:
-        text = text[: ending.start(1)] + old + text[ending.end(1) :]
-    statement.script.splice((statement.span, text))
-    if ending and ending[1] != old:
-        _rename(document, ending[1])
+        text += " ~> " + script.spelling((script.name_span(step)[0], step.end))
+    try:
+        names = [each.name for each in parse_script(text, script.node.place).steps]
+    except DefinitionError:
+        names = []
+    ending, new_name = _ENDING.search(text), ""
+    if ending and step.name not in (*names, ending[1]):
+        text, new_name = text[: ending.start(1)] + step.name + text[ending.end(1) :], ending[1]
+    script.splice((statement.span, text))
+    if not names:
+        refuse_taking_in(document, "That is not a whole statement.")
+    if new_name:
+        _rename(document, new_name)
 
 
 @operation("add-step")

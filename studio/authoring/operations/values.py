@@ -1,18 +1,16 @@
 """Setting, adding and removing single values."""
 
-import copy
 import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from factories.definitions.connection_strings import MASK, with_pair
+from factories.definitions.connection_strings import with_pair
 from factories.definitions.editing import free_name, put, remove, rename_key
 from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import JsonSyntaxError, parse_document, parse_value
-from factories.definitions.masking import keep_secrets
 from factories.definitions.merging import Clash, merge
 from factories.definitions.node import Json, Node
-from factories.definitions.resources import Kind, Resource
+from factories.definitions.resources import Kind
 from factories.expressions.binding import is_dynamic
 from studio.authoring.document import OpenDocument, path_of
 from studio.authoring.operations.base import operation, target
@@ -70,12 +68,7 @@ def set_value(document: OpenDocument, request: Node) -> None:
         if reading.value == "text" and node.is_a("SecureString"):
             node = node.get("value")
         value = _read(document, node, text, reading.choice(list(_READERS)))
-    before = Resource(document.kind, "", copy.deepcopy(document.content))
     put(document.content, node, value)
-    if MASK in str(value):
-        # The form shows a mask for a secret that has been typed and not yet saved.
-        kept = keep_secrets(document.resource, before, document.catalog, checks_address=False)
-        document.content = kept.document
 
 
 def _read(document: OpenDocument, node: Node, text: str, reading: str) -> Json:

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.urls import reverse
 
+from factories.definitions.connection_strings import MASK
 from factories.definitions.folder import read_folder
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.sources import read_source
@@ -207,6 +208,37 @@ def test_an_expression_cannot_take_in_or_add_rows_and_steps(edit, typed):
     before = desk.document
     assert "not one whole expression" in desk.set("Expression", typed).answer["refusal"]
     assert desk.document == before
+
+
+def test_what_is_typed_for_a_key_stays_within_its_row(edit):
+    desk = edit("a, b join(a@id == b@id && a@id > 0 && town == 'x') ~> j", "j")
+    desk.send("set-cell", rows="Keys", index=1, cell=0, value="a@id > 5 || a@id < 2")
+    desk.send("set-cell", rows="Keys", index=0, cell=1, value="b@id + 1")
+    desk.send("set-cell", rows="Keys", index=2, cell=1, value="'x' || true()")
+    keys = "a@id == b@id + 1 && (a@id > 5 || a@id < 2) && town == ('x' || true())"
+    assert script_of(desk) == f"a, b join({keys}) ~> j"
+
+
+def test_a_statement_may_become_two_but_cannot_take_in_the_next(edit):
+    rest = "\nd derive({p q} = id) ~> f\nf sink() /* last */ ~> s"
+    desk = edit(f"a derive(x = 1) ~> d{rest}", "d")
+    for open_ended in ("a derive({x = 1) ~> d", "a derive(x = 1) /* why"):
+        assert "is not closed" in desk.set("Statement", open_ended).answer["refusal"]
+    assert listed(desk, "sinks") == ["s"]
+    two = "a derive(x = 1) ~> d\nd filter(x > 0) ~> e /* new */"
+    assert script_of(desk.set("Statement", two)) == two + rest
+
+
+def test_a_secret_that_is_not_saved_yet_outlives_an_edit_around_it(edit):
+    desk = edit("a derive(x = 'Server=a;Password=planted') ~> d", "d")
+    assert "planted" not in desk.html
+    desk.set("Expression", f"trim('Server=a;Password={MASK}')")
+    assert script_of(desk) == "a derive(x = trim('Server=a;Password=planted')) ~> d"
+
+
+def test_a_default_may_look_like_the_end_of_a_statement(desk):
+    desk.open(flow("parameters{a as string ('~>')}\nsource() ~> s")).tab("Parameters")
+    assert script_of(desk.set("Name", "b")).startswith("parameters{b as string ('~>')}")
 
 
 def test_what_would_break_the_script_is_refused(edit):
