@@ -86,9 +86,10 @@ def _settings(controls: Controls, activity: Activity, declaration: Declaration[A
     traits = {declaration.names[0], *(["procedure"] * ("Procedure" in declaration.names[0]))}
     if isinstance(node.value, dict):
         traits |= _dataset_traits(controls, node.get("dataset"))
-    parts += derive(
-        controls.having(traits), declaration.settings, node, template.get("typeProperties")
-    )
+    # The child's parameters stand under the choice of the child.
+    elsewhere = ["parameters"] * activity.node.is_a("ExecutePipeline")
+    example = template.get("typeProperties")
+    parts += derive(controls.having(traits), declaration.settings, node, example, without=elsewhere)
     if activity.node.is_a("Lookup") and isinstance(node.value, dict):
         paths = [each.path for each in parts]
         dataset = node.get("dataset")

@@ -177,7 +177,6 @@ LOOKS: dict[str, Look] = {
     "resourceLinkedService": Look("Files from", "linkedService"),
     **_all("datasets linkedServices", Look(control="json")),
     "pipeline": Look("Invoked pipeline", "pipeline"),
-    "typeProperties.parameters": Look(control="none"),
     "variableName": Look("Variable", "variable"),
     "setSystemVariable": Look("Set the return value"),
     "isSequential": Look("Sequential", is_main=True),

@@ -95,6 +95,19 @@ def test_every_resource_and_activity_of_the_corpus_has_a_form(world, corpus):
     assert (faults, count > 20) == ([], True)
 
 
+def test_no_look_that_is_meant_for_another_type_hides_a_key_of_an_activity(world, desk):
+    hidden = set()
+    for declaration in (each for each in CATALOG.describing(Activity) if 2 in each.templates):
+        desk.open(pipeline("P", {"name": "A", **declaration.templates[2]})).select("A")
+        parts = [part for tab in desk.context["panel"].tabs for part in tab.walk()]
+        reached = {step for part in parts for step in part.path}
+        fields = declaration.settings.fields()
+        keys = {each.name for each in fields if each.support == "honoured" and not each.inner}
+        hidden |= {f"{declaration.names[0]}.{key}" for key in keys - reached}
+    on_the_canvas = {each for each in hidden if each.lower().endswith("activities")}
+    assert hidden - on_the_canvas == {"Delete.recursive", "ExecutePipeline.parameters"}
+
+
 def test_an_edit_keeps_comments_and_the_keys_that_no_form_knows(world, desk):
     text = text_of(pipeline("P", wait("W", 1, future={"x": 1}), lastPublishTime="then"))
     text = text.replace('"waitTimeInSeconds": 1', '"WaitTimeInSeconds": "1", "odd": 1.50 // why')
