@@ -12,7 +12,7 @@ from factories.definitions.times import format_time, parse_time
 from runner.copy.messages import plain_message
 from runner.engine.decide import FAILURES, Status
 from runner.engine.plan import plan_of
-from runner.history.attempts import first_in, is_loop, light, place_of
+from runner.history.attempts import first_in, is_loop, light, place_of, rows_copied_in
 from runner.history.timeline import waited_for_worker
 from runner.models import ActivityRun, Phase, PipelineRun
 
@@ -145,8 +145,8 @@ def _story(attempt: ActivityRun) -> Iterator[Event]:
 def _ending(attempt: ActivityRun) -> tuple[str, Level]:
     words = _ENDINGS.get(attempt.status, attempt.status)
     if attempt.status not in FAILURES:
-        rows = attempt.summary.get("rowsCopied")
-        return f"{words}." + (f" Rows copied: {rows:,}." if type(rows) is int else ""), Level.INFO
+        rows = rows_copied_in(attempt.summary)
+        return f"{words}." + ("" if rows is None else f" Rows copied: {rows:,}."), Level.INFO
     message = plain_message(attempt.error["message"]) if attempt.error else ""
     if attempt.was_retried:
         return f"{words}, and is retried. {message}", Level.WARNING

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from factories.models import Factory
 from runner.engine.decide import Status
+from runner.history.attempts import rows_copied_in
 from runner.models import ActivityRun, PipelineRun, Purpose, SliceRun
 
 SHORT_RUN = 200
@@ -46,8 +47,8 @@ def summarise(runs: Iterable[PipelineRun]) -> list[RunSummary]:
         status__in=[Status.SUCCEEDED, Status.IN_PROGRESS],
     )
     for run_id, summary in copies.values_list("run_id", "summary"):
-        if "rowsCopied" in summary:
-            rows[run_id] += summary["rowsCopied"]
+        if (count := rows_copied_in(summary)) is not None:
+            rows[run_id] += count
     return [RunSummary(run, rows.get(run.pk, run.rows_copied)) for run in runs]
 
 

@@ -11,6 +11,7 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from factories.calendars.windows import Window
 from runner.engine.decide import Status
+from runner.history.attempts import rows_copied_in
 from runner.models import ActivityRun, PipelineRun, Purpose, SliceCheck, TriggerRun
 
 UNWATCHED = (Purpose.DEBUG, Purpose.CHECK)
@@ -71,7 +72,7 @@ def ended_runs(environment: str, most: int) -> list[EndedRun]:
         run__in=by_id, status=Status.SUCCEEDED, type_name__iexact="Copy", is_reused=False
     )
     for run_id, name, summary in copies.values_list("run", "name", "summary"):
-        by_id[run_id].rows += summary.get("rowsCopied", 0)
+        by_id[run_id].rows += rows_copied_in(summary) or 0
         # A binary copy counts only files.
         if summary.get("rowsCopied", summary.get("filesWritten")) == 0:
             by_id[run_id].empty_copies.append(name)

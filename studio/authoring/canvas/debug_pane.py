@@ -16,6 +16,7 @@ from runner.engine.plan import plan_of
 from runner.environments import LOCAL, local_folders
 from runner.errors import Failure
 from runner.history import detail_of
+from runner.history.attempts import rows_copied_in
 from runner.history.card import Line
 from runner.history.debugging import Pause, Viewpoint, pauses_of
 from runner.history.scopes import NOT_BEGUN, Step
@@ -118,7 +119,7 @@ def _state(step: Step, held: set[UUID]) -> tuple[str, str]:
         return step.status, f"{words} · mocked"
     if inner and inner.loop.items_key and not attempt.ended_at:
         return step.status, f"{inner.ended_count:,} of {inner.loop.count:,} done"
-    if isinstance(rows := attempt.summary.get("rowsCopied"), int) and not attempt.error:
+    if (rows := rows_copied_in(attempt.summary)) is not None and not attempt.error:
         # A box has no room for both the word and a long number, and its colour says the word.
         return step.status, f"{words} · " * (rows < 1000) + counted(rows, "row")
     if attempt.ended_at and step.status != "Inactive":

@@ -5,6 +5,7 @@ from django.db import IntegrityError, connection
 
 from runner.engine.runs import cancel_run
 from runner.environments import LIVE
+from runner.history import summarise
 from runner.models import PipelineRun
 from runner.monitoring.counting import count_endings
 from runner.monitoring.figures import RANGES, by_pipeline, figures_of, unfinished_runs
@@ -60,6 +61,18 @@ def test_rows_are_summed_over_loops_and_not_again_for_a_rerun(world, ops):
     ops.run("P", earlier=ops.run("P"), start="")
     ops.keep()
     assert (total(world).failed, total(world).rows) == (2, 6)
+
+
+@pytest.mark.parametrize("rows", ["'12'", "null", "[1]", str(10**30)])
+def test_a_mocks_odd_count_of_rows_stops_neither_the_counting_nor_the_list(world, ops, rows):
+    ops.publish(lake(), csv("In", "in/a.csv"), csv("Out", "out/a.csv"), pipeline("P", copy("C")))
+    (world.factory.files / "local").mkdir(parents=True, exist_ok=True)
+    mock = f"- {{activity: C, output: {{rowsCopied: {rows}}}}}"
+    (world.factory.files / "local/mocks.yaml").write_text(mock)
+    run = ops.run("P")
+    assert count_endings(world.environment) == 1
+    assert (total(world).succeeded, total(world).rows) == (1, 0)
+    assert summarise([run])[0].rows_copied is None
 
 
 def test_debug_runs_and_other_environments_are_left_out(world, ops):
