@@ -1,20 +1,17 @@
 """The Azure Function activity, and the linked service of its function app."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
-from factories.catalog import Catalog
 from factories.definitions.connection_strings import MASK
 from factories.definitions.fields import Settings, choice, no_effect, raw, text
-from factories.definitions.resources import Definitions
+from factories.definitions.resources import Kind, Reference
 from factories.definitions.views import Activity, LinkedService
-from factories.validation.findings import Finding
-from runner.activities.base import Outcome, WorkContext, WorkerActivityType
+from runner.activities.base import Outcome, WorkContext, WorkerActivityType, completed
 from runner.activities.web_call import (
     METHODS,
     CallSettings,
-    completed,
     failing_as,
     outcome_of,
     send,
@@ -58,13 +55,22 @@ class FunctionAppSettings(Settings):
         if self.authentication not in MANAGED_IDENTITY:
             return request
         resource = self.node.get("resourceId").text()
-        identity_id = None if connector.local else connector.identity_id(self.credential)
-        return with_factory_token(request, resource, identity_id, connector)
+        return with_factory_token(request, resource, self.credential, connector)
 
 
 class FunctionSettings(CallSettings):
     function_name = text("functionName", "What follows `/api/`. It may hold a route and a query.")
     method = choice("method", "A GET sends no body.", *METHODS, "HEAD", "OPTIONS")
+
+
+def called_url(activity: Activity, evaluate: Callable[[Reference], LinkedService]) -> str | None:
+    """Of any evaluated activity, as a mock's `url` sees it. No secret is read for it."""
+    settings = activity.type_properties
+    if not activity.node.is_a("AzureFunctionActivity"):
+        return settings.get("url").text() if settings.get("url").present else None
+    app = evaluate(Reference(Kind.LINKED_SERVICE, activity.node.get("linkedServiceName")))
+    root = app.type_properties.get("functionAppUrl").text()
+    return function_url(root, settings.get("functionName").text())
 
 
 def function_url(root: str, name: str) -> str:
@@ -114,15 +120,7 @@ FUNCTION_APP = ServiceType(
 )
 
 
-class FunctionType(WorkerActivityType[FunctionSettings]):
-    def inspect(
-        self, typed: Activity, definitions: Definitions, catalog: Catalog
-    ) -> Iterator[Finding]:
-        FUNCTION_APP.named_by(typed, definitions)
-        yield from ()
-
-
-AZURE_FUNCTION = FunctionType(
+AZURE_FUNCTION = WorkerActivityType(
     names=("AzureFunctionActivity",),
     label="Azure Function",
     help="Calls a function over HTTP. A reply that is a JSON object becomes the output.",
@@ -134,5 +132,6 @@ AZURE_FUNCTION = FunctionType(
             "typeProperties": {"functionName": "MyFunction", "method": "POST", "body": {}},
         }
     },
+    service=FUNCTION_APP,
     run=run_function,
 )

@@ -1,22 +1,24 @@
 """How any activity ends, and what one that is sent to a worker may ask of the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from factories.calendars.windows import Window
 from factories.catalog import Catalog, Declaration
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings
 from factories.definitions.node import Json, JsonObject, Node
-from factories.definitions.resources import AdfVersion, Reference
+from factories.definitions.resources import AdfVersion, Definitions, Reference
 from factories.definitions.views import Activity, Dataset
+from factories.validation.findings import Finding
 from runner.cancel import CancelToken
 from runner.outbound.messages import Reply, Request
 from runner.stores.base import Store
 from runner.stores.opening import Connector
+from runner.stores.services import ServiceType
 
 S = TypeVar("S", bound=Settings)
 
@@ -129,6 +131,18 @@ class WorkContext(ABC):
         """
 
 
+def common_output(context: WorkContext) -> JsonObject:
+    """What the output of every activity on a worker has."""
+    return {
+        "effectiveIntegrationRuntime": "Headrace",
+        "executionDuration": int(context.elapsed().total_seconds()),
+    }
+
+
+def completed(outcome: Outcome, context: WorkContext) -> Outcome:
+    return replace(outcome, output=outcome.output | common_output(context))
+
+
 @dataclass(frozen=True, kw_only=True)
 class WorkerActivityType(Declaration[S]):
     """An activity that touches a store or the network."""
@@ -141,6 +155,16 @@ class WorkerActivityType(Declaration[S]):
     """If so, the policy's timeout applies only where the definition states one."""
     settles_commits: bool = False
     """Whether `run` deals with `WorkContext.unsettled_commit`."""
+
+    service: ServiceType[Any] | None = None
+    """The type that its `linkedServiceName` must have, if that is no store."""
+
+    def inspect(
+        self, typed: Activity, definitions: Definitions, catalog: Catalog
+    ) -> Iterator[Finding]:
+        if self.service:
+            self.service.named_by(typed, definitions)
+        yield from ()
 
     def abandon(self, job: Node, connector: Connector) -> None:
         """Stop a job that nothing waits for any longer. It may be asked more than once."""

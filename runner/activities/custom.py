@@ -4,18 +4,15 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Settings, no_effect, raw, refused, section, text
 from factories.definitions.masking import secret_values
 from factories.definitions.node import Json, JsonObject
-from factories.definitions.resources import Definitions, Kind, Reference, Resource
+from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.views import Activity, LinkedService, Typed
-from factories.validation.findings import Finding
 from runner.activities import custom_files
-from runner.activities.base import Outcome, WorkContext, WorkerActivityType, adf_error
+from runner.activities.base import Outcome, WorkContext, WorkerActivityType, adf_error, completed
 from runner.activities.custom_files import FAULT, as_files, tail
-from runner.activities.web_call import completed
 from runner.errors import Failure
 from runner.stores.opening import Connector
 from runner.stores.services import ServiceType
@@ -190,15 +187,7 @@ AZURE_BATCH = ServiceType(
 )
 
 
-class CustomType(WorkerActivityType[CustomSettings]):
-    def inspect(
-        self, typed: Activity, definitions: Definitions, catalog: Catalog
-    ) -> Iterator[Finding]:
-        AZURE_BATCH.named_by(typed, definitions)
-        yield from ()
-
-
-CUSTOM = CustomType(
+CUSTOM = WorkerActivityType(
     names=("Custom",),
     label="Custom",
     help="Runs a program on the worker. On a server, the administrator must turn it on.",
@@ -210,5 +199,6 @@ CUSTOM = CustomType(
             "typeProperties": {"command": "python --version"},
         }
     },
+    service=AZURE_BATCH,
     run=run_custom,
 )

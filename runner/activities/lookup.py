@@ -1,6 +1,5 @@
 """The Lookup activity."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -11,7 +10,7 @@ from factories.definitions.resources import Definitions
 from factories.definitions.views import Activity
 from factories.validation.findings import Finding
 from runner.activities.base import Outcome, WorkContext, WorkerActivityType
-from runner.activities.on_dataset import MOST_ITEMS, DatasetActivity, framed
+from runner.activities.on_dataset import MOST_ITEMS, DatasetActivity, framed, json_size
 from runner.copy.datasets.base import Files, Table, resolve
 from runner.copy.dynamic_fields import unless_blank
 from runner.copy.file_misfits import lookup_misfits
@@ -67,10 +66,9 @@ def run_lookup(activity: Activity, context: WorkContext) -> Outcome:
 
 def _within_limits(rows: Iterator[JsonObject], data: Files | Table) -> list[JsonObject]:
     found, size = [], 0
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     for row in rows:
         found.append(row)
-        size += len(encode(row).encode())
+        size += json_size(row)
         if len(found) > MOST_ITEMS or size > MOST_BYTES:
             limit = (
                 f"{MOST_BYTES >> 20} MB of JSON" if size > MOST_BYTES else f"{MOST_ITEMS:,} rows"

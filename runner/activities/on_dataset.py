@@ -1,5 +1,6 @@
 """What Lookup, GetMetadata, Delete and Validation share: one dataset, and their output's frame."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -7,10 +8,10 @@ from itertools import islice
 from factories.catalog import Catalog
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Field, Settings
-from factories.definitions.node import JsonObject, Node
+from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Definitions, Kind, Reference
 from factories.definitions.views import Dataset
-from runner.activities.base import WorkContext
+from runner.activities.base import WorkContext, common_output
 from runner.copy.datasets.base import Files, Table, locate
 from runner.copy.selection import has_wildcard
 from runner.errors import Failure
@@ -21,6 +22,12 @@ from runner.stores.tables import NoSuchTable, TableStore
 
 MOST_ITEMS = 250_000
 """Rows or child items in one output."""
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def json_size(value: Json) -> int:
+    """In bytes, for the limit on an output."""
+    return len(_encode(value).encode(errors="replace"))
 
 
 def reference(name: str, help: str, kind: Kind) -> Field[Reference]:
@@ -48,8 +55,7 @@ def framed(output: JsonObject, context: WorkContext, store: Store) -> JsonObject
     """With the fields that ADF adds to every output."""
     return {
         **output,
-        "effectiveIntegrationRuntime": "Headrace",
-        "executionDuration": int(context.elapsed().total_seconds()),
+        **common_output(context),
         "durationInQueue": {"integrationRuntimeQueue": 0},
         "billingReference": {"activityType": "PipelineActivity", "billableDuration": []},
         **({"standIns": [store.stand_in]} if store.stand_in else {}),

@@ -1,16 +1,13 @@
 """Gathering what a Script's blocks give back, in ADF's shape."""
 
-import json
 from collections.abc import Callable
 
 from factories.definitions.node import Json, JsonObject
 from runner.activities.lookup import MOST_BYTES
-from runner.activities.on_dataset import MOST_ITEMS
+from runner.activities.on_dataset import MOST_ITEMS, json_size
 from runner.rows.columns import Rows
 from runner.rows.outputs import output_rows
 from runner.stores.scripts import Listener
-
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class ScriptOutput(Listener):
@@ -33,10 +30,10 @@ class ScriptOutput(Listener):
         found: list[Json] = []
         for row in output_rows(rows, self._warn):
             self._row_count += 1
-            if not self._has_room(_encode(row)):
+            if not self._has_room(row):
                 return
             found.append(row)
-        if self._has_room('{"rowCount":0,"rows":[]}'):
+        if self._has_room({"rowCount": 0, "rows": []}):
             self._results.append({"rowCount": len(found), "rows": found})
 
     def changed(self, count: int) -> None:
@@ -44,13 +41,13 @@ class ScriptOutput(Listener):
             self._affected += count
 
     def message(self, text: str) -> None:
-        if self._keeps_log and self._has_room(text + "\n"):
+        if self._keeps_log and self._has_room(text):
             self.log.append(text)
 
     def returned(self, rows: Rows) -> None:
         nulls: JsonObject = {column.name: None for column in rows.columns}
         [values, *_] = [*output_rows(rows, self._warn), nulls]
-        if self._has_room(_encode(values)):
+        if self._has_room(values):
             self._parameters |= values
 
     def as_json(self, *, with_log: bool, log_location: str) -> JsonObject:
@@ -64,8 +61,8 @@ class ScriptOutput(Listener):
             "outputTruncated": bool(self.passed_limit),
         }
 
-    def _has_room(self, text: str) -> bool:
-        self._size += len(text.encode(errors="replace"))
+    def _has_room(self, value: Json) -> bool:
+        self._size += json_size(value)
         if not self.passed_limit and (self._size > MOST_BYTES or self._row_count > MOST_ITEMS):
             is_large = self._size > MOST_BYTES
             self.passed_limit = f"{MOST_BYTES >> 20} MB" if is_large else f"{MOST_ITEMS:,} rows"

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
+from factories.definitions.editing import with_texts
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import choice, flag, no_effect, raw, section, timespan
 from factories.definitions.masking import mask
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.views import Activity, Typed
-from runner.activities.base import Outcome, Pause, WorkContext, WorkerActivityType
+from runner.activities.base import Outcome, Pause, WorkContext, WorkerActivityType, completed
 from runner.activities.web_call import (
     METHODS,
     WEB_FAULT,
     CallSettings,
-    completed,
     failing_as,
     keep_secret,
     outcome_of,
@@ -139,16 +139,10 @@ def _passed_on(settings: WebSettings, context: WorkContext) -> JsonObject:
 
 
 def _masked(kind: Kind, typed: Typed, context: WorkContext) -> Json:
-    def struck(value: Json) -> Json:
-        """A secret that came in as a parameter may stand under any name."""
-        if isinstance(value, dict):
-            return {key: struck(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return list(map(struck, value))
-        return context.connector.without_secrets(value) if isinstance(value, str) else value
-
     document: JsonObject = {"name": typed.name, "properties": typed.node.value}
-    masked = struck(mask(Resource(kind, typed.name, document), context.catalog).document)
+    declared = mask(Resource(kind, typed.name, document), context.catalog).document
+    # A secret that came in as a parameter may stand under any name.
+    masked = with_texts(declared, context.connector.without_secrets)
     if masked != document:
         context.warn(f"The {kind.label} '{typed.name}' was sent with its secrets masked.")
     return masked

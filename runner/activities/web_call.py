@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from factories.definitions.connection_strings import MASK
 from factories.definitions.fields import Field, Settings, raw
@@ -143,12 +142,3 @@ def _output(reply: Reply, text: str) -> JsonObject:
         "ADFWebActivityResponseHeaders": {**reply.headers},
         "ADFHttpStatusCodeInResponse": str(reply.status),
     }
-
-
-def completed(outcome: Outcome, context: WorkContext) -> Outcome:
-    """Add what the output of every activity on a worker has."""
-    common: JsonObject = {
-        "effectiveIntegrationRuntime": "Headrace",
-        "executionDuration": round(context.elapsed().total_seconds()),
-    }
-    return replace(outcome, output=outcome.output | common)

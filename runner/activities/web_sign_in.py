@@ -7,6 +7,7 @@ from dataclasses import replace
 from factories.definitions.connection_strings import MASK
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Settings, choice, raw, text
+from factories.definitions.node import Node
 from runner.errors import Failure
 from runner.outbound.identity import factory_token, principal_token
 from runner.outbound.messages import ClientCertificate, Request, basic_authorization, with_header
@@ -66,8 +67,7 @@ class Authentication(Settings):
 def signed(request: Request, written: Authentication, connector: Connector) -> Request:
     connector.http.check_reach(request.url)
     if written.kind in MANAGED_IDENTITY:
-        identity_id = None if connector.local else connector.identity_id(written.credential)
-        return with_factory_token(request, written.real("resource"), identity_id, connector)
+        return with_factory_token(request, written.real("resource"), written.credential, connector)
     if written.kind == "ServicePrincipal" and connector.local:
         return _authorized(request, f"Bearer {LOCAL_TOKEN}")
     settings = Authentication(connector.resolve(written.node))
@@ -84,7 +84,7 @@ def signed(request: Request, written: Authentication, connector: Connector) -> R
 
 
 def with_factory_token(
-    request: Request, resource: str, identity_id: str | None, connector: Connector
+    request: Request, resource: str, credential: Node, connector: Connector
 ) -> Request:
     if connector.local:
         return _authorized(request, f"Bearer {LOCAL_TOKEN}")
@@ -94,7 +94,7 @@ def with_factory_token(
             "The factory's token is not sent with 'disableCertValidation', since anyone could be "
             "answering. HEADRACE_CA_FILE adds a certificate authority.",
         )
-    token = factory_token(connector.http, resource, request.url, identity_id)
+    token = factory_token(connector.http, resource, request.url, connector.identity_id(credential))
     return _authorized(request, f"Bearer {token.token}")
 
 

@@ -12,12 +12,14 @@ from runner.stores.base import LocalFolders
 from runner.stores.key_vault.service import is_vault, vault_name
 from runner.stores.key_vault.stand_in import FAULT, SECRETS_FILE, LocalSecrets
 
-_SECRETS = re.compile(r"/+secrets(?:/(?P<name>[^/]+)(?:/(?!versions)(?P<version>\w+))?)?/?", re.I)
+SECRETS_PATH = re.compile(
+    r"/+secrets(?:/(?P<name>[^/]+)(?:/(?!versions)(?P<version>\w+))?)?/?", re.I
+)
 
 
 def answer_locally(request: Request, local: LocalFolders) -> Reply:
     url, stand_in = request.url, LocalSecrets(local)
-    asked = _SECRETS.fullmatch(url.path)
+    asked = SECRETS_PATH.fullmatch(url.path)
     if request.method != "GET" or not asked:
         raise Failure(
             FAULT,
@@ -36,7 +38,7 @@ def answer_locally(request: Request, local: LocalFolders) -> Reply:
 
 def answer_from(environment: Environment, request: Request) -> Reply | None:
     """None leaves it to the real vault."""
-    url, asked = request.url, _SECRETS.fullmatch(request.url.path)
+    url, asked = request.url, SECRETS_PATH.fullmatch(request.url.path)
     if not (is_vault(url) and request.method == "GET" and asked and asked["name"]):
         return None
     value = environment.vault_secret([vault_name(url)], asked["name"])

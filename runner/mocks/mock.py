@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Field, raw, sections, text
@@ -103,9 +104,5 @@ class Mock(Answer):
 
 def _fits(pattern: str, fact: Json) -> bool:
     """`*` is the only wildcard, as URLs are full of `?` and names of `[`."""
-    if not isinstance(fact, str):
-        return False
-    first, *parts = map(re.escape, pattern.split("*"))
-    # Atomic groups, so that many stars cannot make it backtrack.
-    rest = "".join(f"(?>.*?{part})" for part in parts[:-1]) + (f".*{parts[-1]}" if parts else "")
-    return re.fullmatch(first + rest, fact, re.IGNORECASE | re.DOTALL) is not None
+    escaped = re.sub(r"[?\[]", r"[\g<0>]", pattern)
+    return isinstance(fact, str) and fnmatchcase(fact.casefold(), escaped.casefold())

@@ -5,10 +5,11 @@ import re
 from contextlib import suppress
 
 from factories.definitions.errors import DefinitionError
-from factories.definitions.resources import Kind, Reference, Resource
+from factories.definitions.resources import Resource
 from factories.definitions.views import Activity
 from factories.expressions.context import Context
-from runner.activities.azure_function import function_url
+from runner.activities.azure_function import called_url
+from runner.activities.web_vault import SECRETS_PATH
 from runner.needs.need import Need
 from runner.needs.places import Places
 from runner.outbound.guard import loopback_addresses
@@ -18,17 +19,11 @@ from runner.stores.key_vault.references import SecretReference
 from runner.stores.key_vault.service import is_vault, local_names, vault_name
 
 CALLERS = ("webactivity", "webhook", "azurefunctionactivity", "custom")
-_SECRET = re.compile(r"/+secrets(?:/([^/]+).*|/?)", re.IGNORECASE)
 
 
 def url_of(activity: Activity, places: Places, context: Context) -> str | None:
-    settings = activity.type_properties
     with suppress(DefinitionError):
-        if not activity.node.is_a("AzureFunctionActivity"):
-            return settings.get("url").text()
-        app = Reference(Kind.LINKED_SERVICE, activity.node.get("linkedServiceName"))
-        root = places.service(app, context).type_properties.get("functionAppUrl").text()
-        return function_url(root, settings.get("functionName").text())
+        return called_url(activity, lambda app: places.service(app, context))
     return None
 
 
@@ -50,7 +45,7 @@ def why_mocked(activity: Activity, url: str | None, places: Places) -> str:
 def secrets_of(activity: Activity, url: str | None, places: Places, context: Context) -> list[Need]:
     """For a call that local mode makes."""
     if (parsed := _parsed(url)) and (asked := _vault_read(activity, parsed)):
-        return [Need("secret", vault_name(parsed), asked[1])] if asked[1] else []
+        return [Need("secret", vault_name(parsed), asked["name"])] if asked["name"] else []
     nodes = activity.type_properties.get("authentication").walk()
     return [
         Need("secret", local_names(places.service(reference.vault, context))[0], reference.name)
@@ -67,7 +62,7 @@ def outputs_read(pipeline: Resource, activity: str) -> list[str]:
 
 def _vault_read(activity: Activity, url: Url) -> re.Match[str] | None:
     is_get = str(activity.type_properties.get("method").value).upper() == "GET"
-    return _SECRET.fullmatch(url.path) if is_get and is_vault(url) else None
+    return SECRETS_PATH.fullmatch(url.path) if is_get and is_vault(url) else None
 
 
 def _parsed(url: str | None) -> Url | None:

@@ -50,7 +50,7 @@ def schema_script(schema: str, dialect: str) -> str:
 
 def script_of(need: Need, table: TableName, columns: Sequence[Column]) -> str:
     """With no columns to go by it is a comment, so that a run fails, and names the table."""
-    name = ".".join(quoted(part, need.dialect) for part in (table.schema, table.table) if part)
+    name = qualified(table, need.dialect)
     used = f"-- {_one_line(need.used_by)} uses it."
     if need.kind == "procedure":
         return f"{heading(need)}\n{used}\n{_procedure(need, name, columns)}"
@@ -98,6 +98,10 @@ def quoted(name: str, dialect: str) -> str:
     from sqlglot import exp
 
     return exp.to_identifier(name, quoted=True).sql(dialect)
+
+
+def qualified(table: TableName, dialect: str) -> str:
+    return ".".join(quoted(part, dialect) for part in (table.schema, table.table) if part)
 
 
 def type_of(column: Column, dialect: str) -> str:

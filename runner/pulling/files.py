@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import BinaryIO
 
 from factories.catalog import Catalog
@@ -35,8 +35,8 @@ def chosen_files(store: FileStore, path: str, need: Need) -> list[Entry]:
         return [entry] if entry and not entry.is_folder else []
     # A star or a gap may stand for several folders.
     fits = matcher("/".join(parts), is_open).fullmatch
-    listed = zip(store.list("/".join(known), recursive=True), range(_MOST_LISTED), strict=False)
-    found = (each for each, _ in listed if not each.is_folder and fits(each.path))
+    listed = islice(store.list("/".join(known), recursive=True), _MOST_LISTED)
+    found = (each for each in listed if not each.is_folder and fits(each.path))
     return heapq.nlargest(MOST_FILES, found, lambda each: (each.modified or _NEVER, each.path))
 
 

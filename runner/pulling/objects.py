@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from runner.needs.stubs import quoted, type_of
+from runner.needs.stubs import qualified, quoted, type_of
 from runner.rows.canonical import json_rows, to_text
 from runner.rows.columns import Column, LogicalType, Rows
 from runner.stores.tables import TableName, TableStore
@@ -31,7 +31,7 @@ class Scripter:
         """The columns whose default was left behind."""
 
     def name(self, table: TableName) -> str:
-        return ".".join(quoted(part, self._dialect) for part in (table.schema, table.table) if part)
+        return qualified(table, self._dialect)
 
     def table(self, table: TableName, columns: tuple[Column, ...], sample: pa.Table) -> str:
         """With its primary key, identity and defaults. A sample could not keep a foreign key."""

@@ -15,7 +15,7 @@ from runner.needs.fixtures import Fixtures
 from runner.needs.need import Need
 from runner.needs.scaffold import Builder
 from runner.needs.sql_names import is_built_in, mentions
-from runner.needs.stubs import schema_script
+from runner.needs.stubs import qualified, schema_script
 from runner.needs.unknowns import has_gap
 from runner.pulling import files
 from runner.pulling.objects import Scripter
@@ -140,7 +140,7 @@ class Pull:
             with self.local.open(origin.reference) as opened:
                 stand_in = _as_tables(opened)
                 _ensure_schema(stand_in, need.table)
-                name = Scripter(stand_in, need.dialect).name(need.table)
+                name = qualified(need.table, need.dialect)
                 stand_in.execute(f"DROP PROCEDURE IF EXISTS {name}")
                 stand_in.execute(text)
         return self._said("pulled", need, "Its text.")

@@ -17,13 +17,13 @@ from runner.engine.recording import BULKY
 from runner.errors import Failure
 from runner.mocks.sources import PINS_FILE
 from runner.models import ActivityRun, PipelineRun
+from runner.needs.calls import CALLERS
 from runner.stores.local import workspace
 from runner.testing.cases import TESTS_FOLDER
 from runner.testing.run_checks import in_order
 
 MOST_ACTIVITY_RUNS = 1000
 
-_OUTSIDE_CALLS = ("webactivity", "webhook", "azurefunctionactivity", "custom")
 _COUNTS = ("rowsCopied", "rowsSkipped", "filesWritten", "filesDeleted")
 _HEADER = (
     "# Saved from a debug run. Tests start from the fixtures, not from what earlier runs wrote.\n"
@@ -78,7 +78,7 @@ def _needs_a_mock(attempt: ActivityRun) -> bool:
     """Those of `local/mocks.yaml` serve the test too."""
     if attempt.mocked_by:
         return PINS_FILE in attempt.mocked_by
-    return attempt.type_name.casefold() in _OUTSIDE_CALLS and attempt.first_claimed_at is not None
+    return attempt.type_name.casefold() in CALLERS and attempt.first_claimed_at is not None
 
 
 def _mock(attempts: list[ActivityRun]) -> JsonObject:

@@ -71,8 +71,7 @@ class WorkspaceSettings(Settings):
         # A notebook's result may have 5 MB, and so may a task's log.
         request = Request("POST" if content else "GET", url, headers, content, most_bytes=2**25)
         if (self.authentication or "").upper() == "MSI" or self.credential.present:
-            identity_id = None if connector.local else connector.identity_id(self.credential)
-            return with_factory_token(request, DATABRICKS, identity_id, connector)
+            return with_factory_token(request, DATABRICKS, self.credential, connector)
         if self.access_token in (None, "", MASK):
             raise self.node.get("accessToken").error(
                 "There is no access token that Headrace can read. Supply it, or sign in by MSI."

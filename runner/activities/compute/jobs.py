@@ -15,8 +15,14 @@ from factories.definitions.resources import Definitions, Kind, Reference
 from factories.definitions.views import Activity
 from factories.expressions.values import text_of
 from factories.validation.findings import Finding
-from runner.activities.base import Outcome, Pause, WorkContext, WorkerActivityType, adf_error
-from runner.activities.web_call import completed
+from runner.activities.base import (
+    Outcome,
+    Pause,
+    WorkContext,
+    WorkerActivityType,
+    adf_error,
+    completed,
+)
 from runner.errors import Failure, OutcomeUnknown
 from runner.outbound.messages import HttpFailure, NotSent, Request
 from runner.outbound.retries import BadStatus, was_turned_away, with_retries
@@ -97,7 +103,7 @@ def run_job(activity: Activity, context: WorkContext) -> Outcome | Pause:
 
 @dataclass(frozen=True, kw_only=True)
 class JobType(WorkerActivityType[S]):
-    service: ServiceType[Any]
+    service: ServiceType[Any] = field()
     cluster: Callable[[Any, Connector], Cluster]
     """Takes the linked service's settings."""
     code: str
@@ -111,8 +117,7 @@ class JobType(WorkerActivityType[S]):
         reference = Reference(Kind.LINKED_SERVICE, typed.node.get("linkedServiceName"))
         # It is a sound choice, and is reported as a type that Headrace lacks.
         if not (reference.node.present and _is_on_demand(reference, definitions)):
-            self.service.named_by(typed, definitions)
-        yield from ()
+            yield from super().inspect(typed, definitions, catalog)
 
     def opened(self, reference: Reference, connector: Connector) -> Cluster:
         if connector.local:
