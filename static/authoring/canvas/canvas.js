@@ -4,12 +4,10 @@ import { send } from "../desk.js";
 import { choose, directionOf, dragMarquee, focusOn, following, neighbour, toggle } from "./choosing.js";
 import { copy, duplicate, paste } from "./clipboard.js";
 import { searchPalette, togglePalette } from "./palette.js";
-import { boxOf, boxes, chosenBoxes, design, follow, isActivity, isEditable, part } from "./parts.js";
-import { fit, pan, viewDrawn, zoomBy } from "./viewport.js";
+import { boxOf, boxes, chosenBoxes, design, isActivity, isEditable, part } from "./parts.js";
+import { dragView, lookTowards, viewCommands, viewDrawn } from "./viewport.js";
 import { abandonWire, aimWire, beginWire, changeWire, dragWire, endWire, isWiring, nextWire } from "./wires.js";
 
-const ZOOM_STEP = 1.25;
-const PAN_STEP = 80;
 const CONDITIONS = { s: "Succeeded", f: "Failed", c: "Completed", k: "Skipped" };
 
 const press = (button) => button && send(JSON.parse(button.dataset.op));
@@ -21,9 +19,7 @@ function showSibling(step) {
 }
 
 const looking = {
-  zoomIn: () => zoomBy(ZOOM_STEP),
-  zoomOut: () => zoomBy(1 / ZOOM_STEP),
-  fit: () => fit(),
+  ...viewCommands,
   copy,
   all: () => choose(boxes()),
   open: () => press(focusedBox()?.querySelector(".ways button")),
@@ -68,7 +64,7 @@ function actionFor(event) {
   const wire = event.target.closest(".wire");
   const box = wire ? (chosenBoxes()[0] ?? boxOf(wire.dataset.to)) : focusedBox();
   const direction = !event.altKey && directionOf(event.key);
-  if (direction && hasCtrl) return () => pan(-direction[0] * PAN_STEP, -direction[1] * PAN_STEP);
+  if (direction && hasCtrl) return () => lookTowards(direction);
   if (direction) return () => moveTo(neighbour(box, direction), { adds: event.shiftKey });
   if (key === "n") return () => moveTo(following(box, event.shiftKey ? -1 : 1), {});
   if (key === "a" && box) return () => nextWire(box, wire);
@@ -104,12 +100,7 @@ design.addEventListener("pointerdown", (down) => {
   if (down.target.matches(".port")) return dragWire(down);
   if (down.target.closest(".box, .wire[data-condition]")) return;
   if (down.shiftKey) return dragMarquee(down);
-  let last = down;
-  const drag = (event) => {
-    pan(event.clientX - last.clientX, event.clientY - last.clientY);
-    last = event;
-  };
-  follow(down, drag, (_, hasMoved) => hasMoved || (isWiring() ? abandonWire() : chooseNone()));
+  dragView(down, () => (isWiring() ? abandonWire() : chooseNone()));
 });
 
 design.addEventListener("click", (event) => {

@@ -3,13 +3,8 @@
 import { send, settled } from "../desk.js";
 import { choose, directionOf, focusOn, following, neighbour } from "./choosing.js";
 import "./flow-completion.js";
-import { chosenBoxes, design, follow, isActivity, isEditable, part } from "./parts.js";
-import { fit, pan, viewDrawn, zoomBy } from "./viewport.js";
-
-const ZOOM_STEP = 1.25;
-const PAN_STEP = 80;
-
-const commands = { zoomIn: () => zoomBy(ZOOM_STEP), zoomOut: () => zoomBy(1 / ZOOM_STEP), fit: () => fit() };
+import { chosenBoxes, design, isActivity, isEditable, part } from "./parts.js";
+import { dragView, lookTowards, viewCommands, viewDrawn } from "./viewport.js";
 
 function moveTo(box) {
   focusOn(box);
@@ -25,12 +20,12 @@ function actionFor(event) {
   const box = document.activeElement.closest(".box") ?? chosenBoxes()[0];
   const direction = !event.altKey && directionOf(event.key);
   const hasCtrl = event.ctrlKey || event.metaKey;
-  if (direction && hasCtrl) return () => pan(-direction[0] * PAN_STEP, -direction[1] * PAN_STEP);
+  if (direction && hasCtrl) return () => lookTowards(direction);
   if (direction) return () => moveTo(neighbour(box, direction) ?? box);
   if (hasCtrl) return undefined;
   const remove = () => isEditable() && send({ op: "remove-step" });
   return {
-    "+": commands.zoomIn, "=": commands.zoomIn, "-": commands.zoomOut, 0: commands.fit,
+    "+": viewCommands.zoomIn, "=": viewCommands.zoomIn, "-": viewCommands.zoomOut, 0: viewCommands.fit,
     n: () => moveTo(following(box, event.shiftKey ? -1 : 1)),
     escape: () => moveTo(null),
     enter: () => whenDrawn(() => design.querySelector("#panel [aria-selected=true]").focus()),
@@ -62,16 +57,11 @@ design.addEventListener("keydown", (event) => {
 
 design.addEventListener("pointerdown", (down) => {
   if (down.button > 1 || !down.target.closest("#stage") || down.target.closest(".box")) return;
-  let last = down;
-  const drag = (event) => {
-    pan(event.clientX - last.clientX, event.clientY - last.clientY);
-    last = event;
-  };
-  follow(down, drag, (_, hasMoved) => hasMoved || moveTo(null));
+  dragView(down, () => moveTo(null));
 });
 
 design.addEventListener("click", ({ target }) => {
-  commands[target.closest("[data-command]")?.dataset.command]?.();
+  viewCommands[target.closest("[data-command]")?.dataset.command]?.();
   const box = target.closest(".box");
   if (isActivity(box)) choose([box]);
   if (target.dataset.caret) showInScript(Number(target.dataset.caret));

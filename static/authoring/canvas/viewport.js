@@ -7,6 +7,8 @@ const LEAST_ZOOM = 0.05;
 const MOST_ZOOM = 2;
 const LEAST_LEGIBLE_ZOOM = 0.6;
 const EDGE = 24;
+const ZOOM_STEP = 1.25;
+const PAN_STEP = 80;
 
 const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
 
@@ -21,12 +23,12 @@ function show(changes) {
   design.style.setProperty("--zoom", view.zoom);
 }
 
-export function pan(right, down) {
+function pan(right, down) {
   show({ x: view.x + right, y: view.y + down, isMoved: true });
 }
 
 /** What is under `at`, or else in the middle, stays in its place. */
-export function zoomBy(factor, at) {
+function zoomBy(factor, at) {
   const stage = part("stage").getBoundingClientRect();
   const x = at ? at.clientX - stage.left : stage.width / 2;
   const y = at ? at.clientY - stage.top : stage.height / 2;
@@ -35,13 +37,27 @@ export function zoomBy(factor, at) {
   show({ x: x - (x - view.x) * ratio, y: y - (y - view.y) * ratio, zoom, isMoved: true });
 }
 
-export function fit(least = LEAST_ZOOM) {
+function fit(least = LEAST_ZOOM) {
   const { clientWidth, clientHeight } = part("stage");
   const { offsetWidth, offsetHeight } = part("plane");
   const zoom = clamp(Math.min(clientWidth / offsetWidth, clientHeight / offsetHeight) || 1, least, 1);
   const x = Math.max(0, (clientWidth - offsetWidth * zoom) / 2);
   const y = Math.max(0, (clientHeight - offsetHeight * zoom) / 2);
   show({ x, y, zoom, isMoved: zoom < LEAST_LEGIBLE_ZOOM });
+}
+
+export const viewCommands = { zoomIn: () => zoomBy(ZOOM_STEP), zoomOut: () => zoomBy(1 / ZOOM_STEP), fit: () => fit() };
+
+export const lookTowards = ([right, down]) => pan(-right * PAN_STEP, -down * PAN_STEP);
+
+/** Moves the drawing with the pointer. If that is let go without moving, it calls `clicked`. */
+export function dragView(down, clicked) {
+  let last = down;
+  const drag = (event) => {
+    pan(event.clientX - last.clientX, event.clientY - last.clientY);
+    last = event;
+  };
+  follow(down, drag, (_, hasMoved) => hasMoved || clicked());
 }
 
 export function bringIntoView(element) {
