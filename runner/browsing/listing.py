@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Generic, TypeVar
 
-from runner.browsing.texts import Text, read_text
 from runner.errors import Failure
 from runner.stores.files import Entry, FileStore
 from runner.stores.records import RecordStore
@@ -55,11 +54,6 @@ def entry_at(store: FileStore, path: str) -> Entry:
     if entry is None:
         raise store.missing(path)
     return entry
-
-
-def look_at_path(store: FileStore, path: str) -> Listing[Entry] | Text:
-    entry = entry_at(store, path)
-    return list_folder(store, path) if entry.is_folder else read_text(store, entry)
 
 
 def trail_of(path: str) -> list[tuple[str, str]]:

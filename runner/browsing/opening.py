@@ -13,6 +13,7 @@ from runner.errors import Cancelled, Failure
 from runner.stores.base import Store, StoreType
 from runner.stores.opening import Connector
 from runner.stores.services import ServiceType
+from runner.stores.waiting import alarm
 from runner.stores.web.files import HttpFiles
 from runner.stores.web.rest import RestStore
 
@@ -35,22 +36,12 @@ def looking(connector: Connector, service: Resource | Reference) -> Iterator[Sto
 
 @contextmanager
 def in_time(connector: Connector) -> Iterator[None]:
-    ended, seconds = threading.Event(), MOST_SECONDS
-
-    def watch() -> None:
-        pause = seconds
-        while not ended.wait(pause):
-            connector.cancel.cancel()
-            pause = 0.2
-
-    threading.Thread(target=watch, name="look", daemon=True).start()
     try:
-        yield
+        with alarm(MOST_SECONDS, threading.Event(), connector.cancel.cancel):
+            yield
     except Cancelled:
-        message = f"It was stopped after {seconds:g} seconds, the most that a look may take."
+        message = f"It was stopped after {MOST_SECONDS:g} seconds, the most that a look may take."
         raise Failure("Timeout", message) from None
-    finally:
-        ended.set()
 
 
 @contextmanager

@@ -131,13 +131,13 @@ def first_rows(rows: Rows, most: int = MOST_ROWS) -> Sample:
     for batch in rows.batches:
         arrays = batch.slice(0, most + 1 - len(found)).columns
         values = [json_values(*each) for each in zip(rows.columns, arrays, strict=True)]
-        found += [list(map(_as_text, row)) for row in zip(*values, strict=True)]
+        found += [list(map(cell_text, row)) for row in zip(*values, strict=True)]
         if len(found) > most:
             break
     return Sample(rows.columns, found[:most], len(found) > most)
 
 
-def _as_text(value: Any) -> str | None:
+def cell_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else json_text(value)
 
 
@@ -206,7 +206,7 @@ def of_documents(documents: Iterable[Document], kind: DocumentFormat, most: int)
     made: Iterator[list[Any]] = (
         row for n, each in enumerate(found, 1) for row in flattener.rows_of(each, "The sample", n)
     )
-    rows = [list(map(_as_text, row)) for row in islice(made, most + 1)] if paths else []
+    rows = [list(map(cell_text, row)) for row in islice(made, most + 1)] if paths else []
     return Sample(tuple(map(Column, paths)), rows[:most], len(rows) > most, documents=found)
 
 

@@ -13,6 +13,7 @@ _WRAPPERS = re.compile(
     r"(?:Operation on target (.{1,260}?) failed: "
     r"|Activity failed because an inner activity failed\. (?:Item \d+ of \d+: )?)*"
 )
+_PLACE = re.compile(r"\A[^:]{1,300} at \$\S*: ")
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,11 @@ def cause_of(run: PipelineRun) -> Cause | None:
 
 
 def gist(message: str) -> str:
-    """For a list: the innermost activity and its error, without the words of each container."""
+    """For a list: the innermost activity and its error, without its containers and its place."""
     wrappers = _WRAPPERS.match(message)
     if not wrappers or not wrappers[1]:
         return plain_message(message)[:400]
-    return f"{wrappers[1]}: {plain_message(message[wrappers.end() :])[:400]}"
+    return f"{wrappers[1]}: {_PLACE.sub('', plain_message(message[wrappers.end() :]))[:400]}"
 
 
 def _decisive(scope: Scope) -> Step | None:

@@ -1,6 +1,5 @@
 """What is failing in a factory, why, and whether it has mended."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,6 @@ from django.db.models import Max
 from factories.definitions.resources import Kind
 from factories.models import Factory
 from factories.versions import published_definitions
-from runner.copy.messages import plain_message
 from runner.engine.decide import Status
 from runner.models import PipelineRun, SliceCheck, TriggerRun
 from runner.monitoring import links
@@ -19,8 +17,6 @@ from runner.monitoring.models import Total
 from runner.monitoring.tallies import FAILED_TO_START
 
 MOST_SHOWN = 6
-
-_WAY_IN = re.compile(r".*Operation on target (.+?) failed: (?:[^:]+ at \$\S*: )?")
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,6 @@ class Trouble:
     succeeded_at: datetime | None = None
     """Only if that came after the failure."""
     slice_start: datetime | None = None
-
-    @property
-    def gist(self) -> str:
-        """The innermost activity and its error, without the loops and calls on the way there."""
-        text = plain_message(self.cause)[:5000]
-        way_in = _WAY_IN.match(text)
-        return f"{way_in[1]}: {text[way_in.end() :]}" if way_in else text
 
 
 def troubles_of(factory: Factory, environment: str, since: datetime) -> tuple[list[Trouble], int]:

@@ -1,5 +1,7 @@
 """One call to the API: what its path names, what its body holds, and how it fails."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -113,9 +115,15 @@ def read_body(request: HttpRequest) -> JsonObject:
     """An empty body is an empty object."""
     if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
         raise ApiError(411, "LengthRequired", "This server needs a Content-Length.")
-    try:
+    with reading_body():
         text = decode(request.body)
         return {} if text.strip() in ("", "null") else parse_document(text)
+
+
+@contextmanager
+def reading_body() -> Iterator[None]:
+    try:
+        yield
     except (JsonSyntaxError, UnicodeDecodeError) as error:
         raise ApiError(400, "InvalidRequestContent", f"The body cannot be read. {error}") from None
 

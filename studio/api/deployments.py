@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from factories.database import writing
 from factories.definitions.archives import MOST_BYTES, MOST_VALUES_IN_ALL
 from factories.definitions.errors import Place
-from factories.definitions.json_text import MAX_DEPTH, JsonSyntaxError, decode, parse_value
+from factories.definitions.json_text import MAX_DEPTH, decode, parse_value
 from factories.definitions.names import named_resource
 from factories.definitions.node import JsonObject, Node
 from factories.definitions.resources import AdfVersion, Definitions, Kind, Resource
@@ -23,7 +23,7 @@ from runner.deploying.deployment import Deployment
 from studio.access.audit import audit
 from studio.access.roles import Role
 from studio.access.rules import require_role
-from studio.api.calls import ApiError
+from studio.api.calls import ApiError, reading_body
 
 
 def deploy(request: HttpRequest, factory_name: str, factory: Factory | None) -> HttpResponse:
@@ -59,11 +59,9 @@ def _body(request: HttpRequest) -> Node:
     content = request.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise ApiError(413, "RequestTooLarge", f"The body is over {MOST_BYTES // 2**20} MB.")
-    try:
+    with reading_body():
         # Each document stands three levels down.
         body = parse_value(decode(content), most_values=MOST_VALUES_IN_ALL, depth=MAX_DEPTH + 3)
-    except (JsonSyntaxError, UnicodeDecodeError) as error:
-        raise ApiError(400, "InvalidRequestContent", f"The body cannot be read. {error}") from None
     return Node(body, Place("The body"))
 
 

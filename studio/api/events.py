@@ -3,11 +3,11 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from factories.definitions.errors import Place
-from factories.definitions.json_text import JsonSyntaxError, decode, parse_value
+from factories.definitions.json_text import decode, parse_value
 from factories.definitions.node import Node
 from runner.environments import current_environment
 from runner.scheduling.triggers.events import Event, deliver, factory_of_key
-from studio.api.calls import ApiError
+from studio.api.calls import ApiError, reading_body
 
 LARGEST_BODY = 2**20
 """Event Grid's own limit."""
@@ -32,8 +32,6 @@ def receive(request: HttpRequest, name: str, topic: str = "") -> HttpResponse:
 def _nodes(request: HttpRequest) -> list[Node]:
     if len(request.body) > LARGEST_BODY:
         raise ApiError(413, "RequestTooLarge", "A delivery of events may hold 1 MB.")
-    try:
+    with reading_body():
         body = Node(parse_value(decode(request.body)), Place("The body"))
-    except (JsonSyntaxError, UnicodeDecodeError) as error:
-        raise ApiError(400, "InvalidRequestContent", f"The body cannot be read. {error}") from None
     return body.items() if isinstance(body.value, list) else [body]

@@ -6,7 +6,7 @@ the change to the text and the views of the result. Nothing is stored until Save
 
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from factories.definitions.errors import DefinitionError, Place
@@ -19,7 +19,7 @@ from factories.models import Factory
 from studio.authoring import operations
 from studio.authoring.canvas.board import board_of
 from studio.authoring.document import OpenDocument, Selection
-from studio.authoring.editor import Editor
+from studio.authoring.editor import Editor, in_javascript_units
 from studio.authoring.flows.panel import flow_views
 from studio.authoring.forms.panel import TABS, panel_of
 from studio.frame.requests import draft_of
@@ -33,10 +33,7 @@ def open_document(draft: Draft, editor: Editor) -> OpenDocument:
 
 def posted_document(request: HttpRequest, factory: Factory) -> OpenDocument:
     """For a view that the workspace's form posts to. Raises JsonSyntaxError."""
-    editor = Editor.posted(request)
-    if editor is None:
-        raise Http404
-    return open_document(draft_of(request, factory), editor)
+    return open_document(draft_of(request, factory), Editor.required(request))
 
 
 def views_of(document: OpenDocument) -> dict[str, Any]:
@@ -52,9 +49,7 @@ def views_of(document: OpenDocument) -> dict[str, Any]:
 
 
 def edit(request: HttpRequest, factory: Factory) -> HttpResponse:
-    editor = Editor.posted(request)
-    if editor is None:
-        raise Http404
+    editor = Editor.required(request)
     draft, text, reply = draft_of(request, factory), editor.text, {}
     try:
         document = open_document(draft, editor)
@@ -81,10 +76,6 @@ def edit(request: HttpRequest, factory: Factory) -> HttpResponse:
             "withoutSecrets": rewrite(text, document.shown.document) if has_secrets else None,
         }
     )
-
-
-def in_javascript_units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
 
 
 def text_change(old: str, new: str) -> dict[str, object] | None:

@@ -34,6 +34,17 @@ class Editor:
         kind, opened_as = kind_named(form["kind"]), form.get("opened_as", "")
         return cls(kind, text, opened_as, form.get("tag", ""), selection=form.get("selection", ""))
 
+    @classmethod
+    def required(cls, request: HttpRequest) -> "Editor":
+        if (editor := cls.posted(request)) is None:
+            raise Http404
+        return editor
+
+
+def in_javascript_units(text: str) -> int:
+    """Its length as a browser counts."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
 
 def kind_named(name: object) -> Kind:
     try:

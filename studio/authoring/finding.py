@@ -1,6 +1,6 @@
 """Search, where a resource is used, and which folders there are."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from factories.definitions.resources import resource_key
@@ -24,7 +24,7 @@ def hits(request: HttpRequest, factory: Factory) -> HttpResponse:
 
 
 def where_used(request: HttpRequest, factory: Factory) -> HttpResponse:
-    editor = _editor(request)
+    editor = Editor.required(request)
     key = resource_key(editor.kind, editor.opened_as)
     usages = usages_of(key, draft_of(request, factory).definitions())
     context = {"factory": factory, "editor": editor, "usages": usages}
@@ -32,7 +32,7 @@ def where_used(request: HttpRequest, factory: Factory) -> HttpResponse:
 
 
 def folders(request: HttpRequest, factory: Factory) -> HttpResponse:
-    editor, definitions = _editor(request), draft_of(request, factory).definitions()
+    editor, definitions = Editor.required(request), draft_of(request, factory).definitions()
     resource = definitions.find(editor.kind, editor.opened_as)
     context = {
         "factory": factory,
@@ -41,9 +41,3 @@ def folders(request: HttpRequest, factory: Factory) -> HttpResponse:
         "folders": Folder.holding(definitions.of_kind(editor.kind)).paths(),
     }
     return render(request, "authoring/move.html", context)
-
-
-def _editor(request: HttpRequest) -> Editor:
-    if (editor := Editor.posted(request)) is None:
-        raise Http404
-    return editor

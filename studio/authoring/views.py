@@ -12,8 +12,7 @@ from factories.definitions.resources import Kind
 from factories.drafts.marks import marks_for
 from factories.models import Factory
 from factories.starters import starter_document, starters
-from studio.authoring.desk import in_javascript_units
-from studio.authoring.editor import Editor, kind_named
+from studio.authoring.editor import Editor, in_javascript_units, kind_named
 from studio.authoring.json_help import JsonHelp
 from studio.authoring.workspace import workspace
 from studio.frame.requests import draft_of
@@ -50,9 +49,7 @@ def new(request: HttpRequest, factory: Factory, kind: str, type_name: str) -> Ht
 
 
 def marks(request: HttpRequest, factory: Factory) -> HttpResponse:
-    editor = Editor.posted(request)
-    if editor is None:
-        raise Http404
+    editor = Editor.required(request)
 
     found = [
         {

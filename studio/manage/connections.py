@@ -10,8 +10,7 @@ from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import Draft
 from factories.models import Factory
 from factories.starters import starters
-from runner.browsing import opened, try_service
-from runner.browsing.opening import caveat_of
+from runner.browsing.opening import caveat_of, opened, try_service
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
 from studio.frame.requests import draft_of

@@ -57,10 +57,6 @@ def table_properties(service: Resource, name: TableName) -> JsonObject:
     return {"type": _table_type(service), "typeProperties": named}
 
 
-def expression(text: str) -> JsonObject:
-    return {"value": text, "type": "Expression"}
-
-
 def reference(resource: Resource, **parameters: Json) -> JsonObject:
     kind = f"{resource.kind[0].upper()}{resource.kind[1:]}Reference"
     passed: JsonObject = {"parameters": parameters} if parameters else {}

@@ -10,13 +10,12 @@ from factories.expressions.literals import literals
 from runner.browsing.documents import arrays_in
 from runner.browsing.matching import match_columns, mirrored, title_of
 from runner.browsing.readings import Reading, Readings, readings_of
-from runner.browsing.samples import Sample
+from runner.browsing.samples import Sample, cell_text
 from runner.browsing.schemas import mapped_columns
 from runner.copy.conversion.convert import can_convert
 from runner.copy.flattening import Flattener
 from runner.copy.mapping import fold
 from runner.formats.json_paths import JsonPath
-from runner.formats.json_values import json_text
 from runner.rows.columns import Column, LogicalType
 from studio.wizard.blueprint import Unanswered
 from studio.wizard.ends import Sink
@@ -96,7 +95,7 @@ class Columns:
             paths = {title_of(each): JsonPath.parse(title_of(each)) for each in columns}
             flattener = Flattener(paths, self.collection)
             rows = [
-                [each if each is None or isinstance(each, str) else json_text(each) for each in row]
+                list(map(cell_text, row))
                 for document in documents[:ROWS_SHOWN]
                 for row in flattener.rows_of(document, "The sample", 1)
             ]

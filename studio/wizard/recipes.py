@@ -7,6 +7,7 @@ from typing import Any
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Resource
 from factories.expressions.literals import literal, literals
+from runner.activities.control import expression
 from runner.browsing.layouts import Layout, location_of
 from runner.catalog import CATALOG
 from runner.copy.datasets.base import join_path
@@ -17,7 +18,6 @@ from studio.wizard.blueprint import (
     Blueprint,
     Unanswered,
     copy_activity,
-    expression,
     family_of,
     reference,
     table_properties,

@@ -6,8 +6,9 @@ from factories import clock
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Resource
 from factories.definitions.times import format_time
+from runner.activities.control import expression
 from studio.wizard.answers import Answers
-from studio.wizard.blueprint import Unanswered, expression, reference
+from studio.wizard.blueprint import Unanswered, reference
 
 KINDS = {
     "once": ("Run once", "No trigger. You run it when you like."),

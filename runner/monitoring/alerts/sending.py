@@ -23,6 +23,7 @@ from runner.monitoring.models import AlertRule, Channel, Delivery
 from runner.outbound.client import HttpClient
 from runner.outbound.guard import check_stays_local
 from runner.outbound.messages import HttpFailure, Request
+from runner.outbound.tls import new_context
 from runner.outbound.urls import Url
 
 PATIENCE = timedelta(seconds=15)
@@ -101,10 +102,7 @@ def _connect(server: MailServer) -> smtplib.SMTP:
 
 
 def _tls() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if ca_file := settings.HEADRACE_PERMISSIONS.ca_file:
-        context.load_verify_locations(ca_file)
-    return context
+    return new_context(True, settings.HEADRACE_PERMISSIONS.ca_file)
 
 
 def _mail(delivery: Delivery, sender: str, recipients: list[str]) -> str:

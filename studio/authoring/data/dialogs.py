@@ -38,6 +38,13 @@ class Dialog:
     def subject(self, role: Role = "source") -> Subject:
         return Subject(self.document, self.request.POST.dict(), role)
 
+    def ask(
+        self, key: str, label: str, hint: str, offered: str, is_secure: bool = False
+    ) -> Question:
+        question = Question.answered(self.request.POST.dict(), key, label, hint, offered, is_secure)
+        self.questions[key] = question
+        return question
+
     def ask_about(self, *subjects: Subject) -> None:
         """Ends the view if the person has yet to see the questions."""
         self.questions = {each.key: each for subject in subjects for each in subject.questions}

@@ -48,6 +48,22 @@ class Question:
     value: str
     is_secure: bool = False
 
+    @classmethod
+    def answered(
+        cls,
+        posted: Mapping[str, str],
+        key: str,
+        label: str,
+        hint: str,
+        offered: str,
+        is_secure: bool,
+    ) -> "Question":
+        """A browser changes line ends, which must not count as another value."""
+        offered, typed = (
+            each.replace("\r\n", "\n") for each in (offered, posted.get(key, offered))
+        )
+        return cls(key, label, hint, offered, typed, is_secure)
+
     @property
     def is_changed(self) -> bool:
         return self.value != self.offered
@@ -197,9 +213,7 @@ class Subject:
         self, key: str, label: str, hint: str, value: Json, is_secure: bool = False
     ) -> Question:
         offered = value if isinstance(value, str) else "" if value is None else json.dumps(value)
-        offered = offered.replace("\r\n", "\n")
-        typed = self.posted.get(key, offered).replace("\r\n", "\n")
-        return Question(key, label, hint, offered, typed, is_secure)
+        return Question.answered(self.posted, key, label, hint, offered, is_secure)
 
     @property
     def _slice(self) -> Question:

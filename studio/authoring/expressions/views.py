@@ -16,8 +16,9 @@ from factories.expressions.errors import ExpressionError
 from factories.expressions.evaluation import evaluate_text
 from factories.expressions.values import kind_of
 from factories.models import Factory
-from studio.authoring.desk import in_javascript_units, posted_document
+from studio.authoring.desk import posted_document
 from studio.authoring.document import path_of
+from studio.authoring.editor import in_javascript_units
 from studio.authoring.expressions.samples import NoSample, Samples, sample_window
 from studio.authoring.expressions.suggestions import complete, groups_of
 from studio.authoring.forms.parts import op

@@ -7,6 +7,7 @@ from studio.authoring.flows.kinds import KINDS, kind_of
 from studio.authoring.flows.script import step_name, streams_of
 from studio.authoring.flows.view import FlowView
 from studio.authoring.forms.parts import op
+from studio.wording import counted
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def graph_of(view: FlowView) -> Board:
         count = len(view.columns(streams_of(step)[0]))
         branches = ", ".join(each.partition("@")[2] for each in step.inputs if "@" in each)
         label = f"{kind.label} of {branches}" if branches else kind.label
-        label += f"\n{count} column{'s' * (count != 1)}" * bool(count)
+        label += f"\n{counted(count, 'column')}" * bool(count)
         findings = [each.finding for each in view.faults if each.step is step]
         board.boxes[f"s{at}"] = Box(
             "activity", step.name, label, kind.icon, is_chosen=step is chosen, findings=findings

@@ -1,23 +1,17 @@
 """Preview data at a step of a data flow, as it stands in the editor. Nothing is written."""
 
-from collections.abc import Mapping
-
 from factories.definitions.connection_strings import MASK
-from factories.definitions.errors import Place
 from factories.definitions.json_text import dump_document
-from factories.definitions.node import Json, JsonObject, Node
+from factories.definitions.node import JsonObject
 from factories.definitions.resources import Kind
 from runner.browsing.opening import in_time, safe_to_show
-from runner.browsing.samples import MOST_ROWS, Sample
-from runner.copy.settings import Source
-from runner.copy.source_sql import is_plain_read
+from runner.browsing.queries import only_reads
+from runner.browsing.samples import MOST_ROWS, Sample, cell_text
 from runner.dataflows.flow import read_flow
 from runner.environments import connector_for, current_environment
 from runner.errors import Failure
-from runner.formats.json_values import json_text
 from runner.rows.columns import Column
 from studio.authoring.data.dialogs import Dialog, dialog
-from studio.authoring.data.subjects import Question
 from studio.authoring.expressions.samples import Samples
 from studio.authoring.flows.needs import default_of, ends_of
 from studio.authoring.flows.script import FlowScript, streams_of
@@ -47,9 +41,7 @@ def preview_step(dialog: Dialog) -> None:
     is_complete = True
     for each in (p for p in flow.parameters if p.name.casefold() in used):
         hint = f"{each.type}, in quotes" if each.type.kind == "string" else str(each.type)
-        question = _ask(
-            dialog, posted, f"value:flow:{each.name}", each.name, hint, default_of(each)
-        )
+        question = dialog.ask(f"value:flow:{each.name}", each.name, hint, default_of(each))
         is_complete &= bool(each.parts)
         if question.is_changed and question.value.strip():
             given["parameters"][each.name] = question.value
@@ -60,9 +52,9 @@ def preview_step(dialog: Dialog) -> None:
             stated = end.stated.get(name)
             known = stated if stated.present else declared.get("defaultValue")
             is_secure = declared.is_a("SecureString") or MASK in str(known.value)
-            offered = "" if is_secure else _spelled(known.value) or ""
+            offered = "" if is_secure else cell_text(known.value) or ""
             key, hint = f"value:{end.step}:{name}", f"of {end.name}, for {end.step}"
-            question = _ask(dialog, posted, key, name, hint, offered, is_secure)
+            question = dialog.ask(key, name, hint, offered, is_secure)
             is_complete &= known.present
             if question.is_changed:
                 values[name] = question.value
@@ -75,12 +67,17 @@ def preview_step(dialog: Dialog) -> None:
 
     with in_time(connector), safe_to_show(connector):
         found = preview(
-            resource, stream, connector, dict(given), rows=MOST_ROWS + 1, check_query=_only_reads
+            resource,
+            stream,
+            connector,
+            dict(given),
+            rows=MOST_ROWS + 1,
+            check_query=_refuse_changes,
         )
         # A read that was interrupted can look like the end.
         connector.cancel.check()
     columns = [Column(each.name, native_type=each.type) for each in found.columns]
-    rows = [list(map(_spelled, each)) for each in found.rows[:MOST_ROWS]]
+    rows = [list(map(cell_text, each)) for each in found.rows[:MOST_ROWS]]
     if found.policies:
         columns.insert(0, Column("Marked for"))
         rows = [[policy, *row] for policy, row in zip(found.policies, rows, strict=False)]
@@ -95,24 +92,6 @@ def preview_step(dialog: Dialog) -> None:
     }
 
 
-def _ask(
-    dialog: Dialog,
-    posted: Mapping[str, str],
-    key: str,
-    label: str,
-    hint: str,
-    offered: str,
-    is_secure: bool = False,
-) -> Question:
-    typed = posted.get(key, offered).replace("\r\n", "\n")
-    dialog.questions[key] = Question(key, label, hint, offered, typed, is_secure)
-    return dialog.questions[key]
-
-
-def _spelled(value: Json) -> str | None:
-    return value if value is None or isinstance(value, str) else json_text(value)
-
-
-def _only_reads(step: str, query: str) -> None:
-    if not is_plain_read(Source(Node({"sqlReaderQuery": query}, Place("The source")))):
+def _refuse_changes(step: str, query: str) -> None:
+    if not only_reads(query):
         raise Failure("NoSample", f"The query of '{step}' may change data, so no preview runs it.")

@@ -12,6 +12,7 @@ from factories.validation.findings import Finding
 from runner.dataflows.parser import parse_expression
 from runner.dataflows.syntax import Step
 from studio.authoring.document import OpenDocument
+from studio.authoring.editor import in_javascript_units
 from studio.authoring.flows.script import FlowScript
 from studio.authoring.flows.statements import as_name
 
@@ -96,7 +97,7 @@ class FlowView:
             offset = sum(len(earlier) + 1 for earlier in lines[: each.line - 1]) + at
             inside = (s for s in script.steps if s.at.offset <= offset <= s.end)
             before, after = line[:at][-_AROUND:].lstrip(), line[at:][:_AROUND]
-            caret = len(script.text[:offset].encode("utf-16-le")) // 2
+            caret = in_javascript_units(script.text[:offset])
             step = next(inside, script.step(each.step))
             found.append(Fault(each.finding, step, offset, before, after, caret))
         said = {each.finding.message for each in found}

@@ -1,6 +1,7 @@
 """The tabs of pipelines, data flows, linked services, triggers and global parameters."""
 
 from contextlib import suppress
+from itertools import islice
 
 from factories import clock
 from factories.calendars.grid import LATEST
@@ -68,7 +69,7 @@ def trigger_tabs(controls: Controls) -> list[Tab]:
         coming = firings(
             controls.document.resource, controls.definitions, Window(clock.now(), LATEST)
         )
-        times = [each for each, _ in zip(coming, range(NEXT_TIMES), strict=False)]
+        times = list(islice(coming, NEXT_TIMES))
         shown = [(each, each.due.astimezone(each.zone).strftime("%a %H:%M %Z")) for each in times]
         parts.append(
             Part("next_times", label="Next times", data={"times": shown}, takes_findings=False)

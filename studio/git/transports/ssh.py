@@ -15,7 +15,7 @@ from dulwich.protocol import Protocol
 
 from factories.git.connecting import Address
 from factories.git.errors import GitError
-from runner.outbound.guard import checked_addresses
+from runner.stores.remote.server import dial
 from studio.git.transports import check_mode, wire
 
 _LOGIN = r"(?P<user>\w[\w.-]*)@(?P<host>\w[\w.-]*)"
@@ -42,7 +42,7 @@ class SshRemote(wire.WireRemote):
     def _client(self) -> Iterator[GitClient]:
         check_mode(self._host)
         seconds = wire.PATIENCE.total_seconds()
-        with self._connect(seconds) as line, closing(paramiko.Transport(line)) as transport:
+        with self._connect() as line, closing(paramiko.Transport(line)) as transport:
             transport.auth_timeout = seconds
             # A socket's timeout would not end a server that drips.
             deadline = threading.Timer(wire.PATIENCE_FOR_A_PACK.total_seconds(), transport.close)
@@ -60,14 +60,12 @@ class SshRemote(wire.WireRemote):
             finally:
                 deadline.cancel()
 
-    def _connect(self, seconds: float) -> socket.socket:
-        cause = ""
-        for address in checked_addresses(self._host):
-            try:
-                return socket.create_connection((address, self._port), seconds)
-            except OSError as error:
-                cause = cause or error.strerror or str(error)
-        raise GitError(f"Cannot connect to {self._host}:{self._port}: {cause}.")
+    def _connect(self) -> socket.socket:
+        try:
+            return dial(self._host, self._port)
+        except OSError as error:
+            cause = error.strerror or error
+            raise GitError(f"Cannot connect to {self._host}:{self._port}: {cause}.") from None
 
     def _check(self, key: paramiko.PKey) -> None:
         if key.fingerprint != self._host_key:

@@ -9,7 +9,7 @@ from factories.definitions.errors import DefinitionError, Place
 from factories.definitions.node import Node
 from factories.definitions.resources import Definitions, Kind
 from factories.validation.rules import check_resource
-from runner.browsing import try_service
+from runner.browsing.opening import try_service
 from runner.catalog import CATALOG
 from runner.errors import Cancelled, Failure
 from runner.outbound.permissions import Permissions, ServicePrincipal

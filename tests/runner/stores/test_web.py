@@ -2,7 +2,9 @@ import pytest
 
 from factories.definitions.masking import mask
 from factories.definitions.resources import Kind, Resource
-from runner.browsing import browsable, look_at_path
+from runner.browsing.listing import entry_at, list_folder
+from runner.browsing.opening import browsable
+from runner.browsing.texts import read_text
 from runner.errors import Failure
 from runner.stores.base import FileAccess, LocalFolders
 from tests.runner.stores.support import CATALOG, open_store, service
@@ -19,11 +21,15 @@ def test_the_connection_test_minds_a_refusal_but_not_an_empty_base(web, kind):
             store.test()
 
 
+def text_at(store, path):
+    return read_text(store, entry_at(store, path)).text
+
+
 def test_storage_shows_what_the_url_gives_and_reaches_nothing_else(web, kind):
     server = web.serve()
     store = browsable(open_store(service(kind, url=server.on("/api/a.csv", reply(200, "n\n")))))
-    assert [entry.path for entry in look_at_path(store, "").entries] == ["a.csv"]
-    assert look_at_path(store, "a.csv").text == look_at_path(store, "../other").text == "n\n"
+    assert [entry.path for entry in list_folder(store, "").entries] == ["a.csv"]
+    assert text_at(store, "a.csv") == text_at(store, "../other") == "n\n"
     assert set(server.calls) == {"GET /api/a.csv"}
 
 
@@ -31,10 +37,10 @@ def test_storage_shows_a_stand_ins_fixtures(tmp_path, kind):
     local = LocalFolders.under(tmp_path)
     store = open_store(service(kind, url="https://api.test/v1"), local=local, access=FileAccess())
     with pytest.raises(Failure, match=r"api\.test"):
-        look_at_path(browsable(store), "")
+        list_folder(browsable(store), "")
     (local.fixtures / "http/api.test/v1").mkdir(parents=True)
     (local.fixtures / "http/api.test/v1/a").write_text("{}")
-    assert look_at_path(browsable(store), "v1/a").text == "{}"
+    assert text_at(browsable(store), "v1/a") == "{}"
 
 
 def test_every_sign_in_header_is_masked(kind):

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from runner.browsing import try_service
+from runner.browsing.opening import try_service
 from runner.engine.leases import Lease
 from runner.engine.runs import cancel_run
 from runner.engine.worker import perform
