@@ -83,7 +83,7 @@ def _settings(controls: Controls, activity: Activity, declaration: Declaration[A
     if activity.node.is_a("ExecuteDataFlow") and isinstance(node.value, dict):
         rest = derive(controls, declaration.settings, node, without=["dataflow"])
         return [*parts, *flow_parts(controls, node.get("dataflow")), *rest]
-    traits = {declaration.names[0], *(["procedure"] * ("Procedure" in declaration.names[0]))}
+    traits = {"activity", declaration.names[0]}
     if isinstance(node.value, dict):
         traits |= _dataset_traits(controls, node.get("dataset"))
     # The child's parameters stand under the choice of the child.

@@ -15,7 +15,7 @@ from factories.definitions.times import format_timespan
 from runner.copy.sides import query_key
 from studio.authoring.forms import lists
 from studio.authoring.forms.controls import Controls, spelled_out
-from studio.authoring.forms.looks import Look, label_for, look_of
+from studio.authoring.forms.looks import OLDER, Look, label_for, look_of
 from studio.authoring.forms.parts import Part, group, more
 
 FEW = 6
@@ -79,7 +79,9 @@ def _collect(
             is_postgres = "PostgreSqlV2" in controls.traits
             value = node.get("query" if is_postgres else query_key(str(node.get("type").value)))
         is_set = value.value not in (None, {}, [])
-        if look.control == "none" or not (is_set or _applies(look, controls)):
+        # The traits are those of stores and datasets, which say nothing of an activity's own keys.
+        is_own = is_top and "activity" in controls.traits and not each.inner and look is not OLDER
+        if look.control == "none" or not (is_set or is_own or _applies(look, controls)):
             continue
         if look.control == "flat" and each.inner and not controls.special(value, "", shape=dict):
             _collect(controls, each.inner, value, example.get(each.name).value, found)

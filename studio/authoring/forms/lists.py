@@ -90,7 +90,7 @@ def typed_pairs(controls: Controls, node: Node, label: str, help: str) -> Part:
             controls.text(member.get("value"), "Value", placeholder="NULL"),
         ]
 
-    is_plain = controls.document.adf_version == 1 and "procedure" in controls.traits
+    is_plain = controls.document.adf_version == 1 and "SqlServerStoredProcedure" in controls.traits
     return named_rows(
         controls, node, label, help, cells, "" if is_plain else {"value": "", "type": "String"}
     )

@@ -24,7 +24,7 @@ def _all(names: str, look: Look) -> dict[str, Look]:
     return dict.fromkeys(names.split(), look)
 
 
-_OLDER = Look(only="never")
+OLDER = Look(only="never")
 _SQL_SERVER = "AzureSqlDatabase SqlServer AzureSqlDW AzureSqlMI"
 _QUERIED = "CosmosDb MongoDbCollection Cassandra OData SalesforceV2 SapBW"
 _WITH_A_KEY = "SshPublicKey MultiFactor"
@@ -118,9 +118,9 @@ LOOKS: dict[str, Look] = {
         "modifiedDatetimeEnd deleteFilesAfterCompletion",
         Look(only="files"),
     ),
-    **_all("storeSettings.fileFilter skipHeaderLineCount blobColumnSeparators nullValues", _OLDER),
-    **_all("blobWriterDateTimeFormat polyBaseSettings partitionSettings", _OLDER),
-    **_all("redirectIncompatibleRowSettings logStorageSettings.logLevel", _OLDER),
+    **_all("storeSettings.fileFilter skipHeaderLineCount blobColumnSeparators nullValues", OLDER),
+    **_all("blobWriterDateTimeFormat polyBaseSettings partitionSettings", OLDER),
+    **_all("redirectIncompatibleRowSettings logStorageSettings.logLevel", OLDER),
     **_all("source.recursive source.treatEmptyAsNull", Look(only="legacy files")),
     **_all("sink.copyBehavior blobWriterAddHeader sink.metadata", Look(only="legacy")),
     "storeSettings.copyBehavior": Look(is_main=True),
@@ -135,7 +135,7 @@ LOOKS: dict[str, Look] = {
     "sqlReaderQuery": Look("Query", "code", f"table {_QUERIED}", is_main=True),
     **_all("queryTimeout isolationLevel partitionOption", Look(only="table")),
     "sqlReaderStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),
-    "storedProcedureParameters": Look("", "typed pairs", f"{_SQL_SERVER} procedure"),
+    "storedProcedureParameters": Look("", "typed pairs", _SQL_SERVER),
     "preCopyScript": Look("Pre-copy script", "code", "table+v2", is_main=True),
     "sqlWriterCleanupScript": Look("Cleanup script", "code", "table+v1", is_main=True),
     "sliceIdentifierColumnName": Look("Slice identifier column", only="table+v1", is_main=True),
@@ -147,7 +147,7 @@ LOOKS: dict[str, Look] = {
     "tableOption": Look(
         only=" ".join(f"{each}+v2" for each in (*_SQL_SERVER.split(), "PostgreSqlV2")), is_main=True
     ),
-    **_all("exportSettings importSettings", _OLDER),
+    **_all("exportSettings importSettings", OLDER),
     "upsertSettings": Look(control="flat", only="table+v2"),
     "keys": Look("Key columns", only="Upsert", is_main=True),
     "sqlWriterStoredProcedureName": Look("Stored procedure", only=_SQL_SERVER),
@@ -166,7 +166,7 @@ LOOKS: dict[str, Look] = {
     "source.pageSize": Look(only="CosmosDb MongoDbV2 Cassandra"),
     "consistencyLevel": Look(only="Cassandra"),
     "includeDeletedObjects": Look(only="SalesforceV2"),
-    **_all("SOQLQuery readBehavior", _OLDER),
+    **_all("SOQLQuery readBehavior", OLDER),
     "enableSkipIncompatibleRow": Look("Skip rows that do not fit", is_main=True),
     "validateDataConsistency": Look(is_main=True),
     "skipErrorFile": Look("Skip files"),
@@ -184,7 +184,7 @@ LOOKS: dict[str, Look] = {
     **_all("headers extendedProperties", Look(control="pairs", is_main=True)),
     **_all("body scripts.text command", Look(control="code", is_main=True)),
     "authentication": Look(is_main=True),
-    "typeProperties.recursive": _OLDER,
+    "typeProperties.recursive": OLDER,
     # Triggers and schedules
     **_all("recurrence schedule", Look(control="flat")),
     "timeZone": Look(control="zone", is_main=True),

@@ -2,12 +2,14 @@ import json
 
 import pytest
 
-from factories.catalog import ROLES
+from factories.catalog import ROLES, Catalog
 from factories.definitions.connection_strings import MASK
+from factories.definitions.fields import Settings, text
 from factories.definitions.folder import UnreadableFactory, read_folder
 from factories.definitions.resources import Kind
 from factories.definitions.views import Activity, Dataset, LinkedService, Trigger
 from factories.drafts.personal import PersonalDraft
+from runner.activities.base import WorkerActivityType
 from runner.catalog import CATALOG
 from studio.authoring.document import OpenDocument, Selection
 from studio.authoring.forms.looks import LOOKS
@@ -105,7 +107,20 @@ def test_no_look_that_is_meant_for_another_type_hides_a_key_of_an_activity(world
         keys = {each.name for each in fields if each.support == "honoured" and not each.inner}
         hidden |= {f"{declaration.names[0]}.{key}" for key in keys - reached}
     on_the_canvas = {each for each in hidden if each.lower().endswith("activities")}
-    assert hidden - on_the_canvas == {"Delete.recursive", "ExecutePipeline.parameters"}
+    assert hidden - on_the_canvas == {"ExecutePipeline.parameters"}
+
+
+def test_a_new_activity_has_controls_for_keys_that_stores_show_only_at_times(world):
+    class Own(Settings):
+        prefix = text("prefix", "").default("")
+        table = text("tableName", "").default("")
+
+    world.save()
+    new = WorkerActivityType(names=("New",), label="New", help="", settings=Own, run=None)
+    draft = PersonalDraft(world.factory, Catalog([new]), "someone")
+    written = text_of(pipeline("P", {"name": "A", "type": "New", "typeProperties": {}}))
+    panel = panel_of(OpenDocument(draft, Kind.PIPELINE, written, "", Selection(["A"])))
+    assert [part.label for part in panel.tabs[1].walk()] == ["Prefix", "Table"]
 
 
 def test_an_edit_keeps_comments_and_the_keys_that_no_form_knows(world, desk):
