@@ -174,8 +174,11 @@ LOOKS: dict[str, Look] = {
     # Activities
     "dataset": Look(control="dataset", is_main=True),
     "linkedServiceName": Look("Linked service", "linkedService", is_main=True),
-    "resourceLinkedService": Look("Files from", "linkedService"),
-    **_all("datasets linkedServices", Look(control="json")),
+    **_all(
+        "resourceLinkedService scriptLinkedService sparkJobLinkedService",
+        Look("Files from", "linkedService"),
+    ),
+    **_all("datasets linkedServices libraries cacheSinks", Look(control="json")),
     "pipeline": Look("Invoked pipeline", "pipeline"),
     "variableName": Look("Variable", "variable"),
     "setSystemVariable": Look("Set the return value"),

@@ -123,6 +123,15 @@ def test_a_new_activity_has_controls_for_keys_that_stores_show_only_at_times(wor
     assert [part.label for part in panel.tabs[1].walk()] == ["Prefix", "Table"]
 
 
+def test_a_jobs_lists_and_references_are_not_written_as_text(world, desk):
+    desk.open(pipeline("P", {"name": "A", "type": "DatabricksSparkJar", "typeProperties": {}}))
+    desk.select("A").tab("Settings").set("Libraries", '[{"jar": "a"}]').set("Parameters", "-n, 1")
+    assert settings_of(desk) == {"libraries": [{"jar": "a"}], "parameters": ["-n", "1"]}
+    desk.open(pipeline("P", {"name": "A", "type": "HDInsightSpark", "typeProperties": {}}))
+    desk.select("A").tab("Settings").set("Files from", "Lake")
+    assert settings_of(desk)["sparkJobLinkedService"]["referenceName"] == "Lake"
+
+
 def test_an_edit_keeps_comments_and_the_keys_that_no_form_knows(world, desk):
     text = text_of(pipeline("P", wait("W", 1, future={"x": 1}), lastPublishTime="then"))
     text = text.replace('"waitTimeInSeconds": 1', '"WaitTimeInSeconds": "1", "odd": 1.50 // why')
