@@ -46,22 +46,29 @@ def _shape(value: Any) -> Type:
     return ANY if value is None else STRING
 
 
-def merged(one: Type, other: Type) -> Type:
-    """What holds both. Where they are of different kinds, that is text."""
+def merged(one: Type, other: Type, *, is_unread: bool = False) -> Type:
+    """What holds both. Where they are of different kinds, that is text.
+
+    If the values are unread, any long or decimal may be one that a double cannot hold.
+    """
     if one == other or ANY in (one, other):
         return other if one == ANY else one
     if one.kind == other.kind == "structure":
         members = one.members
         for name, part in other.members.items():
-            members[name] = merged(members.get(name, ANY), part)
+            members[name] = merged(members.get(name, ANY), part, is_unread=is_unread)
         return types.structure(members)
     if "array" in (one.kind, other.kind):
         # XML shows a list of one as a plain element.
         items = (each.item if each.kind == "array" else each for each in (one, other))
-        return types.array(merged(*items))
+        return types.array(merged(*items, is_unread=is_unread))
     if _WIDE in (one, other):
         return _WIDE if one.is_whole and other.is_whole else STRING
-    return types.common(one, other) or STRING
+    common = types.common(one, other)
+    may_round = (
+        is_unread and common == types.DOUBLE and {one.kind, other.kind} & {"long", "decimal"}
+    )
+    return common if common and not may_round else STRING
 
 
 def _settled(kind: Type) -> Type:

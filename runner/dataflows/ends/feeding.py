@@ -88,7 +88,7 @@ class Feed:
                 work.shared.warn(work.at, f"{message} What it lacks is null.")
             for name, kind in [*part.columns, *((name, STRING) for name in part.added)]:
                 old = found.get(fold(name), _Slot(name, ANY, True))
-                found[fold(name)] = replace(old, type=merged(old.type, kind))
+                found[fold(name)] = replace(old, type=merged(old.type, kind, is_unread=True))
         for key, slot in declared.items():
             if slot.type == ANY:
                 declared[key] = replace(slot, type=found[key].type if key in found else STRING)

@@ -1,5 +1,10 @@
 """No row, column, digit or file goes missing in silence."""
 
+import io
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.runner.dataflows.harness import CSV, flow, source
@@ -35,6 +40,15 @@ def test_numbers_at_the_edge_of_their_types_are_kept(lab):
     lab.put(s=f"d,f\n{wide},-Infinity\n")
     found = lab.rows(source("s", "d as decimal(38,18), f as double"), "s")
     assert found == [(f"{wide}0", "-Infinity")]
+
+
+@pytest.mark.parametrize("wide", [2**53 + 1, Decimal("0.12345678901234567891")])
+def test_a_file_of_wide_numbers_beside_one_of_doubles_keeps_its_digits(lab, wide):
+    for name, value in (("a", wide), ("b", 1.5)):
+        pq.write_table(pa.table({"n": [value]}), buffer := io.BytesIO())
+        lab.write(f"in/{name}.parquet", buffer.getvalue())
+    found = lab.rows("source(format: 'parquet', container: 'c', folderPath: 'in') ~> x")
+    assert found == [(str(wide),), ("1.5",)]
 
 
 def test_a_long_beside_a_fraction_keeps_its_digits(lab):
