@@ -45,9 +45,8 @@ def run_trial(rig: Rig, faults: Sequence[Fault], at_a_time: int) -> Result:
         unended,
         unswept,
     )
-    for each in evidence.attempts:
-        if each.error:
-            rig.log(f"FAILED {each.key}, lost {each.times_lost} times: {each.error}")
+    for attempt in (each for each in evidence.attempts if each.error):
+        rig.log(f"FAILED {attempt.key}, lost {attempt.times_lost} times: {attempt.error}")
     exits = [f"The process {exit}." for each in rig.processes for exit in each.own_exits]
     broken = [*stuck, *saboteur.stalls, *exits, *broken_promises(evidence)]
     return Result(
@@ -63,11 +62,13 @@ def _settle(rig: Rig) -> None:
         awaited -= {each.key for each in rig.state.attempts()}
         return {*awaited, *rig.state.unended(), *rig.state.unswept()}
 
+    left = outstanding()
+
     def has_moved() -> bool:
         nonlocal left
         before, left = left, outstanding()
         return left != before
 
-    left = outstanding()
-    while left and within(PATIENCE, has_moved, pause=0.5):
-        pass
+    is_moving = True
+    while left and is_moving:
+        is_moving = within(PATIENCE, has_moved, pause=0.5)
