@@ -151,16 +151,29 @@ def _whole(text: str) -> _Parts:
 def _parts(text: str, slot: tuple[str, ...], signs_in: bool) -> _Parts:
     # The key may be one step up, as in {"connectionString": {"value": ..., "type": ...}}.
     key = slot[-2] if slot[-1] == "value" and len(slot) > 1 else slot[-1]
-    if not key.endswith("connectionstring") or _is_computed(text):
-        return _found_in(text, _pairs_by_shape(text), signs_in)
-    with suppress(ValueError):
-        found = _found_in(text, split_pairs(text), signs_in)
-        # A mask can change how the rest reads, and then it could not be saved back.
-        shown = spliced(text, ((span, MASK) for span in found.values()))
-        again = _found_in(shown, split_pairs(shown), signs_in) if shown != text else found
-        if {k: shown[slice(*span)] for k, span in again.items()} == dict.fromkeys(found, MASK):
-            return found
-    return _whole(text)
+    is_connection = key.endswith("connectionstring") and not _is_computed(text)
+
+    def search(each: str) -> _Parts:
+        pairs = split_pairs(each) if is_connection else _pairs_by_shape(each)
+        return _found_in(each, pairs, signs_in)
+
+    def reads_back(parts: _Parts) -> bool:
+        """A mask can change how the rest reads, and then it could not be saved back."""
+        shown = spliced(text, ((span, MASK) for span in parts.values()))
+        again = search(shown) if shown != text else parts
+        return {k: shown[slice(*span)] for k, span in again.items()} == dict.fromkeys(parts, MASK)
+
+    if is_connection:
+        with suppress(ValueError):
+            if reads_back(found := search(text)):
+                return found
+        return _whole(text)
+    if not (found := search(text)) or reads_back(found):
+        return found
+    # A whole mask would not be known for one here, so one mask takes in what its neighbours had.
+    label, (start, _) = next(iter(found.items()))
+    wider = ({label: (start, end)} for end in (max(found.values())[1], len(text)))
+    return next(filter(reads_back, wider), found)
 
 
 def _pairs_by_shape(text: str) -> list[Pair]:
@@ -179,9 +192,9 @@ def _found_in(text: str, pairs: list[Pair], signs_in: bool) -> _Parts:
         if SECRET_KEY.search(each.key)
     ]
     matches = list(_IN_ANY_TEXT.finditer(text))
-    # In SQL, `password=` is a comparison.
-    if signs_in or _SIGNS_OF_A_CONNECTION.search(text):
-        matches += _PASSWORD_PAIR.finditer(text)
+    # In SQL, `password=` is a comparison. A mask may hide the sign of a connection.
+    connects = signs_in or _SIGNS_OF_A_CONNECTION.search(text)
+    matches += (m for m in _PASSWORD_PAIR.finditer(text) if connects or m["password"] == MASK)
     closers = [each.span[1] - 1 for each in pairs if each.written[:1] + each.written[-1:] == "{}"]
     # From the left, so that a secret which holds another is hidden whole.
     for start, end, shape in sorted((*m.span(m.lastgroup or 0), m.lastgroup) for m in matches):

@@ -1,10 +1,11 @@
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from mssql_python.connection_string_parser import _ConnectionStringParser
 
 from factories.definitions.connection_strings import parse_connection_string, split_pairs, with_pair
+from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import keep_secrets, mask
 from factories.definitions.resources import Definitions
 from factories.validation.report import validate
@@ -52,6 +53,16 @@ def test_any_string_is_validated_and_its_masks_can_be_saved_back(data, type_name
 def test_secrets_that_run_into_each_other_can_be_saved_back(text):
     stored = service("S", "Odbc", connectionString=text)
     assert keep_secrets(mask(stored, CATALOG), stored, CATALOG).document == stored.document
+
+
+@examples(400)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@example("?sig=Pwd=@")
+@example("AccountKey=Pwd=@h")
+def test_in_a_url_they_come_back_too_or_are_asked_for_again(text):
+    stored = service("S", "HttpServer", url=text)
+    with suppress(DefinitionError):
+        assert keep_secrets(mask(stored, CATALOG), stored, CATALOG).document == stored.document
 
 
 @examples(200)
