@@ -22,6 +22,7 @@ from factories import clock
 from factories.definitions.resources import Kind
 from factories.definitions.times import format_time
 from factories.drafts.personal import PersonalDraft
+from factories.environments.environment import LOCAL
 from factories.lifecycle import create_factory
 from factories.models import Factory
 from factories.publishing import publish
@@ -30,7 +31,6 @@ from runner.engine.nudges import Job, sent_through
 from runner.engine.runs import start_pipeline
 from runner.engine.timers import fire_due_timers
 from runner.engine.worker import do_job
-from runner.environments import LOCAL
 from runner.models import ActivityRun, PipelineRun, Purpose, SliceRange, SliceRun, TriggerRun
 from runner.monitoring.alerts.digests import queue_test
 from runner.monitoring.alerts.rules import save_rule

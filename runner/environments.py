@@ -8,9 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from factories.definitions.resources import Definitions
-from factories.environments.environment import LIVE as LIVE
-from factories.environments.environment import LOCAL as LOCAL
-from factories.environments.stored import current_environment as current_environment
+from factories.environments.environment import LOCAL
 from factories.environments.stored import environment_of
 from factories.models import Factory
 from runner.catalog import CATALOG

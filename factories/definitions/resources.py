@@ -32,6 +32,10 @@ class Kind(StrEnum):
     def label(self) -> str:
         return self.name.lower().replace("_", " ")
 
+    @property
+    def reference_type(self) -> str:
+        return f"{self.label.title().replace(' ', '')}Reference"
+
 
 def resource_key(kind: Kind, name: str) -> str:
     """What identifies a resource in its factory. Names ignore case."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from factories.definitions.node import Json
@@ -71,14 +72,12 @@ def tail(log: Path, context: WorkContext) -> str:
 def upload(log: Path, store: FileStore, service: Reference, context: WorkContext) -> str:
     """To where ADF puts it. It keeps its bytes, but for secrets."""
     path = f"adfjobs/{context.attempt_id}/output/{log.name}"
-    staged = store.stage(path, context.about_to_stage(service, path))
-    try:
+
+    def blocks() -> Iterator[bytes]:
         with log.open("rb") as file:
             while block := file.read(_BLOCK) + file.readline(_BLOCK):
                 text = context.connector.without_secrets(block.decode(errors="surrogateescape"))
-                staged.write(text.encode(errors="surrogateescape"))
-        staged.finish()
-        staged.commit()
-    finally:
-        staged.discard()
+                yield text.encode(errors="surrogateescape")
+
+    store.stage(path, context.about_to_stage(service, path)).put(blocks())
     return path

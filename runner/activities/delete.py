@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from factories.catalog import Catalog
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import Settings, flag, integer, no_effect, section, text
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions, Kind
@@ -14,7 +15,6 @@ from runner.activities.delete_log import DeleteLog
 from runner.activities.delete_targets import emptied_keys, refuse_everything, targets
 from runner.activities.on_dataset import DatasetActivity, framed, reference
 from runner.copy.datasets.base import Files, Table, as_file_store, locate
-from runner.copy.dynamic_fields import unless_blank
 from runner.copy.mapping import listing
 from runner.copy.settings import ReadSettings
 from runner.errors import Cancelled, Failure

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import cast
 
 from factories.catalog import Catalog
+from factories.definitions.dynamic_fields import or_json_text
 from factories.definitions.fields import Field, no_effect, refused, section
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import Definitions
@@ -27,7 +28,6 @@ from runner.activities.on_dataset import (
 )
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, locate, resolve
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
-from runner.copy.dynamic_fields import or_json_text
 from runner.copy.findings import format_refusals
 from runner.copy.selection import SourceFile
 from runner.copy.settings import FormatReadSettings, StoreReadSettings

@@ -9,12 +9,7 @@ def write_log(service: Reference, path: str, text: str, context: WorkContext) ->
     with context.open_store(service) as store:
         if not isinstance(store, FileStore):
             raise service.node.error(
-                f"The log needs a store of files, and '{service.name}' holds tables."
+                f"The log needs a store of files, and '{service.name}' is not one."
             )
         staged = store.stage(path, context.about_to_stage(service, path))
-        try:
-            staged.write(text.encode(errors="backslashreplace"))
-            staged.finish()
-            staged.commit()
-        finally:
-            staged.discard()
+        staged.put([text.encode(errors="backslashreplace")])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from factories.catalog import Catalog
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import flag, refused, section, text
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Definitions
@@ -12,7 +13,6 @@ from factories.validation.findings import Finding
 from runner.activities.base import Outcome, WorkContext, WorkerActivityType
 from runner.activities.on_dataset import MOST_ITEMS, DatasetActivity, framed, json_size
 from runner.copy.datasets.base import Files, Table, resolve
-from runner.copy.dynamic_fields import unless_blank
 from runner.copy.file_misfits import lookup_misfits
 from runner.copy.findings import format_refusals
 from runner.copy.settings import Source

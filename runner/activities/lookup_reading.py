@@ -24,15 +24,11 @@ from runner.rows.columns import Column, Rows
 from runner.rows.outputs import output_rows
 from runner.stores.base import Store
 from runner.stores.files import FileStore
-from runner.stores.tables import TableStore
+from runner.stores.tables import EnoughRows, TableStore
 
 _BLOCK_SIZE = 1 << 16
 
 Found = Generator[JsonObject, None, None]
-
-
-class _Enough(Exception):
-    """Drops a query. If its block were simply left, the store would run it to its end."""
 
 
 def read_rows(
@@ -61,11 +57,11 @@ def _from_table(
     if may_change:
         context.about_to_commit({"target": f"{table.label}, {describe_sql(source)}"})
     read = run_sql(source, store) if source.runs_sql else store.read(table.name(store), limit=most)
-    with suppress(_Enough), read as rows:
+    with suppress(EnoughRows), read as rows:
         found = widened_objects(source, None, output_rows(rows, context.warn), table.label)
         yield from islice(found, most)
         if most and not may_change:
-            raise _Enough
+            raise EnoughRows
         # The commit, and the errors of later statements, come after the last row.
         for _ in rows.batches:
             context.cancel.check()

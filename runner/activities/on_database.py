@@ -30,5 +30,5 @@ def database_of(activity: Activity) -> Reference:
 def open_database(service: Reference, context: WorkContext) -> Iterator[TableStore]:
     with context.open_store(service) as store:
         if not isinstance(store, TableStore):
-            raise service.node.error(f"SQL needs a database, and '{service.name}' holds files.")
+            raise service.node.error(f"SQL needs a database, and '{service.name}' is not one.")
         yield store

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import (
     Settings,
@@ -16,7 +17,6 @@ from factories.definitions.fields import (
 )
 from factories.definitions.resources import Kind
 from runner.activities.on_dataset import reference
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.stores.procedures import PARAMETER_TYPES, Parameter, exact_text, parameter_name
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from factories.catalog import Catalog
+from factories.definitions.dynamic_fields import or_json_text
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Field, Settings, text
 from factories.definitions.resources import Definitions, Kind, Reference
@@ -12,7 +13,6 @@ from factories.validation.findings import Finding
 from runner.activities.base import Outcome, WorkContext, WorkerActivityType
 from runner.activities.on_database import check_database, database_of, open_database
 from runner.activities.on_dataset import framed
-from runner.copy.dynamic_fields import or_json_text
 from runner.stores.procedures import procedure_parameters
 from runner.stores.sqlserver.settings import SqlServerSettings
 from runner.stores.table_names import parse_procedure_name

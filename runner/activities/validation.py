@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import flag, integer, timespan
 from factories.definitions.node import JsonObject
 from factories.definitions.times import format_timespan
@@ -15,7 +16,6 @@ from runner.activities.on_dataset import (
     framed,
 )
 from runner.copy.datasets.base import Files, Table, as_file_store, as_table_store, locate
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import FileStore
 from runner.stores.tables import TableStore
 

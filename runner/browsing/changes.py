@@ -1,6 +1,6 @@
 """What a person does to a store's files by hand."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from uuid import uuid4
 
@@ -9,7 +9,7 @@ from runner.browsing.opening import is_on_the_web
 from runner.browsing.texts import MOST_EDITED, REFUSED, read_text
 from runner.errors import Failure
 from runner.stores.base import Store
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.files import Entry, FileStore
 from runner.stores.local.fixtures import Fixtures
 from runner.stores.opening import Connector
 
@@ -57,7 +57,7 @@ class Changer:
                 raise Failure(TAKEN, f"'{path}' is there already.")
 
         check()
-        _write((self._fixtures or self._store).stage(path, uuid4().hex), _whole(read, size), check)
+        (self._fixtures or self._store).stage(path, uuid4().hex).put(_whole(read, size), check)
 
     def save_text(self, path: str, typed: str, encoding: str, digest: str) -> None:
         """`digest` is that of the text which was opened."""
@@ -78,7 +78,7 @@ class Changer:
         target = self._fixtures if self._fixtures and self.is_fixture(text.entry) else self._store
         staged = target.stage(path, uuid4().hex)
         staged.attributes = self._store.attributes(path)
-        _write(staged, [data], check)
+        staged.put([data], check)
 
     def delete(self, path: str) -> None:
         """A file, or a folder that is empty."""
@@ -109,14 +109,3 @@ def _whole(read: Callable[[int], bytes], size: int) -> Iterator[bytes]:
             raise Failure(REFUSED, message)
         left -= len(block)
         yield block
-
-
-def _write(staged: StagedFile, blocks: Iterable[bytes], last_check: Callable[[], None]) -> None:
-    try:
-        for block in blocks:
-            staged.write(block)
-        staged.finish()
-        last_check()
-        staged.commit()
-    finally:
-        staged.discard()

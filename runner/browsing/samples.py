@@ -36,7 +36,7 @@ from runner.rows.columns import Column, Rows
 from runner.stores.base import FileAccess, Store, StoreContext
 from runner.stores.filesystem.store import FolderStore
 from runner.stores.opening import Connector
-from runner.stores.tables import TableName, TableStore
+from runner.stores.tables import EnoughRows, TableName, TableStore
 
 MOST_ROWS = 100
 MOST_DOCUMENT_BYTES = 16 << 20
@@ -58,10 +58,6 @@ class Sample:
     """For data that may nest. The rows are then made from these."""
     has_names: bool = True
     """False for text with no header, whose columns go by position."""
-
-
-class _Enough(Exception):
-    """Drops a query. If its block were simply left, the store would run it to its end."""
 
 
 def sample_of(
@@ -119,10 +115,10 @@ def table_sample(store: TableStore, table: TableName, columns: Sequence[str] = (
 
 def query_sample(read: AbstractContextManager[Rows], *, runs_to_its_end: bool) -> Sample:
     sample = Sample()
-    with suppress(_Enough), read as rows:
+    with suppress(EnoughRows), read as rows:
         sample = first_rows(rows)
         if not runs_to_its_end:
-            raise _Enough
+            raise EnoughRows
     return sample
 
 

@@ -133,6 +133,10 @@ def _batches(
     extra = {*added, *(each.name for each in job.plan.settings.source.additional_columns)}
     joined = extra if _WHOLE in flattener.paths.values() else set()
 
+    width = len(flattener.names)
+    # Each column costs something in each batch, so wide rows get up to five times the values.
+    most_rows = BATCH_VALUES // max(10, min(width, 200), width // 5)
+
     def count() -> None:
         job.context.cancel.check()
         job.progress.add(rowsRead=number - counted)
@@ -149,7 +153,7 @@ def _batches(
         rows += found
         numbers += [number] * len(found)
         size += len(repr(document))
-        if size > _BATCH_CHARACTERS or len(rows) * max(len(flattener.names), 10) >= BATCH_VALUES:
+        if size > _BATCH_CHARACTERS or len(rows) >= most_rows:
             count()
             if rows:
                 yield rows, numbers

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import (
     Field,
@@ -16,7 +17,6 @@ from factories.definitions.fields import (
 )
 from factories.definitions.node import Node
 from factories.expressions.binding import is_dynamic
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 
 
 def _path(name: str, help: str) -> Field[str]:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.fields import Field, Settings, choice, flag, refused, text
 from factories.definitions.node import Node
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.formats.kinds import AvroFormat, FileFormat, JsonFormat, XmlFormat
 
 FILE_PATTERN = unless_blank(

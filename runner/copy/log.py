@@ -72,15 +72,12 @@ class _LogFile:
 
     def _write(self, store: FileStore) -> None:
         staged = store.stage(self._path, self._context.about_to_stage(self._service, self._path))
-        try:
-            with self._spooling() as lines:
-                lines.seek(0)
-                while block := lines.read(_BLOCK_SIZE):
-                    staged.write(block)
-            staged.finish()
-            staged.commit()
-        finally:
-            staged.discard()
+        staged.put(self._blocks())
+
+    def _blocks(self) -> Iterator[bytes]:
+        with self._spooling() as lines:
+            lines.seek(0)
+            yield from iter(lambda: lines.read(_BLOCK_SIZE), b"")
 
     @contextmanager
     def _spooling(self) -> Iterator[IO[bytes]]:

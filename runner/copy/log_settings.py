@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import Field, Settings, choice, flag, no_effect, section, text
 from factories.definitions.resources import Kind, Reference
-from runner.copy.dynamic_fields import unless_blank
 
 _LEVEL = unless_blank(
     choice(

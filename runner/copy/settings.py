@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import (
     Field,
@@ -25,7 +26,6 @@ from runner.copy import file_settings, table_settings
 from runner.copy.datasets.locations import store_set_by
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import LEGACY_DIALECT
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.copy.file_settings import FileChoice, FileUse, ServerReading, ServerWriting
 from runner.copy.format_settings import FormatWriting, XmlReading
 from runner.copy.log_settings import LogLocation, OlderLog, SessionLog

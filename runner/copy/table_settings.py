@@ -2,6 +2,7 @@
 
 import re
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import (
     Field,
@@ -12,7 +13,6 @@ from factories.definitions.fields import (
     section,
 )
 from factories.definitions.node import Node
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.stores.procedures import procedure_parameters
 from runner.stores.tables import ISOLATION_LEVELS
 

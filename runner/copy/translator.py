@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import DefinitionError, Unsupported, did_you_mean
 from factories.definitions.fields import (
     Field,
@@ -19,7 +20,6 @@ from factories.definitions.node import JsonObject, Node
 from factories.expressions.dotnet_dates import tokenize
 from runner.copy.conversion.cultures import CULTURES, Culture
 from runner.copy.conversion.span_patterns import USUAL, span_pieces
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.formats.json_paths import JsonPath
 from runner.rows.columns import LogicalType
 

@@ -27,7 +27,7 @@ from runner.engine.recall import Recovery
 from runner.engine.secrecy import Secrets
 from runner.errors import Failure
 from runner.models import ActivityRun, PipelineRun, Purpose
-from runner.readiness import errors_in_reach
+from runner.reach import errors_in_reach
 
 MOST_DEPTH = 50
 MOST_RECURSIVE_RUNS = 2000

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from factories.database import writing
 from factories.definitions.node import Json
 from factories.definitions.views import Activity
+from factories.environments.environment import LOCAL
 from factories.expressions.errors import ExpressionError
 from runner.activities.base import Outcome
 from runner.engine.reading import PipelineContext, ScopeContext
 from runner.engine.state import RunState
-from runner.environments import LOCAL, connector_for, local_folders
+from runner.environments import connector_for, local_folders
 from runner.mocks.sources import mocks_for
 from runner.models import PipelineRun, Purpose
 
@@ -79,13 +80,8 @@ def _take_turn(run: PipelineRun, mock: "Mock") -> int:
 
 
 def _url_of(activity: Activity, state: RunState) -> str | None:
-    settings = activity.type_properties
-    if not activity.node.is_a("AzureFunctionActivity"):
-        return settings.get("url").text() if settings.get("url").present else None
-    from runner.activities.azure_function import FUNCTION_APP, function_url
+    from runner.activities.azure_function import called_url
 
     connector = connector_for(state.run.factory, state.run.environment, state.plan.definitions)
     connector.expressions = PipelineContext(state)
-    service = connector.service(FUNCTION_APP.named_by(activity, connector.definitions))
-    root = service.type_properties.get("functionAppUrl").text()
-    return function_url(root, settings.get("functionName").text())
+    return called_url(activity, connector.service)

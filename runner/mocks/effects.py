@@ -96,12 +96,7 @@ def open_tables(service: Node, connector: Connector) -> TableStore:
 
 def _change_file(store: "LocalStorage", change: FileChange) -> None:
     if change.content is not None:
-        staged = store.stage(change.path, uuid4().hex)
-        try:
-            staged.write(change.content.encode())
-            staged.commit()
-        finally:
-            staged.discard()
+        store.stage(change.path, uuid4().hex).put([change.content.encode()])
     elif (entry := store.stat(change.path)) is None or entry.is_folder:
         if change.modified:
             raise change.place.error(store.missing(change.path).message)

@@ -23,7 +23,7 @@ from runner.pulling.wants import Origin, Wants
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Rows
 from runner.stores.base import LocalFolders
-from runner.stores.files import Entry, FileStore, StagedFile
+from runner.stores.files import Entry, FileStore
 from runner.stores.local import fixtures
 from runner.stores.opening import Connector
 from runner.stores.tables import NoSuchTable, TableName, TableStore
@@ -175,9 +175,9 @@ class Pull:
                     return self._said("skipped", need, too_large)
         with self.local.open(origin.reference) as stand_in:
             if self.to_fixtures:
-                _write(kept.stage(need.name, uuid4().hex), content)
+                kept.stage(need.name, uuid4().hex).put([bytes(content)])
             else:
-                _write(cast(FileStore, stand_in).stage(entry.path, uuid4().hex), content)
+                cast(FileStore, stand_in).stage(entry.path, uuid4().hex).put([bytes(content)])
         is_cut = len(content) < entry.size
         return self._said("pulled", need, f"Rows: {self.rows:,}." if is_cut else "The whole file.")
 
@@ -186,14 +186,6 @@ def _as_tables(store: object) -> TableStore:
     if not isinstance(store, TableStore):
         raise Failure("PullFailed", "The real store holds no tables.")
     return store
-
-
-def _write(staged: StagedFile, content: bytearray) -> None:
-    try:
-        staged.write(memoryview(content))
-        staged.commit()
-    finally:
-        staged.discard()
 
 
 def _ensure_schema(stand_in: TableStore, name: TableName) -> None:

@@ -10,12 +10,12 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 
 from factories import clock
+from factories.environments.stored import current_environment
 from factories.models import Factory, Release
 from runner.engine.embedded import embedded_workers
 from runner.engine.nudges import scheduler_wakeup, sent_through
 from runner.engine.outages import locks_expiring
 from runner.engine.timers import fire_due_timers, remind_of_queue
-from runner.environments import current_environment
 from runner.scheduling.faults import Faults
 from runner.scheduling.passes import start_due_work
 from runner.scheduling.schedule import Schedule

@@ -14,6 +14,7 @@ from factories.definitions.production import Producer
 from factories.definitions.resources import Kind, Resource, resource_key
 from factories.definitions.slicing import ScheduledPipeline
 from factories.drafts.base import DraftError
+from factories.environments.environment import LOCAL
 from factories.models import Release
 from factories.publishing import withdraw_resource
 from runner.engine.creation import create_run
@@ -21,9 +22,8 @@ from runner.engine.decide import UNFINISHED, Status
 from runner.engine.recording import BULKY
 from runner.engine.secrecy import Secrets
 from runner.engine.steps import Step
-from runner.environments import LOCAL
 from runner.models import OneTimePipeline, PipelineRun, Purpose
-from runner.readiness import errors_in_reach
+from runner.reach import errors_in_reach
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.timeline import SliceState
 

@@ -12,9 +12,9 @@ from factories.definitions.following import with_new_names
 from factories.definitions.renaming import activities_in, member
 from factories.definitions.resources import Definitions, Kind, Resource, resource_key
 from factories.definitions.usage import writers_of
+from factories.environments.environment import LOCAL
 from factories.models import Factory, Version
 from factories.versions import revealed
-from runner.environments import LOCAL
 from runner.models import (
     Backfill,
     OneTimePipeline,

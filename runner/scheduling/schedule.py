@@ -13,7 +13,7 @@ from factories.definitions.slicing import SlicedDataset
 from factories.models import Factory, Release
 from factories.publishing import release_of
 from factories.versions import definitions_of
-from runner.readiness import errors_in_reach
+from runner.reach import errors_in_reach
 from runner.scheduling.ledger import Ledger, Mark
 
 

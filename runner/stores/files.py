@@ -8,7 +8,7 @@ import errno
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -136,6 +136,18 @@ class StagedFile(ABC):
     @abstractmethod
     def discard(self) -> None:
         """Remove every trace. It does nothing after `commit`, and works when cancelled."""
+
+    def put(self, blocks: Iterable[bytes], last_check: Callable[[], None] | None = None) -> None:
+        """All the steps, for a file that is committed by itself."""
+        try:
+            for block in blocks:
+                self.write(block)
+            self.finish()
+            if last_check:
+                last_check()
+            self.commit()
+        finally:
+            self.discard()
 
 
 class FileStore(Store):

@@ -29,6 +29,10 @@ NewColumns = Callable[[], Sequence[Column]]
 """Asked only if a table is missing. If it gives any, the table is made with them."""
 
 
+class EnoughRows(Exception):
+    """Drops a query. If its block were simply left, the store would run it to its end."""
+
+
 @dataclass(frozen=True)
 class TableName:
     """Without quoting. No schema means the connection's default."""

@@ -13,15 +13,16 @@ from factories.database import writing
 from factories.definitions.errors import DefinitionError, did_you_mean
 from factories.definitions.node import Json
 from factories.definitions.resources import Definitions, Kind, Resource
+from factories.environments.environment import LOCAL
 from factories.models import Version
 from factories.versions import definitions_of
 from runner.engine.decide import Status
 from runner.engine.runs import start_pipeline
-from runner.environments import LOCAL, connector_for, working_in
+from runner.environments import connector_for, working_in
 from runner.errors import Failure
 from runner.mocks.sources import first_trying
 from runner.models import ActivityRun, Purpose
-from runner.readiness import errors_in_reach
+from runner.reach import errors_in_reach
 from runner.scheduling.slice_jobs import NoSlices, SliceJob, WrongRange, overall_status
 from runner.scheduling.triggers.rehearsal import Occasion, start_as_triggered
 from runner.testing.cases import Case, Found

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from factories import clock
+from factories.environments.environment import LOCAL
 from runner.engine.decide import UNFINISHED
 from runner.engine.nudges import Job, sent_through
 from runner.engine.timers import fire_due_timers
 from runner.engine.worker import do_job
-from runner.environments import LOCAL
 from runner.errors import Failure
 from runner.models import ActivityRun, PipelineRun
 from runner.scheduling.passes import start_due_work

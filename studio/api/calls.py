@@ -13,9 +13,9 @@ from factories.definitions.errors import Place
 from factories.definitions.json_text import JsonSyntaxError, decode, parse_document
 from factories.definitions.node import Json, JsonObject, Node
 from factories.definitions.resources import AdfVersion, Kind, Resource
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.versions import published_definitions
-from runner.environments import current_environment
 from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit
 from studio.access.proxies import absolute_url

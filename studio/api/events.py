@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from factories.definitions.errors import Place
 from factories.definitions.json_text import decode, parse_value
 from factories.definitions.node import Node
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.scheduling.triggers.events import Event, deliver, factory_of_key
 from studio.api.calls import ApiError, reading_body
 

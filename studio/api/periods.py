@@ -6,10 +6,10 @@ from factories.calendars.windows import Window
 from factories.database import writing
 from factories.definitions.periods import giving_way, with_period
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.publishing import set_paused
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
-from runner.environments import current_environment
 from runner.scheduling.operations import set_slices
 from studio.api.calls import Call
 from studio.api.resources import publish

@@ -9,10 +9,10 @@ from factories.definitions.names import named_resource
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Kind, Resource
 from factories.definitions.views import Pipeline
+from factories.environments.stored import current_environment
 from factories.publishing import publish_resources, withdraw_resource
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
-from runner.environments import current_environment
 from studio.api.calls import ApiError, Call
 from studio.api.replies import check_preconditions, paged, tagged
 from studio.api.shapes import document_for, etag_of, kind_of, shape_of

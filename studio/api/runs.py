@@ -7,9 +7,9 @@ from django.http import HttpResponse, JsonResponse
 
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.models import Version
 from runner.engine.runs import cancel_run, parameters_again, start_pipeline
-from runner.environments import current_environment
 from runner.history import runs_of
 from runner.models import PipelineRun, Purpose
 from runner.records import activity_run_record, pipeline_run_record

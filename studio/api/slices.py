@@ -10,7 +10,7 @@ from factories.calendars.grid import shifted
 from factories.calendars.windows import Window
 from factories.definitions.resources import Kind
 from factories.definitions.times import format_time
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.models import ActivityRun, Purpose
 from runner.scheduling.ledger import Mark
 from runner.scheduling.operations import set_slices

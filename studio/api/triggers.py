@@ -7,8 +7,8 @@ from django.http import HttpResponse, JsonResponse
 
 from factories.definitions.node import Node
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.versions import published_definitions
-from runner.environments import current_environment
 from runner.models import TriggerRun
 from runner.records import trigger_run_record
 from runner.scheduling.triggers.control import start_trigger, stop_trigger

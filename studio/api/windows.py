@@ -12,7 +12,7 @@ from factories.definitions.production import Producer, Production
 from factories.definitions.resources import Definitions, Kind
 from factories.definitions.times import format_time, parse_time
 from factories.definitions.views import Pipeline
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.scheduling.activity_windows import Position, WindowQuery, activity_windows
 from runner.scheduling.one_time import one_time_states
 from runner.scheduling.records import attempts_of, window_record

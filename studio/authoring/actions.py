@@ -16,11 +16,11 @@ from factories.definitions.parameters import recorded_parameters
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
 from factories.drafts.base import Draft, DraftError, EditConflict
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.publishing import publish
 from factories.versions import published_definitions
 from runner.engine.runs import start_pipeline
-from runner.environments import current_environment
 from runner.models import Purpose
 from runner.scheduling.triggers.control import started_keys
 from studio.access.audit import audit

@@ -171,7 +171,7 @@ class JsonHelp:
             return Key(name, help, choices=names)
         keys = [
             Key("referenceName", f"The {kind.label}'s name.", choices=names),
-            Key("type", "What it refers to.", choices=[f"{kind[0].upper()}{kind[1:]}Reference"]),
+            Key("type", "What it refers to.", choices=[kind.reference_type]),
             Key("parameters", "Values for its parameters.", "object"),
         ]
         if self._is_sliced:

@@ -5,11 +5,11 @@ from django.shortcuts import render
 
 from factories.changes import changes_between, in_turn
 from factories.drafts.base import Draft
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.publishing import release_of, renames_to_follow
 from factories.validation.report import Report
 from factories.versions import definitions_of, published_definitions
-from runner.environments import current_environment
 from runner.scheduling.operations import backlogs
 from runner.scheduling.renames import consequences
 from studio.authoring.comparisons import CHANGES_ON_A_PAGE, Comparison, compared, page_of

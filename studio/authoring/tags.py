@@ -9,7 +9,7 @@ from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from factories.definitions.errors import Place
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.history import runs_of
 from studio.authoring.canvas.debug_pane import Look, pane_of, unfinished_run
 from studio.authoring.canvas.triggers import trigger_menu

@@ -10,11 +10,11 @@ from factories.definitions.folder import FactoryFolder
 from factories.definitions.node import Json
 from factories.definitions.parameters import parameter_values
 from factories.definitions.resources import Kind, Resource
+from factories.environments.stored import current_environment
 from factories.models import Version
 from factories.validation.report import reach
 from runner.engine.decide import Status
 from runner.engine.runs import start_pipeline
-from runner.environments import current_environment
 from runner.models import PipelineRun, Purpose
 from runner.records import activity_run_record, pipeline_run_record
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say

@@ -9,10 +9,10 @@ from factories.definitions.folder import FactoryFolder
 from factories.definitions.resources import Resource
 from factories.definitions.times import format_time
 from factories.definitions.views import Pipeline
+from factories.environments.stored import current_environment
 from factories.validation.report import validate_pipeline
 from runner.catalog import CATALOG
 from runner.copy.messages import plain_message
-from runner.environments import current_environment
 from runner.scheduling.slice_jobs import NoSlices, SliceJob, WrongRange, overall_status
 from runner.scheduling.timeline import SliceState
 from studio.cli.output import FAILED, SUCCESS, CommandError, note, print_json, say

@@ -16,6 +16,7 @@ from factories.database import writing
 from factories.definitions.folder import FactoryFolder
 from factories.definitions.times import format_time
 from factories.drafts.folder import open_folder
+from factories.environments.stored import current_environment
 from factories.models import Version
 from factories.publishing import publish_definitions
 from factories.versions import store_snapshot
@@ -24,7 +25,6 @@ from runner.copy.messages import plain_message
 from runner.engine.embedded import embedded_workers
 from runner.engine.recording import BULKY
 from runner.engine.sweeping import sweep
-from runner.environments import current_environment
 from runner.models import ActivityRun, Phase, Purpose, StagedPath
 from runner.scheduling.foreground import cancel_everything, until_settled
 from runner.scheduling.schedule import Schedule

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.lifecycle import BadFactoryName, create_factory
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.history import runs_of, summarise
 from runner.monitoring.figures import LAST_DAY, figures_of, unfinished_runs
 from studio.access.audit import audit

@@ -8,10 +8,11 @@ from django.shortcuts import render
 from factories.definitions.references import users_of
 from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import Draft
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.starters import starters
 from runner.browsing.opening import caveat_of, opened, try_service
-from runner.environments import connector_for, current_environment
+from runner.environments import connector_for
 from runner.errors import Failure
 from studio.frame.requests import draft_of
 

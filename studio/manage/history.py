@@ -11,12 +11,12 @@ from factories.definitions.differences import masked_text
 from factories.definitions.errors import DefinitionError
 from factories.drafts.base import DraftError
 from factories.drafts.restoring import mark_of, plan_restoring, restore
+from factories.environments.stored import current_environment
 from factories.history import changes_in, summary_of
 from factories.models import Factory, Version
 from factories.publishing import release_of
 from factories.versions import definitions_of
 from runner.catalog import CATALOG
-from runner.environments import current_environment
 from studio.access.audit import audit
 from studio.authoring.comparisons import compared, page_of
 from studio.frame.requests import draft_of

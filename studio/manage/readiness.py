@@ -6,9 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from factories.drafts.base import Draft
-from factories.environments.stored import environment_of
+from factories.environments.environment import LOCAL
+from factories.environments.stored import current_environment, environment_of
 from factories.models import Factory
-from runner.environments import LOCAL, current_environment, local_folders
+from runner.environments import local_folders
 from runner.needs.report import CULTURE_ADVICE, Readiness, assess
 from runner.needs.scaffold import scaffold
 from studio.access.audit import audit

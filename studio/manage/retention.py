@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.monitoring.retention import (
     MOST_DAYS,
     cutoff_for,

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from factories.database import writing
+from factories.environments.stored import current_environment
 from factories.models import CULTURE, Factory
-from runner.environments import current_environment
 from runner.monitoring.retention import retention_days
 from studio.access.audit import audit
 

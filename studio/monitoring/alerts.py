@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.versions import published_definitions
-from runner.environments import current_environment
 from runner.monitoring.alerts import rules
 from runner.monitoring.alerts.history import UNDELIVERED, deliveries_of
 from runner.monitoring.alerts.wording import conditions_of, summary_of

@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from factories.definitions.resources import Kind
 from factories.definitions.times import parse_time
 from factories.drafts.base import DraftError
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.scheduling.operations import mark_done_until
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.states import DatasetSlices

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from factories.environments.stored import current_environment
 from factories.models import Factory, Version
-from runner.environments import current_environment
 from runner.history import summarise
 from runner.history.bulk import Refused, Rerunning, Result, cancel_all
 from runner.history.listing import every_page

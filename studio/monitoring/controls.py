@@ -11,12 +11,12 @@ from factories.definitions.parameters import recorded_parameters
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
 from factories.drafts.base import DraftError
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.publishing import set_paused
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
 from runner.engine.runs import start_pipeline
-from runner.environments import current_environment
 from runner.errors import Failure
 from runner.models import Purpose
 from studio.access.audit import audit

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from factories import clock
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.monitoring.alerts.history import undelivered_lately
 from runner.monitoring.figures import (
     LAST_DAY,

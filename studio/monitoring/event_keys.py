@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from factories.database import writing
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.models import EventKey
 from runner.scheduling.triggers.events import new_key
 from studio.access.audit import audit

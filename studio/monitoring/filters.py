@@ -10,10 +10,10 @@ from django.http import QueryDict
 from factories.definitions.errors import did_you_mean
 from factories.definitions.resources import Kind
 from factories.definitions.times import parse_time
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.versions import published_definitions
 from runner.engine.decide import Status
-from runner.environments import current_environment
 from runner.history.listing import Cursor, RunFilter
 from runner.models import Purpose
 

@@ -11,11 +11,11 @@ from django.urls import reverse
 from factories.definitions.errors import did_you_mean
 from factories.definitions.lineage import Lineage
 from factories.definitions.resources import Kind, Resource
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.publishing import release_of
 from factories.versions import published_definitions
 from runner.engine.decide import Status
-from runner.environments import current_environment
 from runner.history.standing import Standing, standings
 from studio.frame.requests import draft_of
 from studio.monitoring.drawing.diagrams import Connection, diagram_of

@@ -14,11 +14,11 @@ from factories.definitions.resources import Definitions, Kind, Resource
 from factories.definitions.slicing import ScheduledPipeline
 from factories.definitions.times import format_time, parse_time
 from factories.drafts.base import DraftError
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.publishing import publish_resources
 from factories.versions import published_definitions
 from runner.catalog import CATALOG
-from runner.environments import current_environment
 from runner.scheduling.operations import Backlog, backlogs
 from studio.access.audit import audit
 from studio.monitoring.backlogs import mark_done_as_posted

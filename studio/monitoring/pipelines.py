@@ -9,9 +9,9 @@ from django.shortcuts import render
 from factories.definitions.lineage import is_one_time
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.versions import definitions_of, published_definitions
-from runner.environments import current_environment
 from runner.history.grid import grid_of_runs
 from runner.history.listing import RunPage, page_of_runs
 from studio.monitoring.drawing.grid import LEGEND, draw_grid

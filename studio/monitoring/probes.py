@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
-from runner.environments import current_environment
+from factories.environments.stored import current_environment
 from runner.monitoring.health import health_of
 from runner.monitoring.metrics import FactoryCollector
 from studio.access.grants import factories_of

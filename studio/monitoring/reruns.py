@@ -9,11 +9,11 @@ from django.shortcuts import redirect, render
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
 from factories.definitions.views import Pipeline
+from factories.environments.stored import current_environment
 from factories.models import Factory, Version
 from factories.versions import published_definitions
 from runner.engine.decide import FAILURES
 from runner.engine.runs import parameters_again, start_pipeline
-from runner.environments import current_environment
 from runner.errors import Failure
 from runner.history.attempts import standing
 from runner.history.bulk import purpose_of_rerun

@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import render
 
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from factories.versions import published_definitions
 from runner.copy.messages import plain_message
-from runner.environments import current_environment
 from runner.history.listing import every_page, page_of_runs
 from runner.history.runs import RunSummary, summarise
 from runner.models import PipelineRun, Purpose

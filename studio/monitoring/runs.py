@@ -6,9 +6,9 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from factories.definitions.json_text import dump_document
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from runner.engine.runs import cancel_run
-from runner.environments import current_environment
 from runner.history import detail_of, runs_of
 from runner.history.causes import cause_of
 from runner.history.runs import reruns_of, slice_of

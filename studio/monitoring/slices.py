@@ -5,8 +5,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.scheduling.census import Census
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.states import DatasetSlices

@@ -12,8 +12,8 @@ from factories.calendars.windows import Window
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind
 from factories.definitions.times import format_time, parse_time
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
 from runner.history import detail_of
 from runner.scheduling.backfills import Action, RangeChange, recent_backfills
 from runner.scheduling.census import Census

@@ -10,9 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind, resource_key
 from factories.definitions.times import format_time, parse_time
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from runner.engine.decide import Status
-from runner.environments import current_environment
 from runner.models import PipelineRun, TriggerRun
 from runner.models.triggers import MISSED
 from runner.scheduling.operations import SlicesRefused

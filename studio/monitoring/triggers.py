@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import DraftError
+from factories.environments.stored import current_environment
 from factories.models import Factory
-from runner.environments import current_environment
-from runner.readiness import errors_of_trigger
+from runner.reach import errors_of_trigger
 from runner.scheduling.census import Census
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.control import can_be_watched, start_trigger, stop_trigger

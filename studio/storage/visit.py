@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from runner.browsing.listing import trail_of
 from runner.browsing.opening import is_on_the_web, looking, service_type_of, stores_in
@@ -18,7 +19,7 @@ from runner.copy.datasets.locations import (
     container_key,
 )
 from runner.copy.sides import location_type
-from runner.environments import connector_for, current_environment
+from runner.environments import connector_for
 from runner.errors import Failure
 from runner.stores.base import Store
 from studio.access.audit import audit

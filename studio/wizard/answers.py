@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 
 from factories.definitions.resources import Definitions, Resource
+from factories.environments.stored import current_environment
 from factories.models import Factory
 from runner.browsing.opening import looking
-from runner.environments import connector_for, current_environment
+from runner.environments import connector_for
 from runner.stores.base import Store
 
 _NOT_KEPT = ("kept", "go", "csrfmiddlewaretoken")

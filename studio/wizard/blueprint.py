@@ -58,9 +58,8 @@ def table_properties(service: Resource, name: TableName) -> JsonObject:
 
 
 def reference(resource: Resource, **parameters: Json) -> JsonObject:
-    kind = f"{resource.kind[0].upper()}{resource.kind[1:]}Reference"
     passed: JsonObject = {"parameters": parameters} if parameters else {}
-    return {"referenceName": resource.name, "type": kind, **passed}
+    return {"referenceName": resource.name, "type": resource.kind.reference_type, **passed}
 
 
 def stem_of(text: str) -> str:

@@ -9,6 +9,7 @@ import pytest
 from factories import clock
 from factories.definitions.resources import Kind
 from factories.drafts.personal import PersonalDraft
+from factories.environments.environment import LOCAL
 from factories.lifecycle import create_factory
 from factories.publishing import publish
 from runner.catalog import CATALOG
@@ -16,7 +17,6 @@ from runner.engine.nudges import sent_through
 from runner.engine.runs import start_pipeline
 from runner.engine.timers import fire_due_timers
 from runner.engine.worker import do_job
-from runner.environments import LOCAL
 from runner.models import Purpose
 from runner.scheduling.loop import released_schedules
 from runner.scheduling.passes import start_due_work

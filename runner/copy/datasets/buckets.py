@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.errors import DefinitionError
 from factories.definitions.fields import refused, text
 from factories.definitions.node import JsonObject
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetType, Files, join_path
 from runner.copy.datasets.files import BUCKET, OBJECT_VERSION, LegacyFiles
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import FileStore
 
 _USE_KEY = "Name the objects with 'key' or 'prefix'."

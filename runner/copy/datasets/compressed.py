@@ -1,9 +1,9 @@
 """The keys that say how a dataset's files are compressed."""
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import Field, Settings, choice, section
 from factories.definitions.node import Node
-from runner.copy.dynamic_fields import unless_blank
 from runner.formats.compression.kinds import EXTENSIONS, Compression
 
 _KINDS = (*EXTENSIONS, "none")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Settings, flag, raw, refused, section, text
 from factories.definitions.node import JsonObject, Node
@@ -12,7 +13,6 @@ from runner.copy.datasets.compressed import Compressible, CompressibleText
 from runner.copy.datasets.locations import container_key, store_at
 from runner.copy.datasets.modified import ModifiedFilter
 from runner.copy.datasets.text_settings import DelimitedSettings, LegacyFormat
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import FileStore
 from runner.stores.web.asking import Ask
 

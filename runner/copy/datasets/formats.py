@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from factories.definitions.dynamic_fields import is_blank, unless_blank
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import Field, flag, integer, text
 from factories.definitions.node import JsonObject, Node
@@ -11,7 +12,6 @@ from runner.copy.datasets.base import DatasetType, Files
 from runner.copy.datasets.compressed import Compressible
 from runner.copy.datasets.files import Located, blob_location
 from runner.copy.datasets.text_settings import ENCODING
-from runner.copy.dynamic_fields import is_blank, unless_blank
 from runner.formats import kinds
 from runner.stores.files import FileStore
 

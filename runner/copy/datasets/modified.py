@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import Settings, time
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.files import Entry
 
 

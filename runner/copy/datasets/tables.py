@@ -1,11 +1,11 @@
 """Datasets that are tables. They differ only in name: the linked service decides the rest."""
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import text
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Table
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.tables import TableStore
 
 

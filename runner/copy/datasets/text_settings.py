@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from factories.definitions.dynamic_fields import or_json_text, unless_blank
 from factories.definitions.errors import DefinitionError, Unsupported
 from factories.definitions.fields import Field, Settings, flag, integer, text
 from factories.definitions.node import Node
-from runner.copy.dynamic_fields import or_json_text, unless_blank
 from runner.copy.format_settings import FILE_PATTERN
 from runner.copy.translator import json_path, path_field
 from runner.formats.delimited.dialect import Dialect

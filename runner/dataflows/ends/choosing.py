@@ -123,13 +123,7 @@ def moves(work: Work, files: Files, read: list[SourceFile]) -> dict[str, str | N
 
 def move(context: WorkContext, files: Files, store: FileStore, old: str, new: str | None) -> None:
     if new:
-        staged = store.stage(new, context.about_to_stage(files.dataset.linked_service, new))
-        try:
-            with store.open(old) as stream:
-                while block := stream.read(_BLOCK_SIZE):
-                    staged.write(block)
-            staged.finish()
-            staged.commit()
-        finally:
-            staged.discard()
+        staging_id = context.about_to_stage(files.dataset.linked_service, new)
+        with store.open(old) as stream:
+            store.stage(new, staging_id).put(iter(lambda: stream.read(_BLOCK_SIZE), b""))
     store.delete(old)

@@ -73,7 +73,7 @@ def reference_of(work: Work, given: Node) -> Reference:
         values = values.get("linkedService")
     name = Reference(kind, node).name
     parameters = {key: each.value for key, each in given_by(node).items()} | values.as_dict()
-    merged: JsonObject = {"referenceName": name, "type": f"{kind[0].upper()}{kind[1:]}Reference"}
+    merged: JsonObject = {"referenceName": name, "type": kind.reference_type}
     return Reference(kind, Node(merged | {"parameters": parameters}, node.place))
 
 

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from runner.monitoring.alerts.digests import Digest, Line
 
 MOST_LINES_IN_CHAT = 10

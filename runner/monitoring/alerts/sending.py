@@ -14,9 +14,9 @@ from http.client import responses
 from django.conf import settings
 
 from factories.definitions.connection_strings import MASK
+from factories.environments.environment import LOCAL
 from factories.sealing import unseal
 from runner.cancel import CancelToken
-from runner.environments import LOCAL
 from runner.monitoring.alerts import bodies
 from runner.monitoring.alerts.mail_server import MailServer
 from runner.monitoring.models import AlertRule, Channel, Delivery

@@ -9,13 +9,13 @@ from factories.database import writing
 from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Kind, Resource
 from factories.drafts.base import DraftError
+from factories.environments.environment import LOCAL
 from factories.models import Factory
 from runner.engine.decide import Status
 from runner.engine.nudges import wake_scheduler
-from runner.environments import LOCAL
 from runner.errors import Failure
 from runner.models import SliceRange, TriggerState, WatchedFile
-from runner.readiness import errors_of_trigger
+from runner.reach import errors_of_trigger
 from runner.scheduling.operations import mark_done_until
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.accounts import services_that_may_reach

@@ -5,7 +5,7 @@ from factories.database import writing
 from factories.models import Factory, Release
 from runner.engine.nudges import scheduler_wakeup
 from runner.models import TriggerState
-from runner.readiness import errors_of_trigger
+from runner.reach import errors_of_trigger
 from runner.scheduling.faults import Faults
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.firing import trigger_of

@@ -8,7 +8,7 @@ from factories.models import Factory
 from runner.engine.decide import UNFINISHED, Status
 from runner.engine.runs import cancel_run
 from runner.models import TriggerRun
-from runner.readiness import errors_of_trigger
+from runner.reach import errors_of_trigger
 from runner.scheduling.operations import change
 from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.control import released_triggers, started_keys

@@ -17,8 +17,9 @@ from factories.definitions.errors import DefinitionError
 from factories.definitions.resources import Resource
 from factories.definitions.triggers import BLOB_CREATED, BLOB_DELETED, BlobEventSettings
 from factories.definitions.views import Trigger
+from factories.environments.environment import LOCAL
 from runner.engine.nudges import Job, nudge
-from runner.environments import LOCAL, connector_for
+from runner.environments import connector_for
 from runner.errors import Failure
 from runner.models import TriggerState, WatchedFile
 from runner.scheduling.schedule import Schedule

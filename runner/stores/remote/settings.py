@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import Field, integer
 from factories.definitions.resources import AdfVersion
-from runner.copy.dynamic_fields import unless_blank
 from runner.stores.base import LocalFolders, Store, StoreContext
 from runner.stores.sign_in import SignIn
 

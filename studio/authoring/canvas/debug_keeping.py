@@ -7,8 +7,9 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 
 from factories.definitions.errors import DefinitionError
+from factories.environments.environment import LOCAL
 from factories.models import Factory
-from runner.environments import LOCAL, local_folders
+from runner.environments import local_folders
 from runner.errors import Failure
 from runner.mocks.pins import set_pin
 from runner.models import PipelineRun

@@ -11,9 +11,10 @@ from django.db.models import QuerySet
 from factories.definitions.errors import DefinitionError
 from factories.definitions.json_text import dump_document
 from factories.definitions.node import Json
+from factories.environments.environment import LOCAL
 from runner.engine.decide import Status
 from runner.engine.plan import plan_of
-from runner.environments import LOCAL, local_folders
+from runner.environments import local_folders
 from runner.errors import Failure
 from runner.history import detail_of
 from runner.history.attempts import rows_copied_in

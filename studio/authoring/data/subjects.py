@@ -25,13 +25,14 @@ from factories.definitions.resources import Kind, Reference, Resource
 from factories.definitions.slicing import grid_of
 from factories.definitions.times import format_time
 from factories.definitions.views import Activity, Dataset
+from factories.environments.stored import current_environment
 from factories.expressions.binding import Scope, bind, dynamic_nodes, evaluate, varies_by_slice
 from factories.expressions.values import find_key
 from runner.activities.lookup import LookupSource
 from runner.browsing.samples import PLAIN_SOURCE
 from runner.copy.settings import Source
 from runner.copy.sides import Role
-from runner.environments import connector_for, current_environment
+from runner.environments import connector_for
 from runner.stores.opening import Connector
 from studio.authoring.document import OpenDocument
 from studio.authoring.expressions.samples import NoSample, Samples

@@ -19,13 +19,13 @@ from factories.definitions.resources import Kind
 from factories.definitions.times import format_time
 from factories.definitions.triggers import BLOB_CREATED
 from factories.definitions.views import Pipeline
+from factories.environments.stored import current_environment
 from factories.expressions.binding import Scope, evaluate
 from factories.expressions.context import Context, named
 from factories.expressions.values import find_key
 from factories.validation.outline import Outline, Placed
 from runner.engine.reading import trigger_values
 from runner.engine.state import RunState
-from runner.environments import current_environment
 from runner.models import PipelineRun, Purpose, TriggerRun
 from runner.scheduling.triggers.events import blob_body
 from studio.authoring.document import OpenDocument, is_within

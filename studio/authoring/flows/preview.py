@@ -4,11 +4,12 @@ from factories.definitions.connection_strings import MASK
 from factories.definitions.json_text import dump_document
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import Kind
+from factories.environments.stored import current_environment
 from runner.browsing.opening import in_time, safe_to_show
 from runner.browsing.queries import only_reads
 from runner.browsing.samples import MOST_ROWS, Sample, cell_text
 from runner.dataflows.flow import read_flow
-from runner.environments import connector_for, current_environment
+from runner.environments import connector_for
 from runner.errors import Failure
 from runner.rows.columns import Column
 from studio.authoring.data.dialogs import Dialog, dialog

@@ -49,6 +49,8 @@ def service_tabs(controls: Controls) -> list[Tab]:
         if isinstance(store, StoreType) and store.family not in ("", "OData", "Web table"):
             # No 'authenticationType' says which of its keys apply.
             traits += ["database", "ServicePrincipal", "OAuth2ClientCredential"]
+        if store and all(each.name != "authenticationType" for each in store.settings.fields()):
+            traits += ["Basic"]
         traits += store.names[:1] if store else ()
     connection = [name_control(controls), *typed_settings(controls.having(traits), service)]
     return [

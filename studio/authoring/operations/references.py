@@ -27,8 +27,7 @@ from studio.authoring.operations.base import operation, target
 def new_reference(document: OpenDocument, kind: Kind, name: str) -> Json:
     if document.adf_version == 1:
         return name if kind is Kind.LINKED_SERVICE else {"name": name}
-    spelled = "DataFlow" if kind is Kind.DATA_FLOW else f"{kind[0].upper()}{kind[1:]}"
-    return {"referenceName": name, "type": f"{spelled}Reference"}
+    return {"referenceName": name, "type": kind.reference_type}
 
 
 @operation("refer")

@@ -2,7 +2,7 @@
 
 import json
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from tests.support.documents import pipeline
 
 

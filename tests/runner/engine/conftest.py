@@ -1,6 +1,6 @@
 import pytest
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from tests.support.documents import adopted, copy, csv, lake, pipeline, table
 
 

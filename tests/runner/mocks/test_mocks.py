@@ -1,6 +1,6 @@
 import pytest
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from runner.records import activity_run_record
 from tests.support.documents import after, copy, csv, fail, lake, pipeline, service
 

@@ -4,9 +4,9 @@ import pytest
 
 from factories.calendars.windows import Window
 from factories.definitions.times import parse_time
+from factories.environments.environment import LIVE
 from factories.models import Version
 from runner.engine.runs import NoLongerKept
-from runner.environments import LIVE
 from runner.models import (
     ActivityRun,
     Backfill,

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.db import IntegrityError, connection
 
+from factories.environments.environment import LIVE
 from runner.engine.runs import cancel_run
-from runner.environments import LIVE
 from runner.history import summarise
 from runner.models import PipelineRun
 from runner.monitoring.counting import count_endings

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from runner.monitoring.alerts.deliveries import RETRY_PAUSES, deliver_next
 from runner.monitoring.alerts.rules import delete_rule, save_rule, send_test
 from runner.monitoring.models import Delivery

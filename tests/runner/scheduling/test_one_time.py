@@ -2,9 +2,9 @@ import pytest
 
 from factories.definitions.resources import Kind
 from factories.drafts.base import DraftError
+from factories.environments.environment import LIVE
 from factories.versions import published_definitions
 from runner.engine.runs import start_pipeline
-from runner.environments import LIVE
 from runner.models import PipelineRun, Purpose
 from tests.support.documents import adopted, lake, pipeline, slice_copy, sliced, write_factory
 

@@ -1,7 +1,7 @@
 """A new name must not make finished work run again."""
 
 from factories.definitions.resources import Kind
-from runner.environments import LOCAL
+from factories.environments.environment import LOCAL
 from runner.models import PipelineRun, Purpose
 from runner.scheduling.triggers.control import start_trigger, started_keys
 from studio.authoring.plan import plan_of

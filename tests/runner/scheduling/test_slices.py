@@ -5,8 +5,8 @@ import pytest
 from django.db import connection
 
 from factories.calendars.windows import Window
+from factories.environments.environment import LIVE
 from runner.engine.runs import cancel_run
-from runner.environments import LIVE
 from runner.models import PipelineRun, SliceCheck, SliceRange, SliceRun
 from runner.scheduling.operations import SlicesRefused, backlogs, set_slices
 from runner.scheduling.passes import start_due_work

@@ -1,5 +1,6 @@
+from factories.environments.environment import LOCAL
 from runner.engine.runs import start_pipeline
-from runner.environments import LOCAL, local_folders
+from runner.environments import local_folders
 from runner.mocks.pins import set_pin
 from runner.models import Purpose
 from runner.testing.cases import find_tests

@@ -3,8 +3,8 @@ import uuid
 import pytest
 from django.test import Client
 
+from factories.environments.environment import LIVE
 from factories.lifecycle import create_factory
-from runner.environments import LIVE
 from runner.models import PipelineRun
 from runner.scheduling.triggers.events import new_key
 from tests.support.api import ALL_TIME

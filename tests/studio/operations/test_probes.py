@@ -6,8 +6,8 @@ import requests
 from django.db import connection
 from prometheus_client.parser import text_string_to_metric_families
 
+from factories.environments.environment import LIVE
 from factories.lifecycle import create_factory
-from runner.environments import LIVE
 from runner.monitoring.health import new_process, report_alive
 from runner.monitoring.models import Duty
 from runner.monitoring.retention import set_retention

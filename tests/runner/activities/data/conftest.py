@@ -3,8 +3,9 @@
 import pytest
 
 from factories.definitions.resources import Kind
+from factories.environments.environment import LIVE
 from factories.versions import definitions_of
-from runner.environments import LIVE, connector_for
+from runner.environments import connector_for
 from tests.runner.activities.data.documents import dataset
 from tests.runner.stores.support import get, put
 from tests.support.documents import adopted, lake, service

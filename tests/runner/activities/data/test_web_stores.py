@@ -1,6 +1,6 @@
 import pytest
 
-from runner.environments import LIVE
+from factories.environments.environment import LIVE
 from tests.runner.activities.data.documents import attempt, dataset, error_of, output_of
 from tests.support.documents import service
 from tests.support.web import reply

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from factories.environments.environment import LIVE
 from factories.publishing import withdraw_resource
-from runner.environments import LIVE
 from runner.models import PipelineRun, TriggerState
 from runner.records import pipeline_run_record
 from runner.scheduling.outlook import late, upcoming

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from factories.environments.environment import LIVE
 from runner.engine.worker import do_job
-from runner.environments import LIVE
 from runner.models import TriggerState
 from runner.scheduling.triggers.firing import TriggerRefused
 from tests.support.documents import adopted, service
