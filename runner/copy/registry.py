@@ -1,8 +1,6 @@
 """The dataset types, in the order in which the studio offers them."""
 
-from typing import Any
-
-from factories.catalog import Declaration
+from factories.catalog import Entry
 from runner.copy.datasets.buckets import S3_OBJECT
 from runner.copy.datasets.files import (
     AZURE_BLOB,
@@ -16,7 +14,7 @@ from runner.copy.datasets.records import RECORD_TYPES
 from runner.copy.datasets.tables import TABLE_TYPES
 from runner.copy.datasets.web import HTTP_FILE, REST_RESOURCE
 
-DATASET_TYPES: list[Declaration[Any]] = [
+DATASET_TYPES: list[Entry] = [
     DELIMITED_TEXT,
     BINARY,
     *FORMAT_TYPES,

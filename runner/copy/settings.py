@@ -32,6 +32,7 @@ from runner.copy.log_settings import LogLocation, OlderLog, SessionLog
 from runner.copy.translator import Translator, date_format
 from runner.formats.delimited.dialect import Dialect
 from runner.stores.base import Store
+from runner.stores.dbapi.families import database_stems
 from runner.stores.documents import keys as record_keys
 from runner.stores.files import FileStore
 from runner.stores.web.asking import RequestKeys
@@ -128,6 +129,10 @@ class _PolyBaseSettings(Settings):
     type_default = refused("useTypeDefault", "Nulls stay null.", unless=(False,))
 
 
+def _kind(*types: str, other: str) -> Field[str]:
+    return text("type", f"One of {', '.join(types)}, or another database's own, such as {other}.")
+
+
 class Side(_Connection):
     """A source or a sink."""
 
@@ -144,7 +149,16 @@ class Side(_Connection):
 
     @property
     def is_for_tables(self) -> bool:
-        return any(map(self.node.is_a, self.table_types))
+        return any(map(self.node.is_a, self.table_types)) or self.is_for_another_database
+
+    @property
+    def is_for_another_database(self) -> bool:
+        """As a sink, it only inserts, into a table that is there."""
+        # Their modules are loaded only for a type that is not a common one.
+        if any(map(self.node.is_a, (*self.file_types, *self.table_types))):
+            return False
+        stems = database_stems(only_sinks=self.role == "sink")
+        return any(self.node.is_a(stem + self.role.capitalize()) for stem in stems)
 
     def problems(self) -> Iterator[DefinitionError]:
         kind = self.node.get("type")
@@ -168,17 +182,10 @@ class Source(Side, RestSourceKeys, record_keys.RecordSourceKeys):
     file_types = tuple(f"{stem}Source" for stem in (*_FILE_FAMILY, "Excel", "Xml", "Http", "Hdfs"))
     table_types = tuple(
         f"{stem}Source"
-        for stem in (
-            *_SQL_FAMILY,
-            *table_settings.DATABASE_SOURCES,
-            "PostgreSql",
-            "PostgreSqlV2",
-            "Relational",
-            "Rest",
-        )
+        for stem in (*_SQL_FAMILY, "PostgreSql", "PostgreSqlV2", "Relational", "Rest")
     )
     table_types += tuple(f"{stem}Source" for stem in record_keys.SOURCE_STEMS)
-    kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
+    kind = _kind(*file_types, *table_types, other="OracleSource")
 
     store = section("storeSettings", "Which files to read.", _SourceReadSettings)
     format = section("formatSettings", "How to read them.", FormatReadSettings)
@@ -262,11 +269,9 @@ class Source(Side, RestSourceKeys, record_keys.RecordSourceKeys):
 class Sink(Side, RestSinkKeys, record_keys.RecordSinkKeys):
     role = "sink"
     file_types = tuple(f"{stem}Sink" for stem in _FILE_FAMILY)
-    table_types = tuple(
-        f"{stem}Sink" for stem in (*_SQL_FAMILY, *table_settings.DATABASE_SINKS, "Rest")
-    )
+    table_types = tuple(f"{stem}Sink" for stem in (*_SQL_FAMILY, "Rest"))
     table_types += tuple(f"{stem}Sink" for stem in record_keys.SINK_STEMS)
-    kind = text("type", "One of " + ", ".join((*file_types, *table_types)) + ".")
+    kind = _kind(*file_types, *table_types, other="OracleSink")
 
     store = section("storeSettings", "How to name the files.", WriteSettings)
     format = section("formatSettings", "How to write them.", FormatWriteSettings)
@@ -314,8 +319,7 @@ class Sink(Side, RestSinkKeys, record_keys.RecordSinkKeys):
 
     def misplaced(self, *, has_files: bool) -> Iterator[DefinitionError]:
         yield from super().misplaced(has_files=has_files)
-        only_inserts = any(self.node.is_a(f"{s}Sink") for s in table_settings.DATABASE_SINKS)
-        if only_inserts and (self.is_upsert or self.table_option == "autoCreate"):
+        if (self.is_upsert or self.table_option == "autoCreate") and self.is_for_another_database:
             feature = "an upsert" if self.is_upsert else "'autoCreate'"
             yield Unsupported(self.node.place, f"{feature} in a {self.kind}", "Nor can ADF.")
         if self.is_upsert and (has_files or self.procedure):

@@ -11,8 +11,8 @@ from factories.definitions.views import Dataset, LinkedService
 from runner.copy.datasets.base import DatasetType
 from runner.copy.datasets.locations import store_named
 from runner.copy.datasets.records import CollectionSettings, side_stem
-from runner.copy.table_settings import DATABASE_SOURCES
 from runner.stores.base import StoreType
+from runner.stores.dbapi.families import database_stems
 from runner.stores.documents.keys import SOURCE_STEMS
 from runner.stores.files import FileStore
 from runner.stores.tables import TableStore
@@ -20,13 +20,8 @@ from runner.stores.tables import TableStore
 Role = Literal["source", "sink"]
 
 _STEMS = {
-    "AzureSqlTable": "AzureSql",
-    "SqlServerTable": "SqlServer",
     "AzureSqlDWTable": "SqlDW",
     "AzureSqlMITable": "SqlMI",
-    "AzurePostgreSqlTable": "AzurePostgreSql",
-    **{f"{stem}Table": stem for stem in DATABASE_SOURCES},
-    "RelationalTable": "Relational",
     "RestResource": "Rest",
     "AzureBlob": "Blob",
     "FileShare": "FileSystem",
@@ -89,7 +84,7 @@ def query_key(source_type: str) -> str:
     stem = source_type.removesuffix("Source")
     if stem.endswith("Oracle"):
         return "oracleReaderQuery"
-    is_plain = stem in ("AzurePostgreSql", "Relational", *DATABASE_SOURCES, *SOURCE_STEMS)
+    is_plain = stem in ("AzurePostgreSql", "Relational", *database_stems(), *SOURCE_STEMS)
     return "query" if is_plain else "sqlReaderQuery"
 
 
@@ -98,7 +93,7 @@ def side_for(
 ) -> JsonObject:
     """A new source or sink, with the `type` keys that Azure needs. Raises DefinitionError."""
     name = catalog.require(Dataset.of(dataset), DatasetType).names[0]
-    stem = _STEMS.get(name, name)
+    stem = _STEMS.get(name, name.removesuffix("Table"))
     if catalog.require(Dataset.of(dataset), DatasetType).family:
         stem = side_stem(dataset.type_name, definitions.adf_version)
     if definitions.adf_version == 1:

@@ -16,13 +16,6 @@ from factories.definitions.node import Node
 from runner.stores.procedures import procedure_parameters
 from runner.stores.tables import ISOLATION_LEVELS
 
-DATABASE_SINKS = (
-    *("MySql", "AzureMySql", "MariaDB", "AzureMariaDB", "Oracle", "AmazonRdsForOracle", "Odbc"),
-    *("Snowflake", "SnowflakeV2"),
-)
-"""The stems of the types that only insert, into a table that is there."""
-DATABASE_SOURCES = (*DATABASE_SINKS, "AmazonRedshift", "Db2", "SapHana", "Sybase", "Teradata")
-
 _NO_STAGE = "Rows go through the driver, and not through a stage."
 # With ON_ERROR, a bad row still fails the copy.
 _HARMLESS_OPTIONS = {"COMPRESSION", "FORCE", "MAX_FILE_SIZE", "ON_ERROR", "OVERWRITE", "PURGE"}

@@ -7,6 +7,7 @@ from runner.stores.azure_files import AZURE_FILES
 from runner.stores.blob import BLOB_STORAGE, DATA_LAKE
 from runner.stores.cassandra import CASSANDRA
 from runner.stores.cosmos import COSMOS_DB
+from runner.stores.dbapi.families import FAMILY_NAMES, package_of
 from runner.stores.filesystem import FILE_SYSTEM
 from runner.stores.mongodb import MONGODB
 from runner.stores.odata import ODATA
@@ -21,29 +22,7 @@ from runner.stores.web_table import WEB_TABLE
 
 
 def _other_databases() -> list[Declaration[Any]]:
-    from runner.stores.db2 import DB2
-    from runner.stores.hana import HANA
-    from runner.stores.mysql import AZURE_MYSQL, MARIADB, MYSQL
-    from runner.stores.odbc import ODBC
-    from runner.stores.oracle import ORACLE
-    from runner.stores.redshift import REDSHIFT
-    from runner.stores.snowflake import SNOWFLAKE
-    from runner.stores.sybase import SYBASE
-    from runner.stores.teradata import TERADATA
-
-    return [
-        MYSQL,
-        AZURE_MYSQL,
-        MARIADB,
-        ORACLE,
-        SNOWFLAKE,
-        ODBC,
-        REDSHIFT,
-        DB2,
-        HANA,
-        SYBASE,
-        TERADATA,
-    ]
+    return [each for name in FAMILY_NAMES for each in package_of(name).STORE_TYPES]
 
 
 def _file_servers() -> list[Declaration[Any]]:

@@ -1,11 +1,13 @@
 """Datasets that are tables. They differ only in name: the linked service decides the rest."""
 
+from factories.catalog import Entry
 from factories.definitions.dynamic_fields import unless_blank
 from factories.definitions.fields import text
 from factories.definitions.node import JsonObject
 from factories.definitions.resources import AdfVersion
 from factories.definitions.views import Dataset
 from runner.copy.datasets.base import DatasetSettings, DatasetType, Table
+from runner.stores.dbapi.families import FAMILY_NAMES, family_named
 from runner.stores.tables import TableStore
 
 
@@ -24,7 +26,7 @@ class TableSettings(DatasetSettings):
         return Table(dataset, self.schema, self.table, self.qualified)
 
 
-class TeradataTableSettings(TableSettings):
+class TableInDatabaseSettings(TableSettings):
     schema = unless_blank(text("database", "If left out, the user's own.").optional())
 
 
@@ -50,7 +52,21 @@ def _table_type(
     )
 
 
-TABLE_TYPES = [
+def _other_databases() -> list[DatasetType[TableSettings]]:
+    return [
+        _table_type(
+            each.label,
+            *(f"{stem}Table" for stem in each.stems),
+            versions=each.versions,
+            schema=each.schema,
+            settings=TableInDatabaseSettings if each.has_databases else TableSettings,
+        )
+        for name in FAMILY_NAMES
+        for each in family_named(name).tables
+    ]
+
+
+TABLE_TYPES: list[Entry] = [
     _table_type("Azure SQL table", "AzureSqlTable", versions=(1, 2)),
     _table_type("SQL Server table", "SqlServerTable", versions=(1, 2)),
     _table_type("Synapse table", "AzureSqlDWTable", versions=(1, 2)),
@@ -61,18 +77,6 @@ TABLE_TYPES = [
         versions=(2,),
         schema="public",
     ),
-    _table_type("MySQL table", "MySqlTable", schema=""),
-    _table_type("Azure MySQL table", "AzureMySqlTable", schema=""),
-    _table_type("MariaDB table", "MariaDBTable", "AzureMariaDBTable", schema=""),
-    _table_type(
-        "Oracle table", "OracleTable", "AmazonRdsForOracleTable", versions=(1, 2), schema="SALES"
-    ),
-    _table_type("Snowflake table", "SnowflakeV2Table", "SnowflakeTable", schema="PUBLIC"),
-    _table_type("ODBC table", "OdbcTable", schema=""),
-    _table_type("Amazon Redshift table", "AmazonRedshiftTable", schema="public"),
-    _table_type("Db2 table", "Db2Table", schema="SALES"),
-    _table_type("SAP HANA table", "SapHanaTable", schema="SALES"),
-    _table_type("Sybase table", "SybaseTable", schema=""),
-    _table_type("Teradata table", "TeradataTable", schema="sales", settings=TeradataTableSettings),
+    _other_databases,
     _table_type("Relational table", "RelationalTable", versions=(1,), schema="public"),
 ]

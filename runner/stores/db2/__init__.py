@@ -4,7 +4,7 @@ from factories.definitions.errors import Unsupported
 from factories.definitions.fields import text
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import (
     COMMON_KEYS,
     USE_A_PASSWORD,
@@ -14,6 +14,15 @@ from runner.stores.dbapi.settings import (
 )
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string, encrypt_flag
+
+FAMILY = Family(
+    "db2",
+    "Db2",
+    "postgres",
+    tables=(TableKind("Db2 table", ("Db2",), "SALES"),),
+    folds_upper=True,
+    own_types={"DECIMAL": "DECIMAL(n=5,0)"},
+)
 
 _KEYS: dict[str, str | None] = {
     **COMMON_KEYS,
@@ -64,7 +73,7 @@ _EXAMPLE: JsonObject = {
 }
 
 DB2 = declare(
-    families.DB2,
+    FAMILY,
     names=("Db2", "OnPremisesDb2"),
     settings=Db2Settings,
     dialect="runner.stores.db2.dialect:Db2",
@@ -73,3 +82,4 @@ DB2 = declare(
     tried_on="Written from the source of ibm_db 3.4, which has no build for Arm and was never run.",
     examples={1: ("OnPremisesDb2", _EXAMPLE), 2: ("Db2", _EXAMPLE)},
 )
+STORE_TYPES = [DB2]

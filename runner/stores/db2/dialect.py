@@ -14,8 +14,8 @@ from runner.cancel import CancelToken
 from runner.errors import Cancelled
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
+from runner.stores.db2 import FAMILY
 from runner.stores.db2.terms import column_of, connection_string
-from runner.stores.dbapi import families
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.sign_in import NO_TLS
 from runner.stores.tables import TableName
@@ -28,7 +28,7 @@ _SYSTEM = ("SYS", "QSYS")
 class Db2(Dialect):
     """The driver cannot cancel, so its calls are made on a thread that can be left behind."""
 
-    family = families.DB2
+    family = FAMILY
     errors = (ibm_db_dbi.Error,)
     missing_table = "SQL0204N|SQLSTATE=42704"
     may_be_inexact = True

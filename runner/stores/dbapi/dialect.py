@@ -13,7 +13,6 @@ from runner.rows.columns import Column
 from runner.stores.base import StoreContext
 from runner.stores.dbapi.families import Family
 from runner.stores.dbapi.settings import Target
-from runner.stores.dbapi.syntax import STANDARD, Syntax
 from runner.stores.dbapi.values import array_of, python_values
 from runner.stores.table_names import quoted
 from runner.stores.tables import TableName
@@ -35,7 +34,6 @@ class Dialect(ABC):
     tables_query: ClassVar[str]
     isolation_levels: ClassVar[dict[str, str]] = {}
     """The statement for each of ADF's levels that the database has."""
-    syntax: Syntax = STANDARD
     may_be_inexact = False
     """Whether `exact` ever gives anything."""
     undoable: tuple[str, ...] = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE")
@@ -46,6 +44,7 @@ class Dialect(ABC):
     """In the rows of one INSERT."""
 
     def __init__(self, target: Target, context: StoreContext) -> None:
+        self.syntax = self.family.syntax
         self.target = target
         self.context = context
         self.ca_file = context.permissions.ca_file

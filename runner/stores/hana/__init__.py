@@ -2,10 +2,19 @@
 
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import COMMON_KEYS, YES_OR_NO, ServerSettings, Target, declare
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string, encrypt_flag
+
+FAMILY = Family(
+    "hana",
+    "SAP HANA",
+    "postgres",
+    tables=(TableKind("SAP HANA table", ("SapHana",), "SALES"),),
+    folds_upper=True,
+    own_types={"SECONDDATE": "TIMESTAMP(0)"},
+)
 
 _KEYS: dict[str, str | None] = {
     **COMMON_KEYS,
@@ -44,7 +53,7 @@ _EXAMPLE: JsonObject = {
 }
 
 HANA = declare(
-    families.HANA,
+    FAMILY,
     names=("SapHana",),
     settings=HanaSettings,
     dialect="runner.stores.hana.dialect:Hana",
@@ -53,3 +62,4 @@ HANA = declare(
     tried_on="hdbcli took our settings, and was refused by a closed port.",
     examples={1: ("SapHana", _EXAMPLE), 2: ("SapHana", _EXAMPLE)},
 )
+STORE_TYPES = [HANA]

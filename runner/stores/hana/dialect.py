@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from hdbcli import dbapi
 
 from runner.rows.columns import Column
-from runner.stores.dbapi import families
 from runner.stores.dbapi.dialect import Cursor, Dialect
+from runner.stores.hana import FAMILY
 from runner.stores.hana.terms import column_of, connect_options, whole_timestamp
 
 
 class Hana(Dialect):
-    family = families.HANA
+    family = FAMILY
     errors = (dbapi.Error,)
     missing_table = r"^\((259|362),"
     may_be_inexact = True

@@ -5,8 +5,8 @@ from functools import cache
 from typing import ClassVar
 
 from runner.rows.columns import Column, LogicalType, Rows
+from runner.stores.dbapi.families import Family, family_named
 from runner.stores.local.dialect import Script, hand_over
-from runner.stores.local.flavours import FLAVOURS, Flavour
 from runner.stores.local.postgres_dialect import PostgresDialect
 from runner.stores.procedures import Parameter
 from runner.stores.scripts import Listener
@@ -16,7 +16,7 @@ from runner.tsql.errors import Refused
 
 
 class FlavouredDialect(PostgresDialect):
-    flavour: ClassVar[Flavour]
+    family: ClassVar[Family]
 
     def __init__(self, cursor: Cursor, database: str) -> None:
         super().__init__(cursor, database)
@@ -44,7 +44,7 @@ class FlavouredDialect(PostgresDialect):
 
     def own_schema(self, schema: str | None) -> str | None:
         """None for the one that names without a schema are in."""
-        homes = ("", "public", self.flavour.home, self.database.casefold())
+        homes = ("", "public", self.family.home, self.database.casefold())
         return None if (schema or "").casefold() in homes else schema
 
     def tables(self) -> list[TableName]:
@@ -66,7 +66,7 @@ class FlavouredDialect(PostgresDialect):
         return super().sql_name(self.located(table))
 
     def append(self, table: TableName, columns: Sequence[Column], source: str) -> int:
-        if self.flavour.empty_is_null:
+        if self.family.empty_is_null:
             values = (
                 f"NULLIF(c{at}, '') AS c{at}"
                 if each.type in (LogicalType.STRING, LogicalType.BYTES)
@@ -77,7 +77,7 @@ class FlavouredDialect(PostgresDialect):
         return super().append(self.located(table), columns, source)
 
     def creation(self, table: TableName, columns: Sequence[Column]) -> list[str]:
-        raise Refused("'autoCreate'", f"As in ADF, {self.flavour.family.label} does not have it.")
+        raise Refused("'autoCreate'", f"As in ADF, {self.family.label} does not have it.")
 
     def keys(self, table: TableName) -> list[UniqueKey]:
         """As on the server, a duplicate cannot be skipped."""
@@ -85,11 +85,11 @@ class FlavouredDialect(PostgresDialect):
 
 
 @cache
-def flavoured(family: str) -> type[FlavouredDialect]:
-    own = FLAVOURS[family]
+def flavoured(name: str) -> type[FlavouredDialect]:
+    own = family_named(name)
 
     class Flavoured(FlavouredDialect):
-        flavour = own
+        family = own
         settings: ClassVar = ("SET GLOBAL default_collation = 'nocase'",) * own.ignores_case
 
     return Flavoured

@@ -25,17 +25,17 @@ class FlavouredScript(PostgresScript):
     _dialect: "FlavouredDialect"
 
     def _read(self, sql: str, parameters: Sequence[Parameter]) -> list[tuple[int, exp.Expr]]:
-        flavour = self._dialect.flavour
-        reader = sqlglot.Dialect.get_or_raise(flavour.family.sql_dialect)
+        family = self._dialect.family
+        reader = sqlglot.Dialect.get_or_raise(family.sql_dialect)
         sql = self._marked(sql, parameters)
-        for statement in flavour.syntax.split(sql):
-            if flavour.syntax.is_block(statement):
+        for statement in family.syntax.split(sql):
+            if family.syntax.is_block(statement):
                 raise Refused(f"procedural code, such as {' '.join(statement.split())[:40]}")
         statements = []
         for tokens in split(sql, reader):
             line = tokens[0].line
             try:
-                tree = reword(parse(tokens, sql, reader), flavour)
+                tree = reword(parse(tokens, sql, reader), family)
             except SqlError as error:
                 error.line = error.line or line
                 raise
@@ -55,7 +55,7 @@ class FlavouredScript(PostgresScript):
             if each.name
         }
         pieces, position, in_order = [], 0, iter(range(len(parameters)))
-        for token in self._dialect.flavour.syntax.tokens(sql) if parameters else ():
+        for token in self._dialect.family.syntax.tokens(sql) if parameters else ():
             at = next(in_order, None) if token[0] == "?" else named.get(token[0].lower())
             if at is not None:
                 pieces += [sql[position : token.start()], f" {_STAND_IN}{at} "]

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
-from runner.stores.local.flavours import Flavour
+from runner.stores.dbapi.families import Family
 from runner.tsql.errors import Refused
 
 # Those that mean the same everywhere, or whose differences sqlglot translates.
@@ -36,31 +36,30 @@ _RANGES = {
 _IN_SECONDS = "date_trunc('second', CAST(current_timestamp AS TIMESTAMP))"
 
 
-def reword(tree: exp.Expr, flavour: Flavour) -> exp.Expr:
-    family = flavour.family
+def reword(tree: exp.Expr, family: Family) -> exp.Expr:
     if family.folds_upper or family.name == "redshift":
         tree = normalize_identifiers(tree, dialect="oracle" if family.folds_upper else "redshift")
     if isinstance(tree, exp.Query) and family.name != "redshift":
-        _name_results(tree, flavour)
+        _name_results(tree, family)
     # From the leaves up, so that what replaces a node holds its children as they have become.
     for node in reversed(list(tree.walk())):
-        _check(node, flavour)
-        _adapt(node, flavour)
+        _check(node, family)
+        _adapt(node, family)
     return tree
 
 
-def _name_results(query: exp.Query, flavour: Flavour) -> None:
+def _name_results(query: exp.Query, family: Family) -> None:
     """A column with no name is called as it is written."""
     for item in list(query.selects):
         if not isinstance(item, exp.Alias | exp.Column | exp.Star):
-            name = item.sql(flavour.family.sql_dialect, comments=False)
-            name = name.upper() if flavour.family.folds_upper else name
+            name = item.sql(family.sql_dialect, comments=False)
+            name = name.upper() if family.folds_upper else name
             item.replace(exp.alias_(item.copy(), name, quoted=True))
 
 
-def _check(node: exp.Expr, flavour: Flavour) -> None:
+def _check(node: exp.Expr, family: Family) -> None:
     def written() -> str:
-        return node.sql(flavour.family.sql_dialect)[:60]
+        return node.sql(family.sql_dialect)[:60]
 
     if isinstance(node, exp.Div | exp.IntDiv | exp.Avg):
         raise Refused(written(), "Each database divides to a precision of its own.")
@@ -72,13 +71,13 @@ def _check(node: exp.Expr, flavour: Flavour) -> None:
             raise Refused(written(), "Its start must be a number from 1 up.")
     if isinstance(node, exp.Length) and node.args.get("binary"):
         raise Refused("LENGTH, which counts bytes", "Use CHAR_LENGTH.")
-    is_insensitive = flavour.ignores_case and node.name.lower().endswith("_ci")
+    is_insensitive = family.ignores_case and node.name.lower().endswith("_ci")
     is_row_number = isinstance(node, exp.Column) and node.name.upper() in ("ROWNUM", "ROWID")
     if (
         isinstance(node, _LACKING)
         or (isinstance(node, _COLLATIONS) and not is_insensitive)
         or (isinstance(node, exp.Column) and node.args.get("join_mark"))
-        or (is_row_number and flavour.family.name == "oracle")
+        or (is_row_number and family.name == "oracle")
     ):
         raise Refused(written())
     if isinstance(node, exp.Insert) and (node.args.get("ignore") or node.args.get("overwrite")):
@@ -89,7 +88,7 @@ def _is_now(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and node.name.upper() == "NOW" and not node.expressions
 
 
-def _adapt(node: exp.Expr, flavour: Flavour) -> None:
+def _adapt(node: exp.Expr, family: Family) -> None:
     if isinstance(node, (*_STORAGE_ONLY, *_COLLATIONS)):
         (node.parent if isinstance(node.parent, exp.ColumnConstraint) else node).pop()
     elif isinstance(node, exp.Properties) and not node.expressions:
@@ -97,21 +96,21 @@ def _adapt(node: exp.Expr, flavour: Flavour) -> None:
     elif isinstance(node, exp.AutoIncrementColumnConstraint):
         node.replace(exp.GeneratedAsIdentityColumnConstraint(this=False))
     elif isinstance(node, exp.DataType):
-        _retype(node, flavour)
+        _retype(node, family)
     elif isinstance(node, exp.CurrentTimestamp) or _is_now(node):
-        if node.args.get("sysdate") or (flavour.clock_in_seconds and not node.args.get("this")):
+        if node.args.get("sysdate") or (family.clock_in_seconds and not node.args.get("this")):
             node.replace(exp.var(_IN_SECONDS))
         elif _is_now(node):
-            node.replace(exp.var(_IN_SECONDS if flavour.clock_in_seconds else "current_timestamp"))
+            node.replace(exp.var(_IN_SECONDS if family.clock_in_seconds else "current_timestamp"))
     elif isinstance(node, exp.From) and node.this.name.upper() == "DUAL":
         if node.parent and not node.parent.args.get("joins"):
             node.pop()
-    elif isinstance(node, exp.StrToDate) and flavour.family.name == "oracle":
+    elif isinstance(node, exp.StrToDate) and family.name == "oracle":
         # Its DATE has a time of day.
         node.replace(exp.StrToTime(this=node.this, format=node.args.get("format")))
-    elif isinstance(node, exp.Like) and flavour.ignores_case:
+    elif isinstance(node, exp.Like) and family.ignores_case:
         node.replace(exp.ILike(**node.args))
-    elif flavour.empty_is_null:
+    elif family.empty_is_null:
         _adapt_empty_text(node)
 
 
@@ -127,7 +126,7 @@ def _adapt_empty_text(node: exp.Expr) -> None:
         node.replace(exp.Nullif(this=value, expression=exp.Literal.string("")))
 
 
-def _retype(kind: exp.DataType, flavour: Flavour) -> None:
+def _retype(kind: exp.DataType, family: Family) -> None:
     is_unknown = kind.this is exp.DType.USERDEFINED
     if not isinstance(kind.this, exp.DType):
         return
@@ -139,7 +138,7 @@ def _retype(kind: exp.DataType, flavour: Flavour) -> None:
     if name in _RANGES and isinstance(column := kind.parent, exp.ColumnDef):
         test = _RANGES[name].format(column.this.sql("duckdb", identify=True))
         column.append("constraints", exp.var(f"CHECK ({test})"))
-    written = flavour.types.get(name) or ("" if is_unknown else f"{name}(n)")
+    written = family.types.get(name) or ("" if is_unknown else f"{name}(n)")
     found = re.fullmatch(r"(.*)\(n=?(.*)\)", written)
     if found and found[1] == name and not found[2]:
         kind.set("expressions", [exp.DataTypeParam(this=exp.Literal.number(n)) for n in sizes])

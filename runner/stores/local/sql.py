@@ -14,7 +14,7 @@ from runner.errors import Failure
 from runner.rows.canonical import arrow_schema
 from runner.rows.columns import Column, Rows
 from runner.stores.base import LocalFolders, StoreContext
-from runner.stores.dbapi.families import FAMILIES
+from runner.stores.dbapi.families import FAMILY_NAMES, family_named
 from runner.stores.local import workspace
 from runner.stores.local.building import Blueprint
 from runner.stores.local.databases import databases_of
@@ -43,7 +43,7 @@ def _dialect_named(name: str) -> type[Dialect]:
         from runner.stores.local.postgres_dialect import PostgresDialect
 
         return PostgresDialect
-    if name in FAMILIES:
+    if name in FAMILY_NAMES:
         from runner.stores.local.flavoured_dialect import flavoured
 
         return flavoured(name)
@@ -180,8 +180,8 @@ class LocalDatabase(TableStore):
     def load(
         self, table: TableName, pre_copy_script: str | None, create: NewColumns = tuple
     ) -> Iterator[Load]:
-        if family := FAMILIES.get(self.family):
-            family.require_sink(self._context.name)
+        if self.family in FAMILY_NAMES:
+            family_named(self.family).require_sink(self._context.name)
         doing = f"writing to the table '{table}'"
         with self._visit(doing) as visit, visit.writing():
             self._begin_load(visit, pre_copy_script)

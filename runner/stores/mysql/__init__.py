@@ -5,7 +5,8 @@ from typing import Any
 from factories.definitions.fields import flag, integer, no_effect, refused, text
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence, StoreType
-from runner.stores.dbapi import families
+from runner.stores.dbapi import syntax
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import (
     COMMON_KEYS,
     NO_FILES,
@@ -16,6 +17,31 @@ from runner.stores.dbapi.settings import (
 )
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string
+
+FAMILY = Family(
+    "mysql",
+    "MySQL",
+    "mysql",
+    tables=(
+        TableKind("MySQL table", ("MySql",)),
+        TableKind("Azure MySQL table", ("AzureMySql",)),
+        TableKind("MariaDB table", ("MariaDB", "AzureMariaDB")),
+    ),
+    is_sink=True,
+    syntax=syntax.MYSQL,
+    own_types={
+        **dict.fromkeys(("DATETIME", "TIMESTAMPTZ"), "TIMESTAMP(n=0)"),
+        **dict.fromkeys(("USMALLINT", "MEDIUMINT", "UMEDIUMINT", "YEAR", "INT"), "INT"),
+        **dict.fromkeys(("UINT", "BIGINT"), "BIGINT"),
+        "SMALLINT": "SMALLINT",
+        "UBIGINT": "DECIMAL(20,0)",
+        "DECIMAL": "DECIMAL(n=10,0)",
+        "CHAR": "VARCHAR(n)",
+        "TIME": "TIME(n=0)",
+    },
+    ignores_case=True,
+    clock_in_seconds=True,
+)
 
 _NO_EFFECT = """
     allowpublickeyretrieval allowuservariables allowzerodatetime characterset charset
@@ -86,7 +112,7 @@ _STRING = "Server=myserver.mysql.database.azure.com;Database=mydatabase;UID=myus
 def _declare(label: str, tried_on: str, **types: JsonObject) -> StoreType[Any]:
     """The first is the type of version 2. One that has no example is only another name."""
     return declare(
-        families.MYSQL,
+        FAMILY,
         names=tuple(types),
         label=label,
         settings=MySqlSettings,
@@ -108,3 +134,4 @@ AZURE_MYSQL = _declare("Azure MySQL", _NOT_MYSQL, AzureMySql={"connectionString"
 MARIADB = _declare(
     "MariaDB", "MariaDB 10.11, with and without TLS.", MariaDB=_VERSION_2, AzureMariaDB={}
 )
+STORE_TYPES = [MYSQL, AZURE_MYSQL, MARIADB]

@@ -20,11 +20,11 @@ from pymysql.protocol import FieldDescriptorPacket
 
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
-from runner.stores.dbapi import families, syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.dbapi.tls import tls_context
 from runner.stores.dbapi.values import FLOATS
 from runner.stores.exactness import check_fit, refuse
+from runner.stores.mysql import FAMILY
 from runner.stores.mysql.columns import column_of, read_spans, write_spans
 from runner.stores.tables import ISOLATION_LEVELS, TableName
 
@@ -65,11 +65,10 @@ class _Cursor(SSCursor):
 
 
 class MySql(Dialect):
-    family = families.MYSQL
+    family = FAMILY
     # The driver answers a server's request for a local file with a RuntimeError.
     errors = (pymysql.Error, OSError, RuntimeError, UnicodeError)
     missing_table = r"^\((1146|1049),"
-    syntax = syntax.MYSQL
     may_be_inexact = True
     rehearses = True
     undoable = (*Dialect.undoable, "REPLACE")

@@ -7,10 +7,14 @@ from factories.definitions.errors import Unsupported
 from factories.definitions.fields import choice, text
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import DatabaseSettings, Target, declare
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string, secret
+
+FAMILY = Family(
+    "odbc", "ODBC", "postgres", tables=(TableKind("ODBC table", ("Odbc",)),), is_sink=True
+)
 
 _HOST_KEYS = ("server", "servername", "host", "hostname", "system", "dbcname", "servernode")
 _PASSWORD_KEYS = ("pwd", "password")
@@ -110,7 +114,7 @@ _EXAMPLE: JsonObject = {
 }
 
 ODBC = declare(
-    families.ODBC,
+    FAMILY,
     names=("Odbc", "OnPremisesOdbc"),
     settings=OdbcSettings,
     dialect="runner.stores.odbc.dialect:Odbc",
@@ -119,3 +123,4 @@ ODBC = declare(
     tried_on="unixODBC with psqlODBC 13, on PostgreSQL 15. No other driver.",
     examples={1: ("OnPremisesOdbc", _EXAMPLE), 2: ("Odbc", _EXAMPLE)},
 )
+STORE_TYPES = [ODBC]

@@ -10,10 +10,10 @@ import pyodbc
 from runner.errors import Failure
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
-from runner.stores.dbapi import families, syntax
+from runner.stores.dbapi import syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.dbapi.values import column_by_class
-from runner.stores.odbc import braced
+from runner.stores.odbc import FAMILY, braced
 from runner.stores.tables import TableName
 
 # A pooled connection would carry one attempt's transaction and settings into another's.
@@ -60,7 +60,7 @@ _BOUND_AS = {
 
 
 class Odbc(Dialect):
-    family = families.ODBC
+    family = FAMILY
     errors = (pyodbc.Error, UnicodeError)
     missing_table = r"^\('(42S02|S0002|42P01|3F000)'"
     may_be_inexact = True

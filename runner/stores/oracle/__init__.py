@@ -5,7 +5,8 @@ import re
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import choice, no_effect, refused, text
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi import syntax
+from runner.stores.dbapi.families import WHOLE_NUMBERS_AS_DECIMALS, Family, TableKind
 from runner.stores.dbapi.settings import (
     COMMON_KEYS,
     USE_A_PASSWORD,
@@ -15,6 +16,18 @@ from runner.stores.dbapi.settings import (
 )
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string, secret
+
+FAMILY = Family(
+    "oracle",
+    "Oracle",
+    "oracle",
+    tables=(TableKind("Oracle table", ("Oracle", "AmazonRdsForOracle"), "SALES", (1, 2)),),
+    is_sink=True,
+    folds_upper=True,
+    syntax=syntax.ORACLE,
+    own_types={**WHOLE_NUMBERS_AS_DECIMALS, "DATE": "TIMESTAMP(0)", "FLOAT": "DECIMAL"},
+    empty_is_null=True,
+)
 
 _NO_EFFECT = """
     arraysize enablebulkload fetchtswtzastimestamp persistsecurityinfo pooling wireprotocolmode
@@ -128,7 +141,7 @@ _STRING = (
 )
 
 ORACLE = declare(
-    families.ORACLE,
+    FAMILY,
     names=("Oracle", "OnPremisesOracle", "AmazonRdsForOracle"),
     settings=OracleSettings,
     dialect="runner.stores.oracle.dialect:Oracle",
@@ -140,3 +153,4 @@ ORACLE = declare(
         2: ("Oracle", {"connectionString": _STRING}),
     },
 )
+STORE_TYPES = [ORACLE]

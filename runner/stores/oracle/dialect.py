@@ -12,10 +12,10 @@ from runner.rows.arrays import anywhere
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
-from runner.stores.dbapi import families, syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.dbapi.tls import tls_context
 from runner.stores.exactness import refuse
+from runner.stores.oracle import FAMILY
 from runner.stores.oracle.columns import bound_as, column_of, significant_digits
 
 _MOMENT = "YYYY-MM-DD HH24:MI:SS"
@@ -34,11 +34,10 @@ _CODECS = {
 
 
 class Oracle(Dialect):
-    family = families.ORACLE
+    family = FAMILY
     # A date before the year 1 is a ValueError.
     errors = (oracledb.Error, OSError, ValueError)
     missing_table = "ORA-00942"
-    syntax = syntax.ORACLE
     may_be_inexact = True
     rehearses = True
     tables_query = """

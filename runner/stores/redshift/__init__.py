@@ -3,8 +3,19 @@
 from factories.definitions.fields import choice
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi import syntax
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import ServerSettings, Target, declare
+
+FAMILY = Family(
+    "redshift",
+    "Amazon Redshift",
+    "redshift",
+    tables=(TableKind("Amazon Redshift table", ("AmazonRedshift",), "public"),),
+    syntax=syntax.REDSHIFT,
+    own_types={"DECIMAL": "DECIMAL(n=18,0)", "VARCHAR": "VARCHAR(n=256)", "TEXT": "VARCHAR(256)"},
+    home="public",
+)
 
 
 class RedshiftSettings(ServerSettings):
@@ -27,7 +38,7 @@ _EXAMPLE: JsonObject = {
 }
 
 REDSHIFT = declare(
-    families.REDSHIFT,
+    FAMILY,
     names=("AmazonRedshift",),
     settings=RedshiftSettings,
     dialect="runner.stores.redshift.dialect:Redshift",
@@ -36,3 +47,4 @@ REDSHIFT = declare(
     tried_on="PostgreSQL 15, whose protocol it shares, stood in for it. Never Redshift.",
     examples={1: ("AmazonRedshift", _EXAMPLE), 2: ("AmazonRedshift", _EXAMPLE)},
 )
+STORE_TYPES = [REDSHIFT]

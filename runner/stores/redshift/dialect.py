@@ -16,11 +16,11 @@ from psycopg.types.string import StrDumperUnknown, TextLoader
 from runner.rows.canonical import to_text
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
-from runner.stores.dbapi import families, syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.postgres.columns import result_columns
 from runner.stores.postgres.session import connection_string, explain
 from runner.stores.postgres.settings import PostgresTarget
+from runner.stores.redshift import FAMILY
 from runner.stores.tables import TableName
 
 _VARBYTE = 6551
@@ -38,10 +38,9 @@ def _as_text() -> AdaptersMap:
 
 
 class Redshift(Dialect):
-    family = families.REDSHIFT
+    family = FAMILY
     errors = (psycopg.Error,)
     missing_table = r'^(relation|schema) ".*" does not exist'
-    syntax = syntax.REDSHIFT
     tables_query = """
         SELECT table_schema, table_name FROM information_schema.tables
         WHERE table_schema NOT IN ('information_schema', 'pg_catalog', 'pg_internal')

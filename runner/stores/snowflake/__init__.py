@@ -6,10 +6,28 @@ from urllib.parse import parse_qsl
 from factories.definitions.errors import Unsupported
 from factories.definitions.fields import choice, flag, text
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi import syntax
+from runner.stores.dbapi.families import WHOLE_NUMBERS_AS_DECIMALS, Family, TableKind
 from runner.stores.dbapi.settings import DatabaseSettings, Target, declare
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string, secret
+
+FAMILY = Family(
+    "snowflake",
+    "Snowflake",
+    "snowflake",
+    tables=(TableKind("Snowflake table", ("SnowflakeV2", "Snowflake"), "PUBLIC"),),
+    is_sink=True,
+    folds_upper=True,
+    syntax=syntax.SNOWFLAKE,
+    own_types={
+        **WHOLE_NUMBERS_AS_DECIMALS,
+        "DECIMAL": "DECIMAL(n=38,0)",
+        "FLOAT": "DOUBLE PRECISION",
+        "CHAR": "VARCHAR(n=1)",
+    },
+    home="public",
+)
 
 _DOMAINS = (".snowflakecomputing.com", ".snowflakecomputing.cn")
 _URL_KEYS = {
@@ -98,7 +116,7 @@ class SnowflakeSettings(DatabaseSettings):
 
 
 SNOWFLAKE = declare(
-    families.SNOWFLAKE,
+    FAMILY,
     names=("SnowflakeV2", "Snowflake"),
     settings=SnowflakeSettings,
     dialect="runner.stores.snowflake.dialect:Snowflake",
@@ -119,3 +137,4 @@ SNOWFLAKE = declare(
         )
     },
 )
+STORE_TYPES = [SNOWFLAKE]

@@ -15,9 +15,9 @@ from runner.outbound.permissions import ServicePrincipal
 from runner.rows.canonical import arrow_schema, to_text
 from runner.rows.columns import Column
 from runner.rows.columns import LogicalType as T
-from runner.stores.dbapi import families, syntax
 from runner.stores.dbapi.dialect import Cursor, Dialect
 from runner.stores.dbapi.values import unreadable_value
+from runner.stores.snowflake import FAMILY
 from runner.stores.snowflake.columns import column_of, decode, native_type
 
 # At each sign-in, the connector would ask every cloud's metadata address where it is running.
@@ -39,10 +39,9 @@ _CASTS = {
 
 
 class Snowflake(Dialect):
-    family = families.SNOWFLAKE
+    family = FAMILY
     errors = (snowflake.connector.Error, pa.ArrowException, OSError)
     missing_table = r"002003 \(|does not exist or not authorized"
-    syntax = syntax.SNOWFLAKE
     undoable = (*Dialect.undoable, "TRUNCATE")
     # With more, the connector would upload them to a stage, which it makes in the transaction.
     most_values = 60_000

@@ -3,10 +3,22 @@
 from factories.definitions.fields import text
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi import syntax
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import ServerSettings, Target, declare
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import encrypt_flag
+
+FAMILY = Family(
+    "sybase",
+    "Sybase",
+    "tsql",
+    tables=(TableKind("Sybase table", ("Sybase",)),),
+    syntax=syntax.TSQL,
+    own_types={"BIT": "BOOLEAN"},
+    home="dba",
+    ignores_case=True,
+)
 
 
 class SybaseSettings(ServerSettings):
@@ -32,7 +44,7 @@ _EXAMPLE: JsonObject = {
 }
 
 SYBASE = declare(
-    families.SYBASE,
+    FAMILY,
     names=("Sybase", "OnPremisesSybase"),
     settings=SybaseSettings,
     dialect="runner.stores.sybase.dialect:Sybase",
@@ -41,3 +53,4 @@ SYBASE = declare(
     tried_on="FreeTDS read our settings, and was refused by a closed port. It must be installed.",
     examples={1: ("OnPremisesSybase", _EXAMPLE), 2: ("Sybase", _EXAMPLE)},
 )
+STORE_TYPES = [SYBASE]

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import pyodbc
 
-from runner.stores.dbapi import families, syntax
 from runner.stores.odbc import braced
 from runner.stores.odbc.dialect import Odbc
+from runner.stores.sybase import FAMILY
 from runner.stores.tables import TableName
 
 
 class Sybase(Odbc):
-    family = families.SYBASE
+    family = FAMILY
     missing_table = r"^\('(42S02|S0002)'|(?i:table '.*' not found)"
-    syntax = syntax.TSQL
 
     def connection_string(self) -> str:
         self._require("FreeTDS", pyodbc.drivers(), "driver")

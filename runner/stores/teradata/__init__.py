@@ -3,10 +3,19 @@
 from factories.definitions.fields import integer, no_effect, text
 from factories.definitions.node import JsonObject
 from runner.stores.base import Evidence
-from runner.stores.dbapi import families
+from runner.stores.dbapi.families import Family, TableKind
 from runner.stores.dbapi.settings import COMMON_KEYS, ServerSettings, Target, declare
 from runner.stores.drivers import Driver
 from runner.stores.sign_in import connection_string
+
+FAMILY = Family(
+    "teradata",
+    "Teradata",
+    "teradata",
+    tables=(TableKind("Teradata table", ("Teradata",), "sales", has_databases=True),),
+    own_types={"FLOAT": "DOUBLE PRECISION"},
+    ignores_case=True,
+)
 
 _KEYS: dict[str, str | None] = {
     **COMMON_KEYS,
@@ -55,7 +64,7 @@ _EXAMPLE: JsonObject = {
 }
 
 TERADATA = declare(
-    families.TERADATA,
+    FAMILY,
     names=("Teradata", "OnPremisesTeradata"),
     settings=TeradataSettings,
     dialect="runner.stores.teradata.dialect:Teradata",
@@ -64,3 +73,4 @@ TERADATA = declare(
     tried_on="teradatasql took our settings, and was refused by a closed port.",
     examples={1: ("OnPremisesTeradata", _EXAMPLE), 2: ("Teradata", _EXAMPLE)},
 )
+STORE_TYPES = [TERADATA]

@@ -6,13 +6,13 @@ from typing import Any
 import teradatasql
 
 from runner.rows.columns import Column
-from runner.stores.dbapi import families
 from runner.stores.dbapi.dialect import Cursor, Dialect
+from runner.stores.teradata import FAMILY
 from runner.stores.teradata.terms import column_of, connect_options, refuse_escapes
 
 
 class Teradata(Dialect):
-    family = families.TERADATA
+    family = FAMILY
     errors = (teradatasql.Error,)
     missing_table = r"\[Error (3807|3802)\]"
     tables_query = """

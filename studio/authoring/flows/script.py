@@ -23,7 +23,7 @@ UNREADABLE = "unreadable"
 _LISTS = ("sources", "sinks", "transformations")
 _ENDING = re.compile(r"~>\s*(\w+)(?:\s*@\s*\(([\w\s,]*)\))?")
 _BEFORE_AN_ENDING = re.compile(
-    r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|/\*.*?\*/|(?!~>).)*+""", re.DOTALL
+    r"""(?>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|/\*.*?\*/|(?!~>).)*+""", re.DOTALL
 )
 _STREAM = r"\w+(?:@\w+)?"
 _INPUTS = re.compile(rf"({_STREAM}(?:\s*,\s*{_STREAM})*)\s+\w+\s*\(")

@@ -10,7 +10,6 @@ from factories.definitions.views import Dataset
 from runner.activities.copy import COPY
 from runner.catalog import CATALOG
 from runner.copy.messages import adf_message, plain_message
-from runner.copy.registry import DATASET_TYPES
 from tests.runner.copy.harness import binary, csv, factory, legacy, mapped, table
 
 
@@ -71,7 +70,9 @@ def test_a_dataset_on_the_wrong_kind_of_store_is_an_error(folder):
     )
 
 
-@pytest.mark.parametrize("declared", [COPY, *DATASET_TYPES], ids=lambda each: each.label)
+@pytest.mark.parametrize(
+    "declared", [COPY, *CATALOG.describing(Dataset)], ids=lambda each: each.label
+)
 def test_each_template_fits_its_own_declaration(declared):
     assert declared.templates
     for template in declared.templates.values():

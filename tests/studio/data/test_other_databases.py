@@ -5,7 +5,7 @@ import pytest
 from factories.definitions.resources import Kind
 from factories.definitions.views import LinkedService
 from runner.catalog import CATALOG
-from runner.stores.dbapi.families import FAMILIES
+from runner.stores.dbapi.families import FAMILY_NAMES, family_named
 from tests.runner.stores.support import open_store
 from tests.support.documents import resource, service
 
@@ -16,7 +16,7 @@ INSERT = f"INSERT INTO orders VALUES ({', '.join(ROW)})"
 STARTERS = [
     pytest.param(version, each, id=f"{each.label}-{version}")
     for each in CATALOG.describing(LinkedService)
-    if getattr(each, "sql_dialect", "") in FAMILIES
+    if getattr(each, "sql_dialect", "") in FAMILY_NAMES
     for version in each.templates
 ]
 
@@ -46,7 +46,7 @@ def test_on_a_stand_in(world, look_around, version, kind):
     name = kind.settings(LinkedService.of(linked).type_properties).stand_in_name("Db")
     (world.factory.files / "local/sql").mkdir(parents=True)
     (world.factory.files / f"local/sql/{name}.sql").write_text(f"{ORDERS}; {INSERT}")
-    look_around("ORDERS" if FAMILIES[kind.sql_dialect].folds_upper else "orders")
+    look_around("ORDERS" if family_named(kind.sql_dialect).folds_upper else "orders")
 
 
 @pytest.mark.parametrize("version", [1, 2])

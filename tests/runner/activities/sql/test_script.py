@@ -131,7 +131,7 @@ def test_the_log_can_go_to_a_store(tsql):
         (
             block("SELECT 1"),
             {"logSettings": IN_LAKE | {"logLocationSettings": {"linkedServiceName": "Db"}}},
-            "holds tables",
+            "needs a store of files",
         ),
     ],
 )

@@ -13,7 +13,7 @@ from runner.cancel import CancelToken
 from runner.errors import Failure
 from runner.rows.columns import LogicalType as T
 from runner.stores.base import LocalFolders
-from runner.stores.dbapi.families import FAMILIES
+from runner.stores.dbapi.families import family_named
 from runner.stores.procedures import Parameter
 from runner.stores.table_names import quoted_name
 from runner.stores.tables import TableName
@@ -77,8 +77,8 @@ def test_a_table_is_made_listed_read_and_written_in_its_own_sql(request, store, 
     with store.query(f"SELECT * FROM {table} WHERE c0 = 1") as rows:
         names = [each.name for each in rows.columns]
         assert texts(rows) == [ROW]
-    assert names[0] == ("C0" if FAMILIES[store.family].folds_upper else "c0")
-    if not FAMILIES[store.family].is_sink:
+    assert names[0] == ("C0" if family_named(store.family).folds_upper else "c0")
+    if not family_named(store.family).is_sink:
         with pytest.raises(Failure, match="only reads"):
             append(store, table, names, [ROW])
         return
