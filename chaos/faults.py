@@ -37,7 +37,6 @@ class Saboteur:
 
     def __init__(self, rig: Rig) -> None:
         self.blows: list[Blow] = []
-        self.misses: list[Fault] = []
         self.stalls: list[str] = []
         self._rig = rig
         self._in_use: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -63,7 +62,8 @@ class Saboteur:
             if began:
                 self.blows.append(Blow(fault, Span(began, datetime.now(UTC))))
                 return
-        self.misses.append(fault)
+        # A worker that has gone deaf shows only here, as the next kill replaces it.
+        self.stalls.append(f"In {_TRIES} tries, no work came by for this fault: {fault}.")
 
     def _begin(self, fault: Fault, detail: object = "") -> datetime:
         self._rig.log(f"FAULT {fault} {detail}")

@@ -16,7 +16,6 @@ def report(results: Mapping[str, Result]) -> Iterator[str]:
         yield f"{label:44}" + "".join(f"{count:>10}" for count in (*row, sum(row)))
     for name, result in results.items():
         yield f"{name}: disks were filled through {result.disk}."
-        yield from (f"{name}: did not fire, and is not counted: {each}" for each in result.misses)
         yield from (f"{name}: BROKEN {each}" for each in result.broken)
 
 

@@ -16,7 +16,6 @@ from chaos.workloads import WORKLOADS
 @dataclass(frozen=True)
 class Result:
     evidence: Evidence
-    misses: Sequence[Fault]
     runs: Sequence[Span]
     broken: Sequence[str]
     disk: str
@@ -49,9 +48,7 @@ def run_trial(rig: Rig, faults: Sequence[Fault], at_a_time: int) -> Result:
         rig.log(f"FAILED {attempt.key}, lost {attempt.times_lost} times: {attempt.error}")
     exits = [f"The process {exit}." for each in rig.processes for exit in each.own_exits]
     broken = [*stuck, *saboteur.stalls, *exits, *broken_promises(evidence)]
-    return Result(
-        evidence, saboteur.misses, rig.state.run_spans(), broken, rig.disks["sink"].method
-    )
+    return Result(evidence, rig.state.run_spans(), broken, rig.disks["sink"].method)
 
 
 def _settle(rig: Rig) -> None:

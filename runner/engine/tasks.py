@@ -24,7 +24,14 @@ app.conf.update(
     broker_connection_timeout=2,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 10},
+    broker_transport_options={
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_timeout": 10,
+        # Else a job that ends while Redis is away cannot be acknowledged, and keeps its thread's
+        # place for good. The timers send again what a dead worker held.
+        "ack_emulation": False,
+    },
     # A message should stay with the broker until a thread is free for it.
     worker_prefetch_multiplier=1,
     task_acks_late=True,

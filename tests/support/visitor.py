@@ -37,15 +37,15 @@ class Visitor:
         reply.raise_for_status()
         return reply.text
 
-    def debug(self, *resources):
+    def debug(self, *resources, factory="visited"):
         """Make a factory of these, and debug the last. Gives the address of the run's page."""
-        self.post("/factories/", name="visited", adf_version=2)
+        self.post("/factories/", name=factory, adf_version=2)
         for each in resources:
             action = "debug" if each is resources[-1] else "save"
             page = self.post(
-                f"/factories/visited/author/{action}/", kind=each.kind, text=text_of(each)
+                f"/factories/{factory}/author/{action}/", kind=each.kind, text=text_of(each)
             )
-        return re.search(r"/factories/visited/monitor/runs/[\w-]+/", page)[0]
+        return re.search(rf"/factories/{factory}/monitor/runs/[\w-]+/", page)[0]
 
     def finished(self, run_page):
         return eventually(

@@ -7,6 +7,7 @@ import pytest
 from factories.definitions.resources import Kind
 from tests.support.documents import adopted, after, copy, csv, pipeline, resource, table
 from tests.support.environments import on_runtime
+from tests.support.servers.launch import running_redis_daemon
 from tests.support.visitor import Visitor
 from tests.support.world import eventually
 
@@ -28,7 +29,7 @@ class Cluster:
             "HEADRACE_BROKER_URL": redis,
         }
 
-    def start_run(self, visitor):
+    def start_run(self, visitor, factory="visited"):
         container = self.azurite.new_container()
         with self.azurite.client() as client:
             client.get_blob_client(container, "in.csv").upload_blob(b"id\n1\n2\n")
@@ -44,6 +45,7 @@ class Cluster:
                 copy("Stage", "In", "Staged"),
                 copy("Load", "Staged", sink={"type": "AzurePostgreSqlSink"}, **after("Stage")),
             ),
+            factory=factory,
         )
 
     def worker(self, *options):
@@ -93,6 +95,26 @@ def test_a_copy_waits_for_its_runtime_and_outlives_that_worker(headrace, cluster
     assert cluster.state.run("SELECT status FROM runner_pipelinerun") == [("Succeeded",)]
     assert cluster.done_by()["Load"] == heir.process.pid
     assert cluster.target.run("SELECT id FROM orders ORDER BY id") == [(1,), (2,)]
+
+
+def test_a_busy_worker_takes_work_again_after_redis_was_away(headrace, cluster):
+    with running_redis_daemon() as (url, redis):
+        headrace.variables |= {"HEADRACE_BROKER_URL": url, "HEADRACE_LEASE_SECONDS": "6"}
+        visitor = Visitor(headrace.serve()[1])
+        worker = cluster.worker("--runtime", "default", "--runtime", "Office", "--threads", 1)
+        with cluster.target.connect() as holder:
+            holder.execute("SELECT pg_advisory_lock(1)")
+            run_page = cluster.start_run(visitor)
+            cluster.wait_until_held()
+            redis.stop(signal.SIGKILL)
+        visitor.finished(run_page)
+        next_page = cluster.start_run(visitor, "second")
+        redis.start()
+        visitor.finished(next_page)
+        worker.stop()
+    # Celery tells of the lost connection with a traceback.
+    worker.log_file.unlink()
+    assert cluster.target.run("SELECT count(*) FROM orders") == [(4,)]
 
 
 def test_a_worker_nudges_the_next_and_drains_on_sigterm(headrace, cluster):
