@@ -26,12 +26,14 @@ _ENGINES = ("django.db.backends.postgresql", "mssql")
 
 def sqlite_database(file: Path, *, durable: bool = True) -> dict[str, Any]:
     synchronous = "FULL" if durable else "OFF"
+    # Each thread has a connection, whose own cache would grow to 2 MB beside the system's.
+    pragmas = ("journal_mode=WAL", f"synchronous={synchronous}", "cache_size=-400")
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": file,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
-            "init_command": f"PRAGMA journal_mode=WAL; PRAGMA synchronous={synchronous}",
+            "init_command": "; ".join(f"PRAGMA {each}" for each in pragmas),
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },

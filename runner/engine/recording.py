@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from factories.definitions.errors import DefinitionError
 from factories.definitions.masking import mask, secret_values
@@ -44,8 +44,9 @@ _SUMMARY_KEYS = (
 )
 
 _lock = threading.Lock()
-_cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(
-    64_000_000, getsizeof=lambda entry: entry[1] + 1000
+# Most entries are of runs that have ended. One that is still wanted is read again once a minute.
+_cache: TTLCache[Hashable, tuple[Any, int]] = TTLCache(
+    64_000_000, ttl=60, getsizeof=lambda entry: entry[1] + 1000
 )
 
 
