@@ -123,6 +123,11 @@ def _paths(
     return {name: named(name) for name in listed or defined}
 
 
+def _most_rows(width: int) -> int:
+    """Each column costs something in each batch, so wide rows get up to five times the values."""
+    return BATCH_VALUES // max(10, min(width, 200), width // 5)
+
+
 def _batches(
     job: Job, label: str, documents: Iterable[Document], flattener: Flattener, added: Sequence[str]
 ) -> Iterator[tuple[list[list[Any]], list[int]]]:
@@ -132,10 +137,6 @@ def _batches(
     counted = number = size = 0
     extra = {*added, *(each.name for each in job.plan.settings.source.additional_columns)}
     joined = extra if _WHOLE in flattener.paths.values() else set()
-
-    width = len(flattener.names)
-    # Each column costs something in each batch, so wide rows get up to five times the values.
-    most_rows = BATCH_VALUES // max(10, min(width, 200), width // 5)
 
     def count() -> None:
         job.context.cancel.check()
@@ -153,7 +154,7 @@ def _batches(
         rows += found
         numbers += [number] * len(found)
         size += len(repr(document))
-        if size > _BATCH_CHARACTERS or len(rows) >= most_rows:
+        if size > _BATCH_CHARACTERS or len(rows) >= _most_rows(len(flattener.names)):
             count()
             if rows:
                 yield rows, numbers

@@ -148,6 +148,20 @@ def test_a_path_to_many_values_is_refused(folder, path):
         folder.attempt(IN, TEXT, translator=mapped((at(path), "a")))
 
 
+def test_columns_that_only_the_first_record_names_bound_a_batch(folder, monkeypatch):
+    sizes, make_parts = [], documents.loose_parts
+
+    def noting(job, label, names, columns, *rest, **named):
+        sizes.append(len(columns[0]))
+        return make_parts(job, label, names, columns, *rest, **named)
+
+    monkeypatch.setattr(documents, "BATCH_VALUES", 200)
+    monkeypatch.setattr(documents, "loose_parts", noting)
+    folder.put("in/a.json", ("{" + ",".join(f'"c{n}":1' for n in range(100)) + "}") * 6)
+    folder.copy(IN, TEXT)
+    assert sizes == [2, 2, 2]
+
+
 def test_a_typed_file_gets_the_widest_type_of_all_the_records(folder, monkeypatch):
     monkeypatch.setattr(documents, "BATCH_VALUES", 10)
     folder.put("in/a.json", '{"n":1,"late":null,"mixed":1} {"n":1.5,"late":true,"mixed":"x"}')
