@@ -14,7 +14,7 @@ from factories.definitions.resources import (
     resource_key,
 )
 
-KIND_OF_REFERENCE = {f"{kind}reference".casefold(): kind for kind in Kind}
+KIND_OF_REFERENCE = {kind.reference_type.casefold(): kind for kind in Kind}
 
 
 def references(resource: Resource) -> Iterator[Reference]:

@@ -194,7 +194,8 @@ def _found_in(text: str, pairs: list[Pair], signs_in: bool) -> _Parts:
     matches = list(_IN_ANY_TEXT.finditer(text))
     # In SQL, `password=` is a comparison. A mask may hide the sign of a connection.
     connects = signs_in or _SIGNS_OF_A_CONNECTION.search(text)
-    matches += (m for m in _PASSWORD_PAIR.finditer(text) if connects or m["password"] == MASK)
+    if connects or MASK in text:
+        matches += (m for m in _PASSWORD_PAIR.finditer(text) if connects or m["password"] == MASK)
     closers = [each.span[1] - 1 for each in pairs if each.written[:1] + each.written[-1:] == "{}"]
     # From the left, so that a secret which holds another is hidden whole.
     for start, end, shape in sorted((*m.span(m.lastgroup or 0), m.lastgroup) for m in matches):

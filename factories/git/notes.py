@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from factories.catalog import Catalog
 from factories.changes import in_turn, is_same
 from factories.definitions.connection_strings import MASK
-from factories.definitions.errors import DefinitionError
-from factories.definitions.masking import keep_secrets, masked
+from factories.definitions.masking import keep_secrets_if_safe, masked
 from factories.definitions.resources import Definitions, Resource, remembered
 from factories.git.models import Note
 from factories.git.objects import Objects
@@ -26,10 +25,7 @@ def filled(resource: Resource, kept: Resource, catalog: Catalog) -> Resource:
     """With the kept secrets in place of its masks, unless they would go to another address."""
     key = (filled, kept.fingerprint, catalog)
     if key not in resource.memory:
-        try:
-            resource.memory[key] = keep_secrets(resource, kept, catalog)
-        except DefinitionError:
-            resource.memory[key] = resource
+        resource.memory[key] = keep_secrets_if_safe(resource, kept, catalog)
     found: Resource = resource.memory[key]
     return found
 

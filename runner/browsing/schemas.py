@@ -61,7 +61,7 @@ def structure_type(kind: T) -> str:
 
 def without_structure(dataset: Dataset) -> Dataset:
     """To see what is really there. The columns that it lists then only describe."""
-    members = {key: each.value for key, each in dataset.node.members().items()}
+    members = dataset.node.as_dict()
     if listed := members.pop(str(dataset.node.get("structure").place.path[-1]), None):
         members["schema"] = listed
     return Dataset(dataset.name, Node(members, dataset.node.place))

@@ -15,6 +15,7 @@ from runner.copy.datasets.base import join_path
 from runner.copy.progress import Progress
 from runner.copy.settings import CopySettings
 from runner.errors import Failure, no_room
+from runner.formats.compression.streams import blocks_of
 from runner.stores.files import (
     FILE_FAULT,
     FileStore,
@@ -77,7 +78,7 @@ class _LogFile:
     def _blocks(self) -> Iterator[bytes]:
         with self._spooling() as lines:
             lines.seek(0)
-            yield from iter(lambda: lines.read(_BLOCK_SIZE), b"")
+            yield from blocks_of(lines, _BLOCK_SIZE)
 
     @contextmanager
     def _spooling(self) -> Iterator[IO[bytes]]:

@@ -113,7 +113,7 @@ def real_input(attempt: ActivityRun) -> JsonObject:
 
 def evaluated_activity(attempt: ActivityRun, declared: Activity) -> Activity:
     """The activity as it was evaluated when the attempt began."""
-    members = {key: each.value for key, each in declared.node.members().items()}
+    members = declared.node.as_dict()
     for name, value in real_input(attempt).items():
         members[str(declared.node.get(name).place.path[-1])] = value
     return Activity(declared.name, Node(members, declared.node.place))
@@ -143,6 +143,12 @@ def real_error(attempt: ActivityRun) -> Json:
     is_sealed = attempt.error and attempt.sealed_error
     error: Json = unseal(attempt.sealed_error) if is_sealed else attempt.error
     return error
+
+
+def rows_copied_in(summary: JsonObject) -> int | None:
+    """A mock's output can hold anything, and a secure one is masked."""
+    rows = summary.get("rowsCopied")
+    return rows if type(rows) is int and 0 <= rows < 10**15 else None
 
 
 def summary_of(output: JsonObject | None) -> JsonObject:

@@ -19,7 +19,7 @@ from runner.engine.beginning import begin
 from runner.engine.decide import UNFINISHED, Decision, Status
 from runner.engine.nudges import wake_scheduler
 from runner.engine.recall import Recall
-from runner.engine.recording import is_secure, record_outcome
+from runner.engine.recording import is_secure, record_outcome, rows_copied_in
 from runner.engine.state import RunScope, RunState
 from runner.models import ActivityRun, Phase, PipelineRun
 
@@ -73,7 +73,7 @@ class Step:
             secure=is_secure(attempt.evaluated, declared, "output"),
         )
         if status == Status.SUCCEEDED and attempt.type_name.casefold() == "copy":
-            self._count_rows(attempt.summary.get("rowsCopied"))
+            self._count_rows(attempt)
         if status != Status.SUCCEEDED and (went_to_a_worker or attempt.commit_intent):
             abandon_job(attempt)
         failed = status in (Status.FAILED, Status.TIMED_OUT)
@@ -142,9 +142,8 @@ class Step:
         cause = attempt.error["message"] if attempt.error else f"It is {attempt.status.lower()}."
         return f"Operation on target {name} failed: {cause}"
 
-    def _count_rows(self, rows: object) -> None:
-        # A mock's output can hold anything.
-        if isinstance(rows, int) and 0 <= rows < 10**15:
+    def _count_rows(self, attempt: ActivityRun) -> None:
+        if (rows := rows_copied_in(attempt.summary)) is not None:
             self.run.rows_copied = (self.run.rows_copied or 0) + rows
 
     def _retry(self, attempt: ActivityRun) -> None:

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from factories.definitions.node import JsonObject
 from factories.definitions.views import Activity
 from runner.engine.recording import BULKY
 from runner.models import ActivityRun, PipelineRun
@@ -34,12 +33,6 @@ def first_in(
     return list(
         light(run.attempts.filter(position__in=sorted(places)[:count])).order_by("position")
     )
-
-
-def rows_copied_in(summary: JsonObject) -> int | None:
-    """A mock's output can hold anything, and a secure one is masked."""
-    rows = summary.get("rowsCopied")
-    return rows if type(rows) is int and 0 <= rows < 10**15 else None
 
 
 def place_of(scope: str) -> tuple[str, int]:

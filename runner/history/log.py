@@ -12,7 +12,8 @@ from factories.definitions.times import format_time, parse_time
 from runner.copy.messages import plain_message
 from runner.engine.decide import FAILURES, Status
 from runner.engine.plan import plan_of
-from runner.history.attempts import first_in, is_loop, light, place_of, rows_copied_in
+from runner.engine.recording import rows_copied_in
+from runner.history.attempts import first_in, is_loop, light, place_of
 from runner.history.timeline import waited_for_worker
 from runner.models import ActivityRun, Phase, PipelineRun
 

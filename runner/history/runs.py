@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from factories.models import Factory
 from runner.engine.decide import Status
-from runner.history.attempts import rows_copied_in
+from runner.engine.recording import rows_copied_in
 from runner.models import ActivityRun, PipelineRun, Purpose, SliceRun
 
 SHORT_RUN = 200

@@ -39,7 +39,7 @@ def _error(node: Node) -> _Error:
 
 
 def _object(node: Node) -> JsonObject:
-    return {key: each.value for key, each in node.members().items()}
+    return node.as_dict()
 
 
 class Answer(Effects):

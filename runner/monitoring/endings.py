@@ -11,7 +11,7 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from factories.calendars.windows import Window
 from runner.engine.decide import Status
-from runner.history.attempts import rows_copied_in
+from runner.engine.recording import rows_copied_in
 from runner.models import ActivityRun, PipelineRun, Purpose, SliceCheck, TriggerRun
 
 UNWATCHED = (Purpose.DEBUG, Purpose.CHECK)

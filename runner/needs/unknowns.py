@@ -110,7 +110,7 @@ class Unknowns:
 
     def _with_partitions(self, typed: T) -> T:
         with suppress(DefinitionError):
-            members = {key: each.value for key, each in typed.type_properties.members().items()}
+            members = typed.type_properties.as_dict()
             for partition in typed.type_properties.get("partitionedBy").items():
                 name = partition.get("name").text()
                 placeholder = re.compile(re.escape(f"{{{name}}}"), re.IGNORECASE)

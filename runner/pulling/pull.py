@@ -175,9 +175,9 @@ class Pull:
                     return self._said("skipped", need, too_large)
         with self.local.open(origin.reference) as stand_in:
             if self.to_fixtures:
-                kept.stage(need.name, uuid4().hex).put([bytes(content)])
+                kept.stage(need.name, uuid4().hex).put([memoryview(content)])
             else:
-                cast(FileStore, stand_in).stage(entry.path, uuid4().hex).put([bytes(content)])
+                cast(FileStore, stand_in).stage(entry.path, uuid4().hex).put([memoryview(content)])
         is_cut = len(content) < entry.size
         return self._said("pulled", need, f"Rows: {self.rows:,}." if is_cut else "The whole file.")
 

@@ -137,7 +137,9 @@ class StagedFile(ABC):
     def discard(self) -> None:
         """Remove every trace. It does nothing after `commit`, and works when cancelled."""
 
-    def put(self, blocks: Iterable[bytes], last_check: Callable[[], None] | None = None) -> None:
+    def put(
+        self, blocks: Iterable[bytes | memoryview], last_check: Callable[[], None] | None = None
+    ) -> None:
         """All the steps, for a file that is committed by itself."""
         try:
             for block in blocks:

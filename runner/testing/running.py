@@ -124,7 +124,7 @@ def _parameters_of(case: Case, pipeline: Resource) -> dict[str, Json]:
             raise given.error(
                 f"'{name}' is a String. Put its value in quotes, to keep its spelling."
             )
-    return {name: each.value for name, each in case.parameters.members().items()}
+    return case.parameters.as_dict()
 
 
 def _run_pipeline(version: Version, pipeline: Resource, case: Case, engine: Simulation) -> Ending:

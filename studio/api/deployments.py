@@ -67,7 +67,7 @@ def _body(request: HttpRequest) -> Node:
 
 def _resource(node: Node) -> Resource:
     kind = Kind(node.get("kind").choice(list(Kind)))
-    document: JsonObject = {key: each.value for key, each in node.get("document").members().items()}
+    document: JsonObject = node.get("document").as_dict()
     return named_resource(kind, document, Place(f"{kind}/{node.get('name').text()}"))
 
 

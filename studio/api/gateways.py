@@ -17,7 +17,7 @@ _KEYS = {"key1": "authenticationKey1", "key2": "authenticationKey2"}
 
 
 def put_gateway(call: Call, collection: str, name: str) -> HttpResponse:
-    sent = {key: each.value for key, each in call.body.get("properties").members().items()}
+    sent = call.body.get("properties").as_dict()
     sent = {key: value for key, value in sent.items() if key not in ("key", *_KEYS.values())}
     with writing():
         stored = locked_resource(call, Kind.GATEWAY, name)

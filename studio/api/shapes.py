@@ -44,7 +44,7 @@ def etag_of(factory: Factory, resource: Resource) -> str:
 
 def shape_of(call: Call, resource: Resource) -> JsonObject:
     masked = mask(resource, CATALOG)
-    properties = {key: member.value for key, member in masked.properties.members().items()}
+    properties = masked.properties.as_dict()
     for key, value in _defaults(call, resource).items():
         if not masked.properties.get(key).present:
             properties[key] = value

@@ -54,7 +54,7 @@ class Selection:
                 inside=list(path_of(node.get("inside"))),
                 tab=node.get("tab").text() if node.get("tab").present else "",
                 focus=list(path_of(node.get("focus"))),
-                imported={key: each.value for key, each in node.get("imported").members().items()},
+                imported=node.get("imported").as_dict(),
                 unfinished=str(node.get("unfinished").value or ""),
                 origins={key: each.text() for key, each in node.get("origins").members().items()},
                 origins_tag=str(node.get("origins_tag").value or ""),

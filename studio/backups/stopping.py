@@ -7,14 +7,16 @@ from factories.definitions.resources import Definitions, Kind
 from factories.definitions.slicing import ScheduledPipeline
 from factories.models import Factory, Release
 from factories.publishing import publish_definitions
-from factories.versions import definitions_of, published_definitions
+from factories.versions import published_definitions
 from runner.catalog import CATALOG
 from runner.engine.decide import UNFINISHED
 from runner.engine.runs import cancel_run
 from runner.engine.timers import fire_due_timers
 from runner.models import ActivityRun, OneTimePipeline, Phase, PipelineRun, Purpose, TriggerState
 from runner.monitoring.models import Process
+from runner.scheduling.schedule import Schedule
 from runner.scheduling.triggers.control import stop_trigger
+from runner.scheduling.triggers.firing import trigger_of
 from studio.access.audit import COMMAND_LINE, record
 
 _AUTHOR = "(restore)"
@@ -41,8 +43,7 @@ def _stop_triggers(backup: str) -> list[str]:
     stopped = []
     for state in TriggerState.objects.exclude(started_at=None).order_by("factory", "trigger_key"):
         release = Release.objects.get(factory=state.factory, environment=state.environment)
-        name = state.trigger_key.partition("/")[2]
-        trigger = definitions_of(release.version_id).require(Kind.TRIGGER, name)
+        trigger = trigger_of(Schedule.of(release), state)
         stop_trigger(state.factory, state.environment, trigger)
         why = f"A restore stopped it. What it ran after {backup} is not known here."
         TriggerState.objects.filter(pk=state.pk).update(trouble=why)

@@ -10,6 +10,7 @@ from runner.copy.datasets.base import Files, join_path
 from runner.copy.selection import SourceFile, select_files
 from runner.dataflows.types import TIMESTAMP
 from runner.dataflows.work import Work
+from runner.formats.compression.streams import blocks_of
 from runner.stores.files import FileStore
 from runner.stores.wildcards import WrongPattern, matching
 
@@ -125,5 +126,5 @@ def move(context: WorkContext, files: Files, store: FileStore, old: str, new: st
     if new:
         staging_id = context.about_to_stage(files.dataset.linked_service, new)
         with store.open(old) as stream:
-            store.stage(new, staging_id).put(iter(lambda: stream.read(_BLOCK_SIZE), b""))
+            store.stage(new, staging_id).put(blocks_of(stream, _BLOCK_SIZE))
     store.delete(old)

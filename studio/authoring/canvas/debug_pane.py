@@ -14,10 +14,10 @@ from factories.definitions.node import Json
 from factories.environments.environment import LOCAL
 from runner.engine.decide import Status
 from runner.engine.plan import plan_of
+from runner.engine.recording import rows_copied_in
 from runner.environments import local_folders
 from runner.errors import Failure
 from runner.history import detail_of
-from runner.history.attempts import rows_copied_in
 from runner.history.card import Line
 from runner.history.debugging import Pause, Viewpoint, pauses_of
 from runner.history.scopes import NOT_BEGUN, Step

@@ -60,7 +60,7 @@ def map_column(document: OpenDocument, request: Node) -> None:
     role: Role = "sink" if request.get("role").choice(ROLES) == "sink" else "source"
     row = mappings.rows[_row(mappings, request)]
     side = mappings.side(row, role)
-    before = {key: each.value for key, each in side.members().items()}
+    before = side.as_dict()
     row[str(side.place.path[-1])] = _column(mappings, role, request.get("value").text(), before)
     mappings.write()
 
